@@ -66,6 +66,7 @@ void info_print_origin(const struct reading *reading)
 	printf(" (%s)\n", figure_bytes(info->file_size).text);
 	print_field("Written by", info->writer);
 	print_field("Command", info->command_line);
+	health_print_date(reading->recording);
 	print_field("Host", info->hostname);
 	print_field("Kernel", info->kernel);
 	print_field("Machine", info->architecture);
@@ -83,7 +84,7 @@ static void print_event(const struct ringtap_event *event)
 	printf(": %s sample%s", figure_count(event->samples).text, event->samples == 1 ? "" : "s");
 	if (attr->freq)
 		printf(" at %s Hz", figure_count(attr->sample_freq).text);
-	else if (attr->sample_period && event_is_clock(event))
+	else if (attr->sample_period && ringtap_event_measure(event)->is_time)
 		printf(", one every %s", figure_duration(attr->sample_period).text);
 	else if (attr->sample_period > 1)
 		printf(", one every %s events", figure_count(attr->sample_period).text);

@@ -11,6 +11,8 @@ static json_t *describe_event(const struct ringtap_event *event, uint64_t matchi
 		{ "matching", number_of(matching) },
 		{ "frequency", attr->freq ? number_of(attr->sample_freq) : json_null() },
 		{ "period", attr->freq ? json_null() : number_of(attr->sample_period) },
+		{ "measure", string_of(ringtap_event_measure(event)->name) },
+		{ "unit", string_of(ringtap_event_measure(event)->unit) },
 		{ "user_only", json_boolean(attr->exclude_kernel) },
 	};
 
@@ -61,6 +63,7 @@ static json_t *describe(const struct reading *reading)
 		{ "file_size", number_of(info->file_size) },
 		{ "writer", string_of(info->writer) },
 		{ "command_line", string_of(info->command_line) },
+		{ "date", date_of(reading->recording) },
 		{ "hostname", string_of(info->hostname) },
 		{ "kernel", string_of(info->kernel) },
 		{ "architecture", string_of(info->architecture) },
@@ -74,11 +77,13 @@ static json_t *describe(const struct reading *reading)
 		{ "matching", number_of(reading_all_samples(reading)) },
 		{ "lost", number_of(health->lost) },
 		{ "lost_is_exact", json_boolean(health->lost_is_exact) },
+		{ "rings_had_room", json_boolean(health->rings_had_room) },
 		{ "dropped", number_of(health->dropped) },
 		{ "lost_sideband", number_of(health->lost_sideband) },
 		{ "throttled", number_of(health->throttled) },
 		{ "unknown_records", number_of(info->unknown_records) },
 		{ "unknown_features", number_of(info->unknown_features) },
+		{ "warnings", warnings_of(reading->recording) },
 		{ "events", describe_events(reading) },
 		{ "stacks", describe_stacks(reading->recording) },
 	};

@@ -1,10 +1,12 @@
 #include "output/health.h"
 
+#include <ringtap/figure.h>
+
 #include "output/text.h"
 
 void print_label(const char *label)
 {
-	printf("%-*s", LABEL_WIDTH, label);
+	printf("%-*s ", LABEL_WIDTH - 1, label);
 }
 
 void print_field(const char *label, const char *text)
@@ -44,36 +46,20 @@ void health_print_stacks(const struct ringtap_health *health)
 	putchar('\n');
 }
 
+void health_print_date(const struct ringtap_recording *recording)
+{
+	const uint64_t date = ringtap_recording_info(recording)->date;
+
+	if (date)
+		print_field("Recorded", ringtap_figure_date(date).text);
+}
+
 void health_print_troubles(const struct ringtap_recording *recording)
 {
-	const struct ringtap_health *health = ringtap_recording_health(recording);
-	uint64_t taken = health->samples + health->lost + health->dropped;
+	const struct ringtap_warning *warning;
 
-	if (health->lost) {
-		print_label("Lost");
-		printf("%s%s samples (%s) could not be stored by the kernel: lower -F, or raise -m\n",
-		       health->lost_is_exact ? "" : "at least ", figure_count(health->lost).text,
-		       figure_share(health->lost, taken).text);
-	}
-	if (health->dropped) {
-		print_label("Dropped");
-		printf("%s samples (%s) outran the output: use a faster disk or lower -F\n",
-		       figure_count(health->dropped).text,
-		       figure_share(health->dropped, taken).text);
-	}
-	if (health->lost_sideband) {
-		print_label("Lost");
-		printf("%s records of threads and mappings: some names may be missing\n",
-		       figure_count(health->lost_sideband).text);
-	}
-	if (health->throttled) {
-		print_label("Throttled");
-		printf("%s times by the kernel, so some time went unsampled: lower -F\n",
-		       figure_count(health->throttled).text);
-	}
-	if (!ringtap_recording_info(recording)->finished)
-		print_field("Unfinished",
-			    "the recorder was killed or is still running, or the file was cut");
+	for (uint32_t i = 0; (warning = ringtap_recording_warning(recording, i)); i++)
+		print_field(warning->label, warning->text);
 }
 
 void health_advise_on_losses(const struct ringtap_health *health)

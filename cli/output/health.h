@@ -17,7 +17,9 @@ void print_field(const char *label, const char *text);
 /* The number of samples that have a stack. */
 uint64_t health_stacks(const struct ringtap_health *health);
 void health_print_stacks(const struct ringtap_health *health);
-/* Prints a line for each thing that is missing from the recording, if any is. */
+/* A line that says when the recording was made, if it is known. */
+void health_print_date(const struct ringtap_recording *recording);
+/* A line for each of the recording's warnings. */
 void health_print_troubles(const struct ringtap_recording *recording);
 
 /* For a session that has lost samples: says why, and what to do. */

@@ -1,6 +1,7 @@
 #include "output/json.h"
 
 #include <stdlib.h>
+#include <time.h>
 
 #include "output/text.h"
 
@@ -59,4 +60,32 @@ json_t *string_of(const char *text)
 		free(printable);
 	}
 	return value;
+}
+
+json_t *date_of(const struct ringtap_recording *recording)
+{
+	const uint64_t nanoseconds = ringtap_recording_info(recording)->date;
+	const time_t seconds = (time_t)(nanoseconds / 1000000000);
+	struct tm date;
+	char text[32];
+
+	strftime(text, sizeof(text), "%FT%TZ", gmtime_r(&seconds, &date));
+	return string_of(nanoseconds ? text : NULL);
+}
+
+json_t *warnings_of(const struct ringtap_recording *recording)
+{
+	const struct ringtap_warning *warning;
+	json_t *list = json_array();
+
+	for (uint32_t i = 0; (warning = ringtap_recording_warning(recording, i)); i++) {
+		const struct field fields[] = {
+			{ "kind", string_of(warning->kind) },
+			{ "label", string_of(warning->label) },
+			{ "text", string_of(warning->text) },
+		};
+
+		list = array_with(list, object_of(fields, COUNT_OF(fields)));
+	}
+	return list;
 }

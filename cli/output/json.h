@@ -2,6 +2,7 @@
 #pragma once
 
 #include <jansson.h>
+#include <ringtap/recording.h>
 
 #include "cli.h"
 
@@ -20,3 +21,7 @@ bool print_json(json_t *value);
 json_t *number_of(uint64_t value);
 /* null for NULL. JSON cannot hold bytes that are not UTF-8: such text appears as on a terminal. */
 json_t *string_of(const char *text);
+/* The recording's date in ISO 8601, or null if it has none. */
+json_t *date_of(const struct ringtap_recording *recording);
+/* The recording's warnings, as a list of objects with a kind, a label and a text. */
+json_t *warnings_of(const struct ringtap_recording *recording);

@@ -279,9 +279,7 @@ const char *reading_event_name(const struct reading *reading, uint32_t index)
 
 bool reading_weighs_time(const struct reading *reading, uint32_t index)
 {
-	const struct ringtap_event *event = ringtap_recording_event(reading->recording, index);
-
-	return index == RINGTAP_WALL_CLOCK || event->is_waiting || event_is_clock(event);
+	return ringtap_recording_measure(reading->recording, index)->is_time;
 }
 
 bool reading_load(struct reading *reading)
@@ -377,7 +375,5 @@ void reading_say_empty(const struct reading *reading)
 
 bool event_is_clock(const struct ringtap_event *event)
 {
-	return event->attr->type == PERF_TYPE_SOFTWARE &&
-	       (event->attr->config == PERF_COUNT_SW_CPU_CLOCK ||
-		event->attr->config == PERF_COUNT_SW_TASK_CLOCK);
+	return ringtap_event_measure(event)->kind == RINGTAP_MEASURE_CPU_TIME;
 }

@@ -130,7 +130,8 @@ static json_t *describe_events(const struct report *report)
 			{ "name", string_of(subject->name) },
 			{ "samples", number_of(subject->cost.samples) },
 			{ "weight", number_of(subject->cost.weight) },
-			{ "unit", string_of(subject->is_clock ? "nanoseconds" : "events") },
+			{ "measure", string_of(subject->measure->name) },
+			{ "unit", string_of(subject->measure->unit) },
 			{ "rows", describe_rows(subject, style) },
 			{ "tree", style->show_tree ? describe_tree(subject, style) : json_null() },
 		};
@@ -179,9 +180,11 @@ bool report_print_json(const struct report *report)
 	const struct field fields[] = {
 		{ "version", number_of(SHAPE_VERSION) },
 		{ "command_line", string_of(ringtap_recording_info(recording)->command_line) },
+		{ "date", date_of(recording) },
 		{ "finished", json_boolean(ringtap_recording_info(recording)->finished) },
 		{ "lost", number_of(health->lost) },
 		{ "dropped", number_of(health->dropped) },
+		{ "warnings", warnings_of(recording) },
 		{ "sort", describe_keys(&report->style) },
 		{ "without_symbols", describe_nameless(report) },
 		{ "events", describe_events(report) },

@@ -63,8 +63,7 @@ struct report_subject {
 	struct ringtap_profile *profile;
 	uint32_t event;
 	const char *name;
-	bool is_clock; /* its weights are nanoseconds */
-	bool has_waits;
+	const struct ringtap_measure *measure;
 	bool has_stacks;
 	struct ringtap_table *table; /* by the style's keys */
 	struct ringtap_cost cost;    /* of all its samples */

@@ -17,8 +17,7 @@ static bool add_subject(struct report *report, uint32_t index)
 		.profile = report->reading.profile,
 		.event = index,
 		.name = reading_event_name(&report->reading, index),
-		.is_clock = reading_weighs_time(&report->reading, index),
-		.has_waits = index == RINGTAP_WALL_CLOCK || event->is_waiting,
+		.measure = ringtap_recording_measure(recording, index),
 		.has_stacks = event->attr->sample_type & PERF_SAMPLE_CALLCHAIN ||
 			      health_stacks(ringtap_recording_health(recording)),
 	};

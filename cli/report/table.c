@@ -137,8 +137,9 @@ static bool is_on_the_way_to_a_wait(const struct layout *layout, const struct ri
 {
 	const struct report_style *style = layout->style;
 
-	return layout->subject->has_waits && style->totals == TOTALS_FIRST && !style->has_limit &&
-	       style->key_set & RINGTAP_KEY_FUNCTION && row->frame->flags & RINGTAP_FRAME_KERNEL &&
+	return layout->subject->measure->has_waits && style->totals == TOTALS_FIRST &&
+	       !style->has_limit && style->key_set & RINGTAP_KEY_FUNCTION &&
+	       row->frame->flags & RINGTAP_FRAME_KERNEL &&
 	       report_percent(layout->subject, row->self) < USUAL_LIMIT;
 }
 
@@ -161,7 +162,7 @@ static size_t choose_rows(const struct layout *layout, const struct ringtap_row 
 static void print_titles(const struct layout *layout)
 {
 	const struct report_style *style = layout->style;
-	const char *time = layout->subject->is_clock ? "     Time" : "";
+	const char *time = layout->subject->measure->is_time ? "     Time" : "";
 
 	putchar('\n');
 	report_embolden(style, true);
@@ -178,7 +179,7 @@ static int print_cost(const struct layout *layout, struct ringtap_cost cost)
 {
 	int used = report_print_percent(layout->style, report_percent(layout->subject, cost));
 
-	if (layout->subject->is_clock)
+	if (layout->subject->measure->is_time)
 		used += printf(" %8s", cost.weight ? figure_duration(cost.weight).text : "-");
 	return used;
 }

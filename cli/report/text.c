@@ -87,6 +87,7 @@ static void print_heading(const struct report *report)
 		name_print(command, room_left(report->style.width, LABEL_WIDTH));
 		putchar('\n');
 	}
+	health_print_date(recording);
 	if (health->samples)
 		health_print_stacks(health);
 	health_print_troubles(recording);
@@ -100,9 +101,9 @@ static void print_event_heading(const struct report_subject *subject)
 	text_print(stdout, subject->name);
 	printf(": %s sample%s", figure_count(subject->cost.samples).text,
 	       subject->cost.samples == 1 ? "" : "s");
-	if (subject->is_clock && subject->cost.weight)
+	if (subject->measure->is_time && subject->cost.weight)
 		printf(", %s %s", figure_duration(subject->cost.weight).text,
-		       !subject->has_waits ? "of CPU time"
+		       !subject->measure->has_waits ? "of CPU time"
 		       : subject->event == RINGTAP_WALL_CLOCK
 			       ? "of running and waiting in all threads (see --view)"
 			       : "of waiting in all threads");
@@ -150,7 +151,7 @@ bool report_print_text(const struct report *report)
 		struct report_style style = report->style;
 
 		/* Every wait ends in the scheduler, so what matters is who led there. */
-		if (subject->has_waits && style.totals == TOTALS_SHOWN)
+		if (subject->measure->has_waits && style.totals == TOTALS_SHOWN)
 			style.totals = TOTALS_FIRST;
 		if (!subject->has_stacks) {
 			style.totals = TOTALS_HIDDEN;

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include <ringtap/file.h>
+#include <ringtap/measure.h>
 #include <ringtap/recording.h>
 
 struct ringtap_profile;
@@ -19,9 +20,6 @@ RINGTAP_API void ringtap_profile_keep_times(struct ringtap_profile *profile);
 /* All samples come from one session or recording, which must outlive the profile. */
 RINGTAP_API RINGTAP_CHECK struct ringtap_error *
 ringtap_profile_add(struct ringtap_profile *profile, const struct ringtap_sample *sample);
-
-/* In place of an event, for a recording with waiting time: that and the CPU time together. */
-#define RINGTAP_WALL_CLOCK UINT32_MAX
 
 /* A number of samples, and the sum of their periods. It may be copied. */
 struct ringtap_cost {
@@ -98,7 +96,10 @@ RINGTAP_API void ringtap_tree_free(struct ringtap_tree *tree);
 RINGTAP_API const struct ringtap_node *ringtap_tree_root(const struct ringtap_tree *tree);
 
 enum ringtap_export_format {
-	/* Lines of COMM;outermost;...;innermost SAMPLES; microseconds for waits. */
+	/*
+	 * Lines of COMM;outermost;...;innermost SAMPLES. Where samples differ in weight, the number
+	 * is their weight, and a time is in microseconds.
+	 */
 	RINGTAP_EXPORT_FOLDED,
 	RINGTAP_EXPORT_SVG,	/* a flame graph with hover, zoom and search */
 	RINGTAP_EXPORT_HTML,	/* an interactive report of every event; it needs `recording` */
@@ -112,15 +113,17 @@ struct ringtap_export_options {
 	size_t size;
 	enum ringtap_export_format format;
 	uint32_t event;
-	const char *title;			   /* for formats that show one */
-	const char *subtitle;			   /* likewise */
-	const struct ringtap_recording *recording; /* whose samples these are, read to its end */
+	const char *title;    /* for formats that show one */
+	const char *subtitle; /* likewise */
+	/* Whose samples these are, read to its end. It gives the measure, the date and the
+	 * warnings. */
+	const struct ringtap_recording *recording;
 	bool sources; /* HTML: copy hot lines from the source files; see source_lines */
 	bool gzip;
-	/* Without a recording, this tells pprof and Firefox what the weights of `event` measure. */
+	/* Without a recording, this tells what the weights of `event` measure. */
 	const struct ringtap_event *live_event;
-	uint64_t start_time; /* of the samples, in nanoseconds since 1970; 0 if unknown */
-	uint64_t duration;   /* in nanoseconds; likewise */
+	uint64_t start_time; /* of the samples, in nanoseconds since 1970; 0 for the recording's */
+	uint64_t duration;   /* in nanoseconds; 0 if unknown */
 	const struct ringtap_diff *diff; /* SVG: colour each function by how it has changed */
 	const struct ringtap_owner
 		*owner; /* of a new file, when exporting to a path; may be NULL */

@@ -37,6 +37,11 @@ struct ringtap_recording_facts {
 	uint64_t unknown_records; /* which were skipped */
 	uint64_t damaged_samples; /* likewise */
 	bool finished;		  /* false if the recorder was killed, or the file was cut */
+	/*
+	 * The date of `first_time`, or without samples that of the file's start, in nanoseconds
+	 * since 1970. It is 0 if the file does not say.
+	 */
+	uint64_t date;
 };
 
 /* `path` is a file, which may be gzipped, a folder, a pipe, or "-" for standard input. */
@@ -68,6 +73,17 @@ ringtap_recording_health(const struct ringtap_recording *recording);
 /* NULL past the last event. */
 RINGTAP_API const struct ringtap_event *
 ringtap_recording_event(const struct ringtap_recording *recording, uint32_t index);
+
+/* One thing that is missing from a recording, or wrong with it. */
+struct ringtap_warning {
+	const char *kind;  /* a word for programs, such as "lost", "unfinished" or "damaged" */
+	const char *label; /* a word or two for people, such as "Lost" */
+	const char *text;  /* goes on from the label; it may hold names: see ringtap_printable() */
+};
+
+/* The list is empty until ringtap_recording_next() has given NULL. NULL past the last warning. */
+RINGTAP_API const struct ringtap_warning *
+ringtap_recording_warning(const struct ringtap_recording *recording, uint32_t index);
 
 /*
  * Why stacks were cut, for each index from 0 until it returns NULL: a word such as "window", and

@@ -8,7 +8,9 @@
 #include <ringtap/session.h>
 
 #include <ringtap/diff.h>
+#include <ringtap/figure.h>
 #include <ringtap/file.h>
+#include <ringtap/measure.h>
 #include <ringtap/profile.h>
 #include <ringtap/recorder.h>
 #include <ringtap/recording.h>

@@ -113,8 +113,7 @@ struct ringtap_health {
 	uint64_t cut;
 	uint64_t unchecked;
 	bool lost_is_exact; /* otherwise `lost` is a lower bound */
-	/* Of a session: no ring came near being full, so larger ones would not have lowered `lost`.
-	 */
+	/* No ring came near being full, so larger ones would not have lowered `lost`. */
 	bool rings_had_room;
 };
 

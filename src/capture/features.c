@@ -113,13 +113,24 @@ static void add_clock(struct metadata *metadata, clockid_t clock)
 	struct buffer *feature = metadata_set(metadata, FEATURE_CLOCK_DATA);
 	struct timespec resolution = { 0 };
 
-	buffer_add_u32(feature, 1); /* the version */
+	buffer_add_u32(feature, CLOCK_DATA_VERSION);
 	buffer_add_u32(feature, (uint32_t)clock);
 	buffer_add_u64(feature, clock_now(CLOCK_REALTIME));
 	buffer_add_u64(feature, clock_now(clock));
 	clock_getres(clock, &resolution);
 	buffer_add_u64(metadata_set(metadata, FEATURE_CLOCK_RESOLUTION),
 		       (uint64_t)resolution.tv_nsec);
+}
+
+void features_renew_clock(struct metadata *metadata)
+{
+	struct cursor earlier = metadata_read(metadata, FEATURE_CLOCK_DATA);
+
+	cursor_u32(&earlier); /* the version */
+	const clockid_t clock = (clockid_t)cursor_u32(&earlier);
+
+	if (!earlier.failed)
+		add_clock(metadata, clock);
 }
 
 void features_add_machine(struct metadata *metadata, const char *const *command_line,

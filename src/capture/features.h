@@ -13,6 +13,8 @@ MUST_CHECK bool features_add_events(struct metadata *metadata,
 				    const struct ringtap_session *session);
 void features_add_machine(struct metadata *metadata, const char *const *command_line,
 			  clockid_t clock);
+/* Reads the date again for a new file, as it may have been set or the machine suspended. */
+void features_renew_clock(struct metadata *metadata);
 void features_add_compression(struct metadata *metadata, int level, size_t largest_block);
 
 /* These are known only at a file's end. */

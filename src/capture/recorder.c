@@ -202,6 +202,7 @@ static bool add_losses(struct ringtap_recorder *recorder)
 				   .lost_sideband = now->lost_sideband - before->lost_sideband,
 				   .throttled = now->throttled - before->throttled,
 				   .lost_is_exact = now->lost_is_exact,
+				   .rings_had_room = now->rings_had_room,
 			   });
 	return add_records(recorder, &record);
 }

@@ -174,6 +174,7 @@ static struct ringtap_error *rotate(struct writer *writer, bool is_last)
 	if (error || is_last)
 		return error;
 	writer->earlier_size += writer->disk.size;
+	features_renew_clock(&writer->metadata);
 	return writer_begin_file(writer) ?: output_publish(&writer->output);
 }
 

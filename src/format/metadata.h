@@ -41,6 +41,10 @@ enum feature {
 	FEATURE_COUNT = 256,
 };
 
+enum {
+	CLOCK_DATA_VERSION = 1
+};
+
 struct file_section {
 	uint64_t offset;
 	uint64_t size;

@@ -45,6 +45,7 @@ struct losses {
 	uint64_t lost_sideband;
 	uint64_t throttled;
 	uint64_t lost_is_exact;
+	uint64_t rings_had_room; /* older files lack it */
 };
 
 void private_add_identity(struct buffer *buffer, const struct metadata *metadata);

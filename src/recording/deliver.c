@@ -27,6 +27,7 @@ static void count_losses(struct ringtap_recording *recording,
 	health->lost = MAX(recording->lost_in_rings, recording->lost_by_events);
 	if (recording->source.outline.is_ours && recording->losses.lost_is_exact)
 		health->lost = recording->losses.lost;
+	health->rings_had_room = recording->losses.rings_had_room && !recording->lost_in_rings;
 	health->dropped = recording->losses.dropped;
 	health->lost_sideband = recording->losses.lost_sideband;
 }
@@ -81,8 +82,10 @@ static void count_sample(struct ringtap_recording *recording, const struct sampl
 {
 	struct ringtap_recording_facts *info = &recording->info;
 
-	if (!recording->health.samples++ || sample->fields.time < info->first_time)
+	if (!recording->health.samples++ || sample->fields.time < info->first_time) {
 		info->first_time = sample->fields.time;
+		recording_find_date(recording);
+	}
 	info->last_time = MAX(info->last_time, sample->fields.time);
 	/* Waits are counted as they end. */
 	recording->events.items[sample->fields.event]->samples +=

@@ -163,6 +163,25 @@ static bool list_events(struct ringtap_recording *recording)
 	return true;
 }
 
+/* The clock data is one instant, as a date and by the clock that the samples were stamped with. */
+void recording_find_date(struct ringtap_recording *recording)
+{
+	const struct metadata *metadata = &recording->source.metadata;
+	const struct perf_event_attr *attr = &metadata->events.items[0]->attr;
+	struct cursor contents = metadata_read(metadata, FEATURE_CLOCK_DATA);
+	const uint32_t version = cursor_u32(&contents);
+	const int32_t clock = (int32_t)cursor_u32(&contents);
+	const uint64_t date = cursor_u64(&contents);
+	const uint64_t time = cursor_u64(&contents);
+	struct ringtap_recording_facts *info = &recording->info;
+
+	if (contents.failed || version != CLOCK_DATA_VERSION)
+		return;
+	info->date = date;
+	if (info->first_time && attr->use_clockid && attr->clockid == clock)
+		info->date += info->first_time - time;
+}
+
 bool recording_describe(struct ringtap_recording *recording)
 {
 	struct cursor cpus = metadata_read(&recording->source.metadata, FEATURE_CPU_COUNT);
@@ -177,6 +196,7 @@ bool recording_describe(struct ringtap_recording *recording)
 					  !dialect_knows_feature(&recording->dialect, feature);
 	recording->source.changes = 0;
 	recording->build_ids_read = 0;
+	recording_find_date(recording);
 	if (!read_text(recording, FEATURE_OS_RELEASE, &info->kernel) ||
 	    !read_text(recording, FEATURE_ARCH, &info->architecture))
 		return false;

@@ -36,8 +36,9 @@ bool dialect_knows_feature(const struct dialect *dialect, unsigned feature)
 	       feature <= SIMPLEPERF_FEATURE_LAST;
 }
 
-void dialect_warn_of_damage(const struct source *source, unsigned feature, const char *what)
+void dialect_warn_of_damage(struct source *source, unsigned feature, const char *what)
 {
+	source->has_damaged_tables = true;
 	log_warning(&source->log,
 		    "%s has a damaged table of %s at offset %" PRIu64 "; some will be missing",
 		    source->name, what, source->outline.feature_offsets[feature]);

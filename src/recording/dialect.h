@@ -48,4 +48,4 @@ MUST_CHECK struct ringtap_error *dialect_absorb(struct ringtap_recording *record
 						const struct perf_event_header *record);
 
 /* `what` is what the feature is a table of. */
-void dialect_warn_of_damage(const struct source *source, unsigned feature, const char *what);
+void dialect_warn_of_damage(struct source *source, unsigned feature, const char *what);

@@ -50,6 +50,7 @@ struct copy {
 	z_stream zip;
 	uint64_t taken; /* by `zip`, over all members, and what that has made of it */
 	uint64_t made;
+	bool has_whole_member;
 	bool has_ended; /* what follows cannot be unpacked */
 };
 
@@ -90,11 +91,18 @@ static struct ringtap_error *unzip(struct copy *copy, unsigned char *piece, size
 		if (result == Z_MEM_ERROR)
 			return error_no_memory();
 		error = add_to_copy(copy, room, PIECE_SIZE - zip->avail_out);
+		copy->has_whole_member |= result == Z_STREAM_END;
 		if (result == Z_STREAM_END)
 			result = inflateReset(zip);
 		copy->has_ended = result != Z_OK && result != Z_BUF_ERROR;
 	} while (!error && !copy->has_ended && (zip->avail_in || !zip->avail_out));
 	return error;
+}
+
+/* A member that ends well resets zlib's count, so padding behind it is no damage. */
+static bool gzip_is_damaged(const struct copy *copy)
+{
+	return copy->zip.total_out || !copy->has_whole_member;
 }
 
 /* `log` is NULL unless the input is gzipped. */
@@ -116,8 +124,15 @@ static struct ringtap_error *copy_to_scratch(struct input *input, struct start *
 	if (size < 0 || lseek(copy.fd, 0, SEEK_SET) ||
 	    (start->size = file_read(copy.fd, start->bytes, sizeof(start->bytes))) < 0)
 		return cannot_read(errno, name);
-	/* A member that ends well resets the count, so padding behind it is no damage. */
-	if (copy.zip.total_out)
+	input->has_damaged_gzip |= log && gzip_is_damaged(&copy);
+	if (log && input->has_damaged_gzip && copy.made < sizeof(start->bytes))
+		return error_advise(
+			error_new(RINGTAP_ERROR_FORMAT,
+				  "the gzip around %s is cut, or damaged by offset %" PRIu64
+				  ", before any of the recording",
+				  name, copy.taken),
+			"copy the file again, or record again");
+	if (log && input->has_damaged_gzip)
 		log_warning(log,
 			    "the gzip around %s is cut, or damaged by offset %" PRIu64
 			    "; what it gave was read, and may be wrong",

@@ -12,6 +12,7 @@ struct input {
 	int fd;
 	bool is_pipe;
 	bool swapped;
+	bool has_damaged_gzip;
 	uint64_t size;	     /* as it was given; 0 for a pipe */
 	uint64_t gzip_ratio; /* by which it has been unpacked already, or 1 */
 	VECTOR(int) parts;   /* a folder's data.N files */

@@ -42,13 +42,14 @@ static const struct ringtap_event *find_event(void *recording, uint32_t index)
 
 static bool read_stored_names(struct ringtap_recording *recording)
 {
-	const struct source *source = &recording->source;
+	struct source *source = &recording->source;
 	struct stored_names names = { .locations = symbolizer_locations(recording->symbolizer),
 				      .give = symbolizer_adopt_names,
 				      .context = recording->symbolizer };
 
 	if (!stored_names_read(source->parts.items[0].stream.fd, source->outline.file_size, &names))
 		return false;
+	source->has_damaged_tables |= names.flaw != NULL;
 	if (names.flaw)
 		log_warning(&source->log,
 			    "the names that %s stores at offset %" PRIu64
@@ -142,6 +143,7 @@ void ringtap_recording_close(struct ringtap_recording *recording)
 	map_release(&recording->last_counts);
 	overflow_release(&recording->deep_stacks);
 	vector_release(&recording->events);
+	vector_release(&recording->warnings);
 	intern_release(&recording->texts);
 	arena_release(&recording->memory);
 	free(recording);
@@ -268,8 +270,10 @@ struct ringtap_error *ringtap_recording_next(struct ringtap_recording *recording
 
 	for (recording->record.header = NULL; !recording->record.header && !is_over && !error;)
 		error = advance(recording, &is_over);
-	if (unlikely(is_over))
+	if (unlikely(is_over)) {
 		finish(recording);
+		error = recording_list_warnings(recording) ? NULL : error_no_memory();
+	}
 	*record = is_over || error ? NULL : &recording->record;
 	return error;
 }

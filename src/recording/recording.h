@@ -34,6 +34,7 @@ struct ringtap_recording {
 	struct ringtap_recording_facts info;
 	struct ringtap_health health;
 	VECTOR(struct ringtap_event *) events;
+	VECTOR(struct ringtap_warning) warnings;
 	uint64_t stack_ends[STACK_END_COUNT];
 	struct intern_table texts;
 	struct arena memory;
@@ -61,6 +62,10 @@ struct ringtap_recording {
 MUST_CHECK bool recording_describe(struct ringtap_recording *recording);
 /* The same for the source's `changes` alone. */
 MUST_CHECK bool recording_follow_changes(struct ringtap_recording *recording);
+/* Brings the info's date up to date with its first time. */
+void recording_find_date(struct ringtap_recording *recording);
+/* warnings.c: makes the list, once the last record has been read. */
+MUST_CHECK bool recording_list_warnings(struct ringtap_recording *recording);
 /* Why a function here returned false: the recording has passed a limit, or memory ran out. */
 ERROR_MAKER struct ringtap_error *recording_failure(const struct ringtap_recording *recording);
 

@@ -45,6 +45,7 @@ struct ringtap_error *source_open(struct source *source, const char *path, const
 		return error;
 	source->is_pipe = input.is_pipe;
 	source->size = input.size;
+	source->has_damaged_gzip = input.has_damaged_gzip;
 	source->allowance =
 		(struct allowance){ UNPACKING_GRACE, ZSTD_RATIO_LIMIT / input.gzip_ratio };
 	source->metadata.swapped = input.swapped;

@@ -44,7 +44,9 @@ struct source {
 	size_t indexed_events;
 	size_t checkpoint_table_size;
 	bool saw_last_record;
-	bool is_damaged;
+	bool is_damaged; /* some records could not be read */
+	bool has_damaged_gzip;
+	bool has_damaged_tables; /* of names or stacks */
 };
 
 struct source_record {
