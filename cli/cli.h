@@ -36,6 +36,8 @@ extern void (*before_saying)(void);
 bool refuse(const char *what, const char *cure);
 /* Says what failed and what to do, and frees the error. Returns whether there was one. */
 bool failed(struct ringtap_error *error);
+/* Flushes stdout. Says so, and returns false, if any of the output was refused. */
+bool output_arrived(void);
 /* A ringtap_log_fn that says each line. */
 void say_logged(void *context, enum ringtap_log_level level, const char *message);
 

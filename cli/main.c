@@ -116,7 +116,7 @@ static int run(int argc, char **argv)
 	return 0;
 }
 
-static bool output_arrived(void)
+bool output_arrived(void)
 {
 	int cause = fflush(stdout) ? errno : 0;
 

@@ -24,7 +24,8 @@ counted as lost.
 @LIST@
 # EXIT STATUS
 
-0 on success, 1 on failure and 2 on wrong usage. For *record*, see *ringtap-record*(1).
+0 on success, 1 on failure and 2 on wrong usage. For *record* and *diff*, see *ringtap-record*(1) and
+*ringtap-diff*(1).
 
 # ENVIRONMENT
 

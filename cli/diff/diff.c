@@ -18,6 +18,12 @@ enum {
 	FLAG_JSON
 };
 
+/* As in diff(1). */
+enum {
+	STATUS_REGRESSION = 1,
+	STATUS_TROUBLE = 2
+};
+
 struct request {
 	struct comparison comparison;
 	const char *output;
@@ -221,9 +227,7 @@ static bool compare(struct request *request)
 		return false;
 	if (!request->json && !(request->output && names_standard_output(request->output)))
 		diff_print_text(comparison);
-	fflush(stdout);
-	return !request->has_threshold || (is_whole(&comparison->before) &&
-					   is_whole(&comparison->after) && passes_gate(request));
+	return true;
 }
 
 /* As with perf, flags may come after the recordings too. */
@@ -234,22 +238,28 @@ static int run(struct request *request, int argc, char **argv)
 
 	for (int key; (key = flags_next(&usage, argc, argv)) != FLAGS_END || optind < argc;) {
 		if (key == FLAGS_HELP)
-			return 0;
+			return output_arrived() ? 0 : STATUS_TROUBLE;
 		if (key == FLAGS_END && count == COUNT_OF(paths)) {
 			say("diff compares two recordings, and '%s' is a third", argv[optind]);
 			say("give the earlier one, then the later");
-			return STATUS_USAGE;
+			return STATUS_TROUBLE;
 		}
 		if (key == FLAGS_END)
 			paths[count++] = argv[optind++];
 		else if (key == FLAGS_WRONG || !take_flag(request, key))
-			return STATUS_USAGE;
+			return STATUS_TROUBLE;
 	}
 	request->comparison.before.path = paths[0] ?: "perf.data.old";
 	request->comparison.after.path = paths[1] ?: "perf.data";
 	if (!request->has_limit && !request->json)
 		request->comparison.limit = USUAL_LIMIT;
-	return compare(request) ? 0 : STATUS_FAILED;
+	if (!compare(request) || !output_arrived())
+		return STATUS_TROUBLE;
+	if (!request->has_threshold)
+		return 0;
+	if (!is_whole(&request->comparison.before) || !is_whole(&request->comparison.after))
+		return STATUS_TROUBLE;
+	return passes_gate(request) ? 0 : STATUS_REGRESSION;
 }
 
 int command_diff(int argc, char **argv)

@@ -98,7 +98,7 @@ def test_a_damaged_sample_costs_only_itself(kind):
     assert samples(data) == before + after
     assert offsets(read(data, ("report",))) == [start]
     Path("damaged").write_bytes(data)
-    gate = ringtap("diff", "--threshold", 5, "damaged", "damaged", status=1)
+    gate = ringtap("diff", "--threshold", 5, "damaged", "damaged", status=2)
     assert "cannot be judged" in gate.stderr
 
 

@@ -77,22 +77,29 @@ def test_the_threshold_is_a_gate(before, after):
 
 def test_an_empty_recording_does_not_pass_the_gate(before):
     empty = recorded("true", flags=("-c", "1000G"))
-    assert "no samples" in ringtap("diff", "--threshold", 5, before, empty, status=1).stderr
+    assert "no samples" in ringtap("diff", "--threshold", 5, before, empty, status=2).stderr
 
 
 def test_a_cut_recording_does_not_pass_the_gate(before, after):
     Path("cut").write_bytes(after.read_bytes()[: after.stat().st_size // 4])
     assert changes(before, "cut")["third"]["verdict"] == "faster"
-    assert "cannot be judged" in ringtap("diff", "--threshold", 60, before, "cut", status=1).stderr
+    assert "cannot be judged" in ringtap("diff", "--threshold", 60, before, "cut", status=2).stderr
 
 
 def test_a_missing_recording_is_not_answered_with_a_flag_that_diff_lacks(before):
-    assert "name two recordings" in ringtap("diff", before, "none", status=1).stderr
+    assert "name two recordings" in ringtap("diff", before, "none", status=2).stderr
+
+
+def test_output_that_is_refused_is_trouble_even_beside_a_regression(before, after):
+    gate = ("diff", "--threshold", 15, before, after)
+    with open("/dev/full", "w") as full:
+        assert "cannot write the output" in ringtap(*gate, stdout=full, status=2).stderr
+    assert "missing/change.svg" in ringtap(*gate, "-o", "missing/change.svg", status=2).stderr
 
 
 def test_different_events_are_not_compared(before):
     faults = recorded(workload("mix"), 1, 1, 1, flags=("-e", "page-faults", "-c", 1))
-    assert "different things" in ringtap("diff", before, faults, status=1).stderr
+    assert "different things" in ringtap("diff", before, faults, status=2).stderr
 
 
 def test_the_flame_graph_is_coloured_by_change(before, after):

@@ -101,7 +101,7 @@ def test_one_long_wait_is_not_noise_to_a_gate():
 
 def test_a_gate_fails_on_a_view_with_nothing_in_it(loop):
     flags = ("--view", "waiting", "-e", "cpu-clock", "--threshold", 5)
-    assert "no samples of off-cpu" in ringtap("diff", *flags, loop.path, loop.path, status=1).stderr
+    assert "no samples of off-cpu" in ringtap("diff", *flags, loop.path, loop.path, status=2).stderr
 
 
 def test_a_wait_that_outlasts_the_recording_counts_until_its_end():
