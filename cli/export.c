@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "info/info.h"
+#include "output/health.h"
 #include "output/progress.h"
 #include "output/result.h"
 #include "reading/reading.h"
@@ -11,12 +12,13 @@
 enum {
 	FLAG_TITLE = FLAG_LONG_ONLY,
 	FLAG_SOURCES,
+	FLAG_COUNT_SAMPLES,
 };
 
 static const struct flag export_flags[] = {
 	{ 'o', "output", "FILE", "Write to this file (default: the standard output)" },
 	{ 'f', "format", "FORMAT",
-	  "folded: lines of COMM;outermost;...;innermost SAMPLES\n"
+	  "folded: lines of COMM;outermost;...;innermost NUMBER\n"
 	  "svg: a flame graph with hover, zoom and search\n"
 	  "html: a report with a flame graph, functions and a timeline, in one file\n"
 	  "pprof: for go tool pprof and Pyroscope (.pb.gz, .pprof)\n"
@@ -24,6 +26,8 @@ static const struct flag export_flags[] = {
 	  "(default: by the ending of -o, or folded without it)" },
 	{ FLAG_TITLE, "title", "TEXT", "Head the flame graph with this (default: the command)" },
 	{ FLAG_SOURCES, "sources", NULL, "Copy the hot lines of source files into an HTML report" },
+	{ FLAG_COUNT_SAMPLES, "count-samples", NULL,
+	  "In folded stacks without waits, give numbers of samples\neven if their periods differ" },
 	{ 0 },
 };
 
@@ -58,6 +62,7 @@ struct request {
 	struct reading reading;
 	const char *output;
 	const char *title;
+	bool counts_samples;
 	int format; /* -1 until it is chosen */
 };
 
@@ -78,6 +83,9 @@ static bool take_flag(struct request *request, int key)
 		return true;
 	case FLAG_SOURCES:
 		request->reading.source_lines = true;
+		return true;
+	case FLAG_COUNT_SAMPLES:
+		request->counts_samples = true;
 		return true;
 	default:
 		return reading_take_flag(&request->reading, key);
@@ -117,6 +125,11 @@ static bool settle_format(struct request *request)
 		say("leave it out, or make a flame graph with -f svg");
 		return false;
 	}
+	if (request->counts_samples && request->format != RINGTAP_EXPORT_FOLDED) {
+		say("--count-samples: only folded stacks have to choose between samples and weights");
+		say("leave it out, or give -f folded");
+		return false;
+	}
 	if (request->reading.source_lines && request->format != RINGTAP_EXPORT_HTML) {
 		say("--sources: only an HTML report shows source lines");
 		say("leave it out, or give -f html");
@@ -146,25 +159,22 @@ static const char *default_title(const struct reading *reading)
 	return line && *line ? line : reading->path;
 }
 
-/* A graph is often passed on alone, so it says itself what it lacks. */
+/* The subtitle. The library adds the recording's date and warnings. */
 static void describe(const struct reading *reading, uint32_t index, char *text, size_t size)
 {
-	const struct ringtap_recording_facts *info = ringtap_recording_info(reading->recording);
-	const struct ringtap_health *health = ringtap_recording_health(reading->recording);
 	const char *event = reading_event_name(reading, index);
-	uint64_t missing = health->lost + health->dropped;
-	uint64_t samples = event ? reading_samples(reading, index) : 0;
-	char losses[64] = "";
 
-	if (missing)
-		snprintf(losses, sizeof(losses), " · %s%s lost",
-			 health->lost_is_exact ? "" : "at least ", figure_count(missing).text);
-	if (event)
-		snprintf(text, size, "%s %ssample%s of %.200s over %s%s%s",
-			 figure_count(samples).text, reading->filter.is_used ? "matching " : "",
-			 samples == 1 ? "" : "s", event,
-			 figure_duration(info->last_time - info->first_time).text, losses,
-			 info->finished ? "" : " · the recording is unfinished");
+	if (!event)
+		return;
+	const struct ringtap_measure *measure =
+		ringtap_recording_measure(reading->recording, index);
+	const uint64_t samples = reading_samples(reading, index);
+
+	snprintf(text, size, "%s %ssample%s of %.200s over %s%s%s", figure_count(samples).text,
+		 reading->filter.is_used ? "matching " : "", samples == 1 ? "" : "s", event,
+		 figure_duration(info_duration(ringtap_recording_info(reading->recording))).text,
+		 measure->is_time ? " · shares are of " : "",
+		 measure->is_time ? measure->name : "");
 }
 
 static bool write_profile(const struct request *request, uint32_t event)
@@ -182,7 +192,7 @@ static bool write_profile(const struct request *request, uint32_t event)
 			.duration = info_duration(ringtap_recording_info(reading->recording)),
 			.sources = request->format == RINGTAP_EXPORT_HTML && reading->source_lines,
 			.title = request->title ? request->title : default_title(reading),
-			.subtitle = subtitle);
+			.subtitle = subtitle, .counts_samples = request->counts_samples);
 
 	return result_export(request->output, reading->profile, &options);
 }
@@ -200,6 +210,8 @@ static bool export_recording(struct request *request)
 	}
 	if (!ringtap_recording_health(reading->recording)->samples)
 		reading_say_empty(reading);
+	if (request->format == RINGTAP_EXPORT_FOLDED)
+		health_say_troubles(reading->recording);
 	if (!request->output || names_standard_output(request->output))
 		progress_yield_to_output();
 	return write_profile(request, reading_choose_event(reading));

@@ -7,6 +7,10 @@
  * keeps the first `shared` frames of the stack before it, and goes on with indexes into
  * `functions`. The index -1 stands for frames that were too light to list.
  * @typedef {object} Data
+ * @property {number} header its height
+ * @property {boolean} showsSamples whether a cost gives its number of samples
+ * @property {"nanoseconds" | "events" | ""} unit of weights; empty if a cost leaves its weight out
+ * @property {number} scale what a weight of 1 stands for, in that unit
  * @property {number[][]} stacks
  * @property {[name: string, binary: string, kind: string, colour: string][]} functions
  */
@@ -25,7 +29,7 @@
  */
 
 // In pixels, as in src/export/svg.c.
-const MARGIN = 16, HEADER = 88, FOOTER = 32, ROW = 18, PADDING = 4, CHARACTER_WIDTH = 6.65;
+const MARGIN = 16, FOOTER = 32, ROW = 18, PADDING = 4, CHARACTER_WIDTH = 6.65;
 const THINNEST = 1;
 // More elements than this make a browser sluggish, so slivers are then left until a zoom.
 const MOST_FRAMES = 8000, SLIVER = 8;
@@ -162,10 +166,30 @@ function percent(part, whole) {
   return share > 0 && share < 0.05 ? "<0.1%" : `${share.toFixed(1)}%`;
 }
 
+/**
+ * @param {number} number
+ * @param {string} noun
+ */
+function counted(number, noun) {
+  return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+/**
+ * As ringtap_figure_duration() writes it.
+ * @param {number} nanoseconds
+ */
+function formatTime(nanoseconds) {
+  let value = nanoseconds, unit = 0;
+  for (; value >= 999.5 && unit < 3; unit++) value /= 1000;
+  const decimals = !unit || value >= 99.95 ? 0 : value < 9.995 ? 2 : 1;
+  return `${value.toFixed(decimals)} ${["ns", "us", "ms", "s"][unit]}`;
+}
+
 class FlameGraph {
   /** @param {Data} data */
   constructor(data) {
     const { labels, frames } = readTree(data);
+    this.data = data;
     this.labels = labels;
     this.frames = frames;
     this.root = frames[0];
@@ -230,7 +254,7 @@ class FlameGraph {
     const visible = this.visibleFrames((window.innerWidth - 2 * MARGIN) / zoomed.total.weight);
     const rows = visible.reduce((most, { row }) => Math.max(most, row + 1), 0);
     this.canvas.replaceChildren();
-    this.page.setAttribute("height", `${HEADER + rows * ROW + FOOTER}`);
+    this.page.setAttribute("height", `${this.data.header + rows * ROW + FOOTER}`);
     const width = Math.max(this.page.getBoundingClientRect().width - 2 * MARGIN, 1);
     const scale = width / zoomed.total.weight;
 
@@ -251,7 +275,7 @@ class FlameGraph {
    * @param {number} width
    */
   drawFrame(frame, left, width) {
-    const x = MARGIN + left, y = HEADER + frame.row * ROW;
+    const x = MARGIN + left, y = this.data.header + frame.row * ROW;
     const columns = Math.floor((width - 2 * PADDING) / CHARACTER_WIDTH);
     const group = addSvg(this.canvas, "g", {
       class: frame.row < this.zoomed.row ? "frame caller" : "frame",
@@ -313,8 +337,11 @@ class FlameGraph {
 
   /** @param {Cost} cost */
   describe(cost) {
-    const samples = `${cost.samples.toLocaleString("en")} sample${cost.samples === 1 ? "" : "s"}`;
-    return `${samples} (${percent(cost, this.root.total)})`;
+    const { showsSamples, unit, scale } = this.data;
+    const weight = cost.weight * scale;
+    const parts = showsSamples ? [counted(cost.samples, "sample")] : [];
+    if (unit) parts.push(unit === "events" ? counted(weight, "event") : formatTime(weight));
+    return `${parts.join(", ")} (${percent(cost, this.root.total)})`;
   }
 
   /** @param {MouseEvent} event */

@@ -62,6 +62,14 @@ void health_print_troubles(const struct ringtap_recording *recording)
 		print_field(warning->label, warning->text);
 }
 
+void health_say_troubles(const struct ringtap_recording *recording)
+{
+	const struct ringtap_warning *warning;
+
+	for (uint32_t i = 0; (warning = ringtap_recording_warning(recording, i)); i++)
+		say("%s: %s", warning->label, warning->text);
+}
+
 void health_advise_on_losses(const struct ringtap_health *health)
 {
 	if (health->rings_had_room)

@@ -146,6 +146,8 @@ bool report_print_text(const struct report *report)
 {
 	if (!report->style.is_quiet && !report->style.separator)
 		print_heading(report);
+	else
+		health_say_troubles(report->reading.recording);
 	for (size_t i = 0; i < report->subject_count; i++) {
 		const struct report_subject *subject = &report->subjects[i];
 		struct report_style style = report->style;

@@ -126,7 +126,8 @@ struct ringtap_export_options {
 	uint64_t duration;   /* in nanoseconds; 0 if unknown */
 	const struct ringtap_diff *diff; /* SVG: colour each function by how it has changed */
 	const struct ringtap_owner
-		*owner; /* of a new file, when exporting to a path; may be NULL */
+		*owner;	     /* of a new file, when exporting to a path; may be NULL */
+	bool counts_samples; /* folded: even if they differ in weight, unless there are waits */
 };
 
 /* Writes the profile to `stream`, and flushes it. */

@@ -25,8 +25,7 @@ static struct ringtap_error *export_as_asked(struct ringtap_profile *profile,
 {
 	switch (options->format) {
 	case RINGTAP_EXPORT_FOLDED:
-		return export_folded(profile, options->event, output) ? NULL
-								      : profile_failure(profile);
+		return export_folded(profile, options, output) ? NULL : profile_failure(profile);
 	case RINGTAP_EXPORT_SVG:
 		return export_flame_graph(profile, options, output);
 	case RINGTAP_EXPORT_PPROF:

@@ -4,69 +4,42 @@
  */
 #include <inttypes.h>
 
+#include "export/firefox_samples.h"
 #include "export/firefox_tables.h"
 #include "export/formats.h"
-#include "export/measure.h"
+#include "export/subject.h"
 
 enum {
 	PROCESSED_VERSION = 49,
 	GECKO_VERSION = 24
 };
 
-struct firefox_sample {
-	uint64_t thread; /* pid and tid */
-	const struct moment *moment;
-	uint32_t stack;
-};
-
 struct firefox {
 	struct ringtap_profile *profile;
 	struct output *output;
-	struct measure measure;
-	uint64_t start;
-	VECTOR(struct firefox_sample) samples; /* by thread, then time */
-	struct map process_names;	       /* pid -> the last name of its main thread */
+	struct subject subject;
+	struct firefox_samples samples;
+	struct map process_names; /* pid -> the last name of its main thread */
 	struct intern_table libraries;
 };
 
 static void firefox_release(struct firefox *firefox)
 {
-	vector_release(&firefox->samples);
+	vector_release(&firefox->samples.all);
 	map_release(&firefox->process_names);
 	intern_release(&firefox->libraries);
 }
 
-static const struct tally *tally_at(const struct firefox *firefox, const struct moment *moment)
+static bool name_processes(struct firefox *firefox)
 {
-	return &firefox->profile->tallies.items[moment->tally];
-}
+	vector_for_each(sample, &firefox->samples.all) {
+		const struct origin *origin = sample->tally->origin;
 
-static int compare_samples(const void *left, const void *right)
-{
-	const struct firefox_sample *a = left, *b = right;
-
-	if (a->thread != b->thread)
-		return COMPARE(a->thread, b->thread);
-	return COMPARE(a->moment->time, b->moment->time) ?: COMPARE(a->moment, b->moment);
-}
-
-static bool gather(struct firefox *firefox, uint32_t event)
-{
-	vector_for_each(moment, &firefox->profile->moments) {
-		const struct tally *tally = tally_at(firefox, moment);
-		const uint32_t pid = (uint32_t)tally->origin->pid;
-		const uint32_t tid = (uint32_t)tally->origin->tid;
-
-		if (!tally_is_of(tally, event))
-			continue;
-		firefox->start = MIN(firefox->start, moment->time);
-		if (!vector_push(&firefox->samples,
-				 (struct firefox_sample){ pair_key(pid, tid), moment, 0 }) ||
-		    (pid == tid &&
-		     !map_set_pointer(&firefox->process_names, pid, (void *)tally->origin->comm)))
+		if (origin->pid == origin->tid &&
+		    !map_set_pointer(&firefox->process_names, (uint32_t)origin->pid,
+				     (void *)origin->comm))
 			return false;
 	}
-	vector_sort(&firefox->samples, compare_samples);
 	return true;
 }
 
@@ -92,61 +65,62 @@ static void write_column(struct firefox *firefox, enum sample_column column,
 
 	buffer_printf(json, ",\"%s\":[", names[column]);
 	for (size_t i = 0; i < count; i++) {
-		const struct moment *moment = samples[i].moment;
+		const struct firefox_sample *sample = &samples[i];
 
 		if (i)
 			add_text(json, ",");
 		if (column == COLUMN_STACK)
-			add_number(json, samples[i].stack);
+			add_number(json, sample->stack);
 		else if (column == COLUMN_TIME)
-			add_milliseconds(json, "", moment->time - firefox->start);
+			add_milliseconds(json, "", sample->time - firefox->samples.start);
+		else if (column == COLUMN_WEIGHT && firefox->subject.measure->is_time)
+			add_milliseconds(json, "", sample->weight);
 		else if (column == COLUMN_WEIGHT)
-			add_milliseconds(json, "", moment->weight);
+			add_number(json, sample->weight);
 		else
-			add_number(json,
-				   tally_at(firefox, moment)->origin->is_wait ? 0 : moment->weight);
+			add_number(json, sample->tally->origin->is_wait ? 0 : sample->weight);
 		output_drain(firefox->output);
 	}
 	add_text(json, "]");
 }
 
-/* Waits differ in length, so where there are any, samples weigh their time. */
+/* The format has no unit for events, so their counts go by the name of samples. */
 static void write_samples(struct firefox *firefox, const struct firefox_sample *samples,
 			  size_t count)
 {
-	const enum measure_kind kind = firefox->measure.kind;
+	const struct ringtap_measure *measure = firefox->subject.measure;
+	const bool has_weights = firefox->samples.has_weights;
 	struct buffer *json = &firefox->output->text;
 
 	buffer_printf(json, ",\n\"samples\":{\"length\":%zu", count);
 	write_column(firefox, COLUMN_STACK, samples, count);
 	write_column(firefox, COLUMN_TIME, samples, count);
-	if (kind == MEASURE_CPU_TIME || kind == MEASURE_WALL_TIME)
+	if (has_weights && measure->is_time && measure->kind != RINGTAP_MEASURE_WAITING_TIME)
 		write_column(firefox, COLUMN_CPU, samples, count);
-	if (kind == MEASURE_WAITING_TIME || kind == MEASURE_WALL_TIME) {
+	if (has_weights)
 		write_column(firefox, COLUMN_WEIGHT, samples, count);
-		add_text(json, ",\"weightType\":\"tracing-ms\"}");
-	} else {
-		add_text(json, ",\"weight\":null,\"weightType\":\"samples\"}");
-	}
+	else
+		add_text(json, ",\"weight\":null");
+	buffer_printf(json, ",\"weightType\":\"%s\"}",
+		      has_weights && measure->is_time ? "tracing-ms" : "samples");
 }
 
-static bool write_thread(struct firefox *firefox, struct firefox_sample *samples, size_t count)
+static bool write_thread(struct firefox *firefox, const struct origin *thread,
+			 struct firefox_sample *samples, size_t count)
 {
 	AUTO(firefox_tables_release)
 	struct firefox_tables tables = { .profile = firefox->profile,
 					 .libraries = &firefox->libraries };
-	const struct origin *last = tally_at(firefox, samples[count - 1].moment)->origin;
-	const char *process = map_pointer(&firefox->process_names, (uint32_t)last->pid);
+	const char *process = map_pointer(&firefox->process_names, (uint32_t)thread->pid);
 	struct buffer *json = &firefox->output->text;
 
 	for (size_t i = 0; i < count; i++)
-		if (!firefox_tables_stack(&tables, tally_at(firefox, samples[i].moment),
-					  &samples[i].stack))
+		if (!firefox_tables_stack(&tables, samples[i].tally, &samples[i].stack))
 			return false;
-	firefox_add_string(json, "{\"name\":", *last->comm ? last->comm : "[unnamed]");
-	firefox_add_string(json, ",\"processName\":", process ?: last->comm);
-	buffer_printf(json, ",\"pid\":\"%d\",\"tid\":%d,\"isMainThread\":%s", last->pid, last->tid,
-		      last->pid == last->tid ? "true" : "false");
+	firefox_add_string(json, "{\"name\":", *thread->comm ? thread->comm : "[unnamed]");
+	firefox_add_string(json, ",\"processName\":", process ?: thread->comm);
+	buffer_printf(json, ",\"pid\":\"%d\",\"tid\":%d,\"isMainThread\":%s", thread->pid,
+		      thread->tid, thread->pid == thread->tid ? "true" : "false");
 	add_text(json,
 		 ",\"processType\":\"default\",\"processStartupTime\":0,"
 		 "\"processShutdownTime\":null,\"registerTime\":0,\"unregisterTime\":null,"
@@ -157,6 +131,25 @@ static bool write_thread(struct firefox *firefox, struct firefox_sample *samples
 	if (!firefox_tables_write(&tables, firefox->output))
 		return false;
 	add_text(json, "}");
+	return true;
+}
+
+/* The profiler refuses a profile without threads, so an empty one gets a thread without samples. */
+static bool write_threads(struct firefox *firefox)
+{
+	struct firefox_sample *samples = firefox->samples.all.items;
+	const size_t count = firefox->samples.all.count;
+
+	if (!count)
+		return write_thread(firefox, &(struct origin){ .comm = "[no samples]" }, NULL, 0);
+	for (size_t first = 0, end = 0; first < count; first = end) {
+		while (end < count && samples[end].thread == samples[first].thread)
+			end++;
+		add_text(&firefox->output->text, first ? ",\n" : "\n");
+		if (!write_thread(firefox, samples[end - 1].tally->origin, samples + first,
+				  end - first))
+			return false;
+	}
 	return true;
 }
 
@@ -181,6 +174,45 @@ static void add_library(struct buffer *json, const struct binary *binary)
 	add_text(json, "0\"}");
 }
 
+/* The date of the profile's time 0. A filter may have left out the recording's first samples. */
+static uint64_t start_date(const struct firefox *firefox,
+			   const struct ringtap_export_options *options)
+{
+	const uint64_t date = firefox->subject.date;
+
+	if (!date || options->start_time || !firefox->samples.all.count)
+		return date;
+	return date + firefox->samples.start -
+	       ringtap_recording_info(options->recording)->first_time;
+}
+
+static void add_entry(struct buffer *json, const char *before, const char *label, const char *text)
+{
+	add_text(json, before);
+	firefox_add_string(json, "{\"format\":\"string\",\"label\":", label);
+	firefox_add_string(json, ",\"value\":", text);
+	add_text(json, "}");
+}
+
+/* The profiler shows these sections in its panel of information on the profile. */
+static void add_extra(struct firefox *firefox, const struct ringtap_export_options *options)
+{
+	const struct subject *subject = &firefox->subject;
+	struct buffer *json = &firefox->output->text;
+	const struct ringtap_warning *warning;
+
+	add_text(json, ",\"extra\":[{\"label\":\"Recording\",\"entries\":[");
+	add_entry(json, "", "Samples", options->subtitle ?: subject->event ?: "events");
+	if (firefox->samples.has_weights)
+		add_entry(json, ",", "Weights",
+			  subject->measure->is_time ? subject->measure->name
+						    : subject->measure->unit);
+	for (uint32_t i = 0; (warning = subject_warning(options, i)); i++)
+		add_entry(json, i ? "," : "]},{\"label\":\"Warnings\",\"entries\":[",
+			  warning->label, warning->text);
+	add_text(json, "]}]");
+}
+
 static void add_meta(struct firefox *firefox, const struct ringtap_export_options *options)
 {
 	static const char *const categories[FIREFOX_CATEGORIES][2] = {
@@ -189,22 +221,20 @@ static void add_meta(struct firefox *firefox, const struct ringtap_export_option
 		[FIREFOX_KERNEL] = { "Kernel", "orange" },
 		[FIREFOX_JIT] = { "JIT", "green" },
 	};
-	const struct measure *measure = &firefox->measure;
 	struct buffer *json = &firefox->output->text;
 
 	buffer_printf(json, "{\"meta\":{\"version\":%d,\"preprocessedProfileVersion\":%d",
 		      GECKO_VERSION, PROCESSED_VERSION);
 	firefox_add_string(json, ",\"product\":", options->title ?: "ringtap");
-	add_milliseconds(json, ",\"startTime\":", options->start_time);
-	add_milliseconds(json, ",\"interval\":",
-			 measure->kind != MEASURE_EVENTS && measure->period ? measure->period
-									    : MILLISECOND);
-	firefox_add_string(json,
-			   ",\"extra\":[{\"label\":\"Recording\",\"entries\":[{"
-			   "\"label\":\"Samples\",\"format\":\"string\",\"value\":",
-			   options->subtitle ?: measure->event);
+	add_milliseconds(json, ",\"startTime\":", start_date(firefox, options));
+	add_milliseconds(json, ",\"interval\":", firefox->samples.interval);
+	/* Without samples, the profiler has nothing else to take its range of time from. */
+	if (!firefox->samples.all.count)
+		add_milliseconds(json, ",\"profilingStartTime\":0,\"profilingEndTime\":",
+				 MAX(options->duration, MILLISECOND));
+	add_extra(firefox, options);
 	add_text(json,
-		 "}]}],\"importedFrom\":\"ringtap\",\"processType\":0,\"stackwalk\":1,"
+		 ",\"importedFrom\":\"ringtap\",\"processType\":0,\"stackwalk\":1,"
 		 "\"symbolicated\":true,\"symbolicationNotSupported\":true,\"markerSchema\":[],"
 		 "\"usesOnlyOneStackType\":true,\"doesNotUseFrameImplementation\":true,"
 		 "\"sourceCodeIsNotOnSearchfox\":true,\"sampleUnits\":{\"time\":\"ms\","
@@ -222,22 +252,15 @@ bool export_firefox(struct ringtap_profile *profile, const struct ringtap_export
 	AUTO(firefox_release)
 	struct firefox firefox = { .profile = profile,
 				   .output = output,
-				   .measure = measure_of(options),
-				   .start = UINT64_MAX };
+				   .subject = subject_of(options) };
 
-	if (!gather(&firefox, options->event))
+	if (!firefox_samples_gather(&firefox.samples, profile, options->event, &firefox.subject) ||
+	    !name_processes(&firefox))
 		return false;
 	add_meta(&firefox, options);
 	add_text(&output->text, ",\n\"threads\":[");
-	for (size_t first = 0, end = 0; first < firefox.samples.count; first = end) {
-		struct firefox_sample *samples = firefox.samples.items;
-
-		while (end < firefox.samples.count && samples[end].thread == samples[first].thread)
-			end++;
-		add_text(&output->text, first ? ",\n" : "\n");
-		if (!write_thread(&firefox, samples + first, end - first))
-			return false;
-	}
+	if (!write_threads(&firefox))
+		return false;
 	add_text(&output->text, "],\n\"libs\":[");
 	for (size_t i = 0; i < firefox.libraries.entries.count; i++) {
 		add_text(&output->text, i ? ",\n" : "\n");

@@ -204,9 +204,10 @@ static void write_table(struct output *output, const char *name, const struct co
 
 static bool write_stacks(const struct firefox_tables *tables, struct output *output)
 {
-	size_t count = tables->stacks.nodes.count - 1;
-	AUTO_FREE struct stack_row *cells = calloc(count, sizeof(*cells));
-	AUTO_FREE struct interned *rows = calloc(count, sizeof(*rows));
+	/* The root is no stack, and a thread without samples lacks even that. */
+	size_t count = MAX(tables->stacks.nodes.count, 1) - 1;
+	AUTO_FREE struct stack_row *cells = calloc(count + 1, sizeof(*cells));
+	AUTO_FREE struct interned *rows = calloc(count + 1, sizeof(*rows));
 
 	if (!cells || !rows)
 		return false;

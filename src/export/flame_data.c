@@ -1,5 +1,7 @@
 #include "export/flame_data.h"
 
+#include <inttypes.h>
+
 #include "base/intern.h"
 #include "export/escape.h"
 #include "export/palette.h"
@@ -157,14 +159,18 @@ static bool write_stacks(struct writer *writer)
 }
 
 bool flame_data_write(const struct ringtap_node *root, const struct ringtap_diff *diff,
-		      struct output *output)
+		      const struct flame_style *style, struct output *output)
 {
 	AUTO(writer_release)
 	struct writer writer = {
 		.root = root, .diff = diff, .output = output, .unit = find_unit(root)
 	};
 
-	add_text(&output->text, "{\"stacks\":[\n");
+	buffer_printf(&output->text,
+		      "{\"header\":%zu,\"showsSamples\":%s,\"unit\":\"%s\",\"scale\":%" PRIu64
+		      ",\"stacks\":[\n",
+		      style->header, style->shows_samples ? "true" : "false",
+		      style->measure ? style->measure->unit : "", writer.unit);
 	if (!write_stacks(&writer))
 		return false;
 	add_text(&output->text, "],\"functions\":[");

@@ -11,6 +11,13 @@ static inline uint64_t flame_weight(const struct ringtap_node *root, struct ring
 	return root->total.weight ? cost.weight : cost.samples;
 }
 
+/* What the script needs to know besides the tree. */
+struct flame_style {
+	size_t header;			       /* its height in pixels */
+	bool shows_samples;		       /* a frame's cost gives its number of samples */
+	const struct ringtap_measure *measure; /* and its weight in this, unless it is NULL */
+};
+
 /* Writes it escaped as the content of an XML element. Returns false if memory ran out. */
 MUST_CHECK bool flame_data_write(const struct ringtap_node *root, const struct ringtap_diff *diff,
-				 struct output *output);
+				 const struct flame_style *style, struct output *output);

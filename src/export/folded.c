@@ -1,6 +1,7 @@
-/* Folded stacks: a line of COMM;outermost;...;innermost SAMPLES for each distinct stack. */
+/* Folded stacks: a line of COMM;outermost;...;innermost NUMBER for each distinct stack. */
 #include "export/escape.h"
 #include "export/formats.h"
+#include "export/subject.h"
 #include "export/walk.h"
 #include "profile/merged.h"
 
@@ -34,7 +35,25 @@ static void folder_release(struct folder *folder)
 	vector_release(&folder->sizes);
 }
 
-static bool link_branches(struct folder *folder, bool has_waits)
+/* Whether numbers of samples give the same shares as their weights. */
+static bool samples_weigh_alike(const struct ringtap_profile *profile, uint32_t event)
+{
+	const struct ringtap_cost *first = NULL;
+
+	vector_for_each(tally, &profile->tallies) {
+		const struct ringtap_cost *cost = &tally->cost;
+
+		if (!tally_is_of(tally, event))
+			continue;
+		first = first ?: cost;
+		if (cost->weight % cost->samples ||
+		    cost->weight / cost->samples != first->weight / first->samples)
+			return false;
+	}
+	return true;
+}
+
+static bool link_branches(struct folder *folder, bool uses_weights)
 {
 	const struct merged *merged = &folder->merged;
 	struct link *links = folder->links = calloc(merged->branches.nodes.count, sizeof(*links));
@@ -44,7 +63,7 @@ static bool link_branches(struct folder *folder, bool has_waits)
 	for (size_t i = 0; i < merged->leaves.count; i++) {
 		struct ringtap_cost cost = merged->profile->tallies.items[i].cost;
 
-		links[merged->leaves.items[i]].value += has_waits ? cost.weight : cost.samples;
+		links[merged->leaves.items[i]].value += uses_weights ? cost.weight : cost.samples;
 	}
 	for (uint32_t branch = (uint32_t)merged->branches.nodes.count - 1; branch; branch--) {
 		struct link *parent = &links[merged->branches.nodes.items[branch].parent];
@@ -97,13 +116,18 @@ static uint32_t leave(struct folder *folder, uint32_t branch)
 	return 0;
 }
 
-bool export_folded(struct ringtap_profile *profile, uint32_t event, struct output *output)
+bool export_folded(struct ringtap_profile *profile, const struct ringtap_export_options *options,
+		   struct output *output)
 {
 	AUTO(folder_release) struct folder folder = { 0 };
-	bool has_waits = profile_has_waits(profile, event);
+	const uint32_t event = options->event;
+	const bool has_waits = profile_has_waits(profile, event);
+	const bool uses_weights =
+		has_waits || (!options->counts_samples && !samples_weigh_alike(profile, event));
+	const bool is_time = has_waits || (uses_weights && subject_of(options).measure->is_time);
 
 	if (!merged_build(&folder.merged, profile, event, RINGTAP_TREE_CALLERS_FIRST) ||
-	    !link_branches(&folder, has_waits) ||
+	    !link_branches(&folder, uses_weights) ||
 	    !vector_extend(&folder.names, folder.merged.groups.examples.count))
 		return false;
 	for (uint32_t branch = folder.links[0].first_child; branch && !output->failure;
@@ -117,7 +141,7 @@ bool export_folded(struct ringtap_profile *profile, uint32_t event, struct outpu
 		buffer_add(&output->text, folder.stack.bytes, folder.stack.size - strlen(";"));
 		add_text(&output->text, " ");
 		add_number(&output->text,
-			   has_waits ? MAX((value + MICROSECOND / 2) / MICROSECOND, 1) : value);
+			   is_time ? MAX((value + MICROSECOND / 2) / MICROSECOND, 1) : value);
 		add_text(&output->text, "\n");
 		output_drain(output);
 	}

@@ -5,9 +5,9 @@
 
 #include "export/output.h"
 
-/* Lines count samples, or microseconds if there are waits, since those differ in length. */
-MUST_CHECK bool export_folded(struct ringtap_profile *profile, uint32_t event,
-			      struct output *output);
+/* Lines count samples if those weigh alike, and else give their weight: a time in microseconds. */
+MUST_CHECK bool export_folded(struct ringtap_profile *profile,
+			      const struct ringtap_export_options *options, struct output *output);
 MUST_CHECK bool export_svg(const struct ringtap_node *root,
 			   const struct ringtap_export_options *options, struct output *output);
 /* It shows every event, and so reads the profile itself. */

@@ -6,6 +6,7 @@
 #include "export/escape.h"
 #include "export/formats.h"
 #include "export/palette.h"
+#include "export/subject.h"
 #include "export/walk.h"
 
 extern const char web_report_html[], web_report_css[], web_report_js[];
@@ -22,19 +23,26 @@ static const char *truth(bool value)
 	return value ? "true" : "false";
 }
 
-static void add_recording(struct buffer *text, const struct ringtap_recording *recording)
+static void add_recording(struct buffer *text, const struct ringtap_export_options *options)
 {
-	const struct ringtap_recording_facts *info = ringtap_recording_info(recording);
-	const struct ringtap_health *health = ringtap_recording_health(recording);
+	const struct ringtap_recording_facts *info = ringtap_recording_info(options->recording);
+	const struct ringtap_health *health = ringtap_recording_health(options->recording);
+	const uint64_t date = subject_of(options).date;
+	const struct ringtap_warning *warning;
 
+	add_string(text, "date", date ? ringtap_figure_date(date).text : NULL);
 	add_string(text, "kernel", info->kernel);
 	add_string(text, "cpu", info->cpu);
-	buffer_printf(text,
-		      "\"health\":{\"samples\":%" PRIu64 ",\"lost\":%" PRIu64
-		      ",\"dropped\":%" PRIu64 ",\"lostSideband\":%" PRIu64 ",\"throttled\":%" PRIu64
-		      ",\"lostIsExact\":%s,\"finished\":%s},\n",
-		      health->samples, health->lost, health->dropped, health->lost_sideband,
-		      health->throttled, truth(health->lost_is_exact), truth(info->finished));
+	buffer_printf(text, "\"noneLost\":%s,\"warnings\":[",
+		      truth(health->lost_is_exact && !health->lost && !health->dropped));
+	for (uint32_t i = 0; (warning = subject_warning(options, i)); i++) {
+		add_text(text, i ? ",\n\"" : "\"");
+		add_escaped(text, SYNTAX_JSON_IN_XML, warning->label);
+		add_text(text, ": ");
+		add_escaped(text, SYNTAX_JSON_IN_XML, warning->text);
+		add_text(text, "\"");
+	}
+	add_text(text, "],\n");
 }
 
 static void add_events(struct buffer *text, const struct ringtap_recording *recording)
@@ -43,14 +51,12 @@ static void add_events(struct buffer *text, const struct ringtap_recording *reco
 
 	add_text(text, "\"events\":[");
 	for (uint32_t i = 0; (event = ringtap_recording_event(recording, i)); i++) {
-		bool is_clock = event->attr->type == PERF_TYPE_SOFTWARE &&
-				(event->attr->config == PERF_COUNT_SW_CPU_CLOCK ||
-				 event->attr->config == PERF_COUNT_SW_TASK_CLOCK);
+		const struct ringtap_measure *measure = ringtap_event_measure(event);
 
 		add_text(text, i ? ",{" : "{");
 		add_string(text, "name", event->name);
-		buffer_printf(text, "\"isClock\":%s,\"isWaiting\":%s}", truth(is_clock),
-			      truth(event->is_waiting));
+		buffer_printf(text, "\"samples\":%" PRIu64 ",\"isTime\":%s,\"isWaiting\":%s}",
+			      event->samples, truth(measure->is_time), truth(measure->has_waits));
 	}
 	add_text(text, "],\n");
 }
@@ -124,7 +130,7 @@ static bool write_page(const struct html_model *model, const struct ringtap_expo
 		      web_report_html, web_report_css);
 	add_string(text, "title", options->title);
 	buffer_printf(text, "\"event\":%u,", options->event);
-	add_recording(text, options->recording);
+	add_recording(text, options);
 	add_events(text, options->recording);
 	write_origins(model, output);
 	write_functions(model, output);

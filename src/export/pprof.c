@@ -7,8 +7,8 @@
  */
 #include "export/escape.h"
 #include "export/formats.h"
-#include "export/measure.h"
 #include "export/pprof_wire.h"
+#include "export/subject.h"
 #include "profile/profile.h"
 
 /* Field numbers, message by message. */
@@ -267,22 +267,37 @@ static void add_type(struct pprof *pprof, unsigned field, const char *name, cons
 	wire_move(pprof->file, field, &pprof->part);
 }
 
-static void add_types(struct pprof *pprof, struct measure measure)
+static void add_types(struct pprof *pprof, struct subject subject)
 {
-	static const char *const times[] = { [MEASURE_CPU_TIME] = "cpu",
-					     [MEASURE_WAITING_TIME] = "off_cpu",
-					     [MEASURE_WALL_TIME] = "wall" };
-	const char *unit = times[measure.kind] ? "nanoseconds" : "count";
+	static const char *const times[] = { [RINGTAP_MEASURE_CPU_TIME] = "cpu",
+					     [RINGTAP_MEASURE_WAITING_TIME] = "off_cpu",
+					     [RINGTAP_MEASURE_WALL_TIME] = "wall" };
+	const char *unit = subject.measure->is_time ? subject.measure->unit : "count";
 	char name[256];
 
-	snprintf(name, sizeof(name), "%s", times[measure.kind] ?: measure.event);
+	snprintf(name, sizeof(name), "%s", times[subject.measure->kind] ?: subject.event ?: "events");
 	/* Pyroscope joins types with colons, and makes a metric's name of this one. */
 	for (char *at = name; (at = strpbrk(at, ":-/=,.")); at++)
 		*at = '_';
 	add_type(pprof, PROFILE_SAMPLE_TYPE, "samples", "count");
 	add_type(pprof, PROFILE_SAMPLE_TYPE, name, unit);
 	add_type(pprof, PROFILE_PERIOD_TYPE, name, unit);
-	wire_number(pprof->file, PROFILE_PERIOD, measure.period);
+	wire_number(pprof->file, PROFILE_PERIOD, subject.period);
+}
+
+static void add_warnings(struct pprof *pprof, const struct ringtap_export_options *options)
+{
+	const struct ringtap_warning *warning;
+
+	for (uint32_t i = 0; (warning = subject_warning(options, i)); i++) {
+		AUTO(buffer_release) struct buffer line = { 0 };
+
+		buffer_printf(&line, "%s: %s", warning->label, warning->text);
+		pprof->file->failed |= line.failed;
+		if (!line.failed)
+			wire_number(pprof->file, PROFILE_COMMENT,
+				    string_by_content(pprof, (const char *)line.bytes));
+	}
 }
 
 bool export_pprof(struct ringtap_profile *profile, const struct ringtap_export_options *options,
@@ -291,13 +306,14 @@ bool export_pprof(struct ringtap_profile *profile, const struct ringtap_export_o
 	AUTO(pprof_release) struct pprof pprof = { .profile = profile, .file = &output->text };
 
 	string_of(&pprof, ""); /* the format's string 0 */
-	add_types(&pprof, measure_of(options));
-	wire_number(pprof.file, PROFILE_TIME, options->start_time);
+	add_types(&pprof, subject_of(options));
+	wire_number(pprof.file, PROFILE_TIME, subject_of(options).date);
 	wire_number(pprof.file, PROFILE_DURATION, options->duration);
 	if (options->title)
 		wire_number(pprof.file, PROFILE_COMMENT, string_of(&pprof, options->title));
 	if (options->subtitle)
 		wire_number(pprof.file, PROFILE_COMMENT, string_of(&pprof, options->subtitle));
+	add_warnings(&pprof, options);
 	vector_for_each(tally, &profile->tallies) {
 		if (pprof.file->failed)
 			return false;

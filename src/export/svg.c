@@ -5,13 +5,12 @@
  *
  * Every number is written as an integer, because printf's decimal point follows the locale.
  */
-#include <inttypes.h>
-
 #include "base/vector.h"
 #include "export/escape.h"
 #include "export/flame_data.h"
 #include "export/formats.h"
 #include "export/palette.h"
+#include "export/subject.h"
 #include "export/walk.h"
 
 /* The files in web/, embedded by the build. */
@@ -21,7 +20,7 @@ extern const char web_flame_graph_css[], web_flame_graph_js[];
 enum {
 	WIDTH = 1200,
 	MARGIN = 16,
-	HEADER = 88,
+	HEADER = 88, /* without warnings, each of which adds a row */
 	FOOTER = 32,
 	ROW = 18,
 	PADDING = 4
@@ -47,6 +46,8 @@ struct box {
 struct picture {
 	const struct ringtap_node *root;
 	const struct ringtap_diff *diff;
+	struct flame_style style;
+	struct buffer warnings; /* the header's elements for them */
 	VECTOR(struct box) boxes;
 	size_t rows;
 	bool is_cropped;
@@ -55,7 +56,40 @@ struct picture {
 
 static void picture_release(struct picture *picture)
 {
+	buffer_release(&picture->warnings);
 	vector_release(&picture->boxes);
+}
+
+/* The number of waits says nothing about time, and a weight of 1 nothing more than a number. */
+static struct flame_style style_of(const struct subject *subject, struct ringtap_cost whole)
+{
+	const struct ringtap_measure *measure = subject->measure;
+	const bool shows_weight =
+		whole.weight &&
+		(measure->is_time || (subject->event && whole.weight != whole.samples));
+
+	return (struct flame_style){ .header = HEADER,
+				     .shows_samples = !shows_weight || !measure->has_waits,
+				     .measure = shows_weight ? measure : NULL };
+}
+
+/* Gives each of the recording's warnings a row of the header. `prefix` starts each row. */
+static void add_warnings(struct picture *picture, const char *prefix,
+			 const struct ringtap_recording *recording)
+{
+	struct buffer *text = &picture->warnings;
+	const struct ringtap_warning *warning;
+
+	for (uint32_t i = 0; (warning = ringtap_recording_warning(recording, i)); i++) {
+		buffer_printf(text, "<text class=\"warning\" x=\"%d\" y=\"%zu\">", MARGIN,
+			      picture->style.header + 8);
+		add_escaped(text, SYNTAX_XML, prefix);
+		add_escaped(text, SYNTAX_XML, warning->label);
+		add_text(text, ": ");
+		add_escaped(text, SYNTAX_XML, warning->text);
+		add_text(text, "</text>\n");
+		picture->style.header += ROW;
+	}
 }
 
 static double share_of(const struct picture *picture, const struct ringtap_node *node)
@@ -109,18 +143,31 @@ static void add_tenths(struct buffer *text, const char *before, double value)
 	add_number(text, tenths % 10);
 }
 
+/* As describe() in web/flame_graph.js words it, without the share. */
+static void add_cost(struct buffer *text, const struct flame_style *style, struct ringtap_cost cost)
+{
+	if (style->shows_samples)
+		buffer_printf(text, "%s sample%s%s", ringtap_figure_count(cost.samples).text,
+			      cost.samples == 1 ? "" : "s", style->measure ? ", " : "");
+	if (!style->measure)
+		return;
+	add_text(text, ringtap_measure_figure(style->measure, cost.weight).text);
+	if (!style->measure->is_time)
+		add_text(text, cost.weight == 1 ? " event" : " events");
+}
+
 static void add_box(struct buffer *text, const struct picture *picture, const struct box *box)
 {
 	const struct ringtap_node *node = box->node;
-	size_t top = HEADER + box->row * ROW;
+	size_t top = picture->style.header + box->row * ROW;
 	double columns = (box->width - 2 * PADDING) / character_width;
 	bool can_be_pointed_at = box->width >= 3;
 
 	if (can_be_pointed_at) {
 		add_text(text, "<g><title>");
 		add_shortened(text, SYNTAX_XML, node_name(node), 200);
-		buffer_printf(text, " (%" PRIu64 " sample%s", node->total.samples,
-			      node->total.samples == 1 ? "" : "s");
+		add_text(text, " (");
+		add_cost(text, &picture->style, node->total);
 		add_tenths(text, ", ", 100 * share_of(picture, node));
 		add_text(text, "%)</title>");
 	}
@@ -151,7 +198,7 @@ static void add_frames(struct output *output, const struct picture *picture)
 	}
 	if (note)
 		buffer_printf(&output->text, "<text class=\"note\" x=\"%d\" y=\"%zu\">%s</text>\n",
-			      MARGIN, HEADER + (picture->rows + 1) * ROW, note);
+			      MARGIN, picture->style.header + (picture->rows + 1) * ROW, note);
 	add_text(&output->text, "</g>\n");
 }
 
@@ -173,23 +220,27 @@ static void add_legend(struct buffer *text, const struct picture *picture)
 }
 
 static void add_header(struct buffer *text, const struct picture *picture, const char *title,
-		       const char *subtitle)
+		       const char *subtitle, uint64_t date)
 {
 	buffer_printf(text,
-		      "<g id=\"header\">\n<rect class=\"paper\" width=\"100%%\" height=\"%d\"/>\n"
+		      "<g id=\"header\">\n<rect class=\"paper\" width=\"100%%\" height=\"%zu\"/>\n"
 		      "<text id=\"title\" x=\"%d\" y=\"30\">",
-		      HEADER - PADDING, MARGIN);
+		      picture->style.header - PADDING, MARGIN);
 	add_shortened(text, SYNTAX_XML, title, 100);
 	buffer_printf(text, "</text>\n<text id=\"subtitle\" x=\"%d\" y=\"50\">", MARGIN);
-	add_shortened(text, SYNTAX_XML, subtitle, 170);
+	add_shortened(text, SYNTAX_XML, subtitle, 150);
+	if (date)
+		buffer_printf(text, "%s%s", *subtitle ? " · " : "", ringtap_figure_date(date).text);
 	add_text(text, "</text>\n");
+	if (picture->warnings.size)
+		buffer_add(text, picture->warnings.bytes, picture->warnings.size);
 	add_legend(text, picture);
 	add_text(text, "</g>\n");
 }
 
 static void add_opening(struct buffer *text, const struct picture *picture, const char *title)
 {
-	size_t height = HEADER + picture->rows * ROW + FOOTER;
+	size_t height = picture->style.header + picture->rows * ROW + FOOTER;
 
 	buffer_printf(text,
 		      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
@@ -206,17 +257,23 @@ static void add_opening(struct buffer *text, const struct picture *picture, cons
 bool export_svg(const struct ringtap_node *root, const struct ringtap_export_options *options,
 		struct output *output)
 {
-	AUTO(picture_release) struct picture picture = { .root = root, .diff = options->diff };
+	const struct subject subject = subject_of(options);
+	AUTO(picture_release)
+	struct picture picture = { .root = root,
+				   .diff = options->diff,
+				   .style = style_of(&subject, root->total) };
 	const char *title = options->title ? options->title : "Flame graph";
 
-	if (!lay_out(&picture))
+	if (options->recording)
+		add_warnings(&picture, "", options->recording);
+	if (picture.warnings.failed || !lay_out(&picture))
 		return false;
 	find_kinds(&picture);
 	add_opening(&output->text, &picture, title);
 	add_frames(output, &picture);
-	add_header(&output->text, &picture, title, options->subtitle ? options->subtitle : "");
+	add_header(&output->text, &picture, title, options->subtitle ?: "", subject.date);
 	add_text(&output->text, "<metadata id=\"data\">");
-	if (!flame_data_write(root, options->diff, output))
+	if (!flame_data_write(root, options->diff, &picture.style, output))
 		return false;
 	buffer_printf(&output->text, "</metadata>\n<script><![CDATA[\n%s]]></script>\n</svg>\n",
 		      web_flame_graph_js);

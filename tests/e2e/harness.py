@@ -212,7 +212,8 @@ class Recording:
         return json.loads(self.read("info", "--json").stdout)
 
     def stacks(self, *arguments):
-        return Stacks.parse(self.read("export", "-f", "folded", *arguments).stdout)
+        """Numbers of samples, whatever their periods; microseconds if there are waits."""
+        return Stacks.parse(self.read("export", "--count-samples", *arguments).stdout)
 
     def samples_for(self, milliseconds, rate=4000, *, rel):
         """The number of samples to expect of that much CPU time, for comparing with `==`."""

@@ -85,7 +85,7 @@ def test_odd_names_and_titles_stay_text_in_the_graph(odd):
 def test_the_still_picture_is_to_scale(deep):
     boxes = {}
     for frame in by_id(draw(deep), "frames").iterfind(f"{SVG}g"):
-        name, share = re.fullmatch(r"(.*) \(\d+ samples?, (.*)%\)", frame[0].text).groups()
+        name, share = re.fullmatch(r"(.*) \([\d,]+ samples?, .+, (.*)%\)", frame[0].text).groups()
         boxes[name] = float(frame[1].get("width")), float(share)
     assert boxes["all"][1] == 100
     for name in ("main", "heavy", "light"):

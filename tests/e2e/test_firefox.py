@@ -110,7 +110,11 @@ def test_processes_stacks_inlines_and_times():
 
     recording.read("export", "-o", "profile.json.gz")
     assert json.loads(gzip.decompress(Path("profile.json.gz").read_bytes())) == profile
-    assert export(recording, "--comms", "nobody")["threads"] == []
+
+    # The profiler needs a thread, and a range of time.
+    empty = export(recording, "--comms", "nobody")
+    assert [thread["samples"]["length"] for thread in empty["threads"]] == [0]
+    assert empty["meta"]["profilingEndTime"] > empty["meta"]["profilingStartTime"] == 0
 
 
 def test_waits_weigh_their_milliseconds():
@@ -120,10 +124,8 @@ def test_waits_weigh_their_milliseconds():
     assert [threads[name]["isMainThread"] for name in ("waits", "holder")] == [True, False]
     samples = threads["waits"]["samples"]
     assert samples["weightType"] == "tracing-ms"
-    wait, cpu = max(zip(samples["weight"], samples["threadCPUDelta"], strict=True))
-    assert wait >= 45
-    assert cpu == 0
     running = sum(w for w, c in zip(samples["weight"], samples["threadCPUDelta"], strict=True) if c)
+    assert sum(samples["weight"]) - running >= 45
     assert sum(samples["threadCPUDelta"]) == pytest.approx(running * 1e6)
 
 

@@ -82,7 +82,7 @@ def test_hover_gives_the_name_binary_and_costs(page, deep):
     name, origin, total, self_cost = page.hover("heavy").split("\n")
     assert (name, origin) == ("heavy", "deep · user")
     assert self_cost.startswith(f"Self: {own.total():,} samples")
-    share = re.fullmatch(rf"Total: {heavy.total():,} samples \((.*)%\)", total)[1]
+    share = re.fullmatch(rf"Total: {heavy.total():,} samples, .+ \((.*)%\)", total)[1]
     assert float(share) == pytest.approx(100 * page.width("heavy") / page.width("all"), abs=0.3)
 
     page.actions().move_to_element(page.find("#title")).perform()

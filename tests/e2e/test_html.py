@@ -212,7 +212,7 @@ def test_a_drag_selects_a_range_of_each_event_and_losses_are_at_the_top():
     records.append(writer.sideband(synthetic.LOST, writer.words(1, 3), time=11 * 10**9))
     Path("made.data").write_bytes(writer.file(b"".join(records)))
     page = Page(Recording(Path("made.data")))
-    assert re.match(r"Lost (at least )?3 samples \(15.00%\)", page.text("#troubles"))
+    assert re.match(r"Lost: (at least )?3 samples \(15.0%\)", page.text("#troubles"))
     assert page.total() == 15
     page.drag(0.75, 0.25)
     assert page.total() == 5

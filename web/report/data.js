@@ -9,12 +9,13 @@ import { byId } from "./elements.js";
  *
  * @typedef {object} Summary
  * @property {string} title
+ * @property {string} date
  * @property {string} kernel
  * @property {string} cpu
  * @property {number} event The one to show first.
- * @property {{samples: number, lost: number, dropped: number, lostSideband: number,
- *   throttled: number, lostIsExact: boolean, finished: boolean}} health
- * @property {{name: string, isClock: boolean, isWaiting: boolean}[]} events
+ * @property {boolean} noneLost
+ * @property {string[]} warnings
+ * @property {{name: string, samples: number, isTime: boolean, isWaiting: boolean}[]} events
  * @property {Origin[]} origins
  * @property {Callable[]} functions
  * @property {Record<string, string>} kinds Their colours.
@@ -97,7 +98,7 @@ export function readProfile() {
   for (let i = 0; i < samples.count; i++) {
     if (!hasPeriods[summary.origins[samples.origin[i]].event]) samples.weight[i] = 1;
   }
-  summary.events.forEach((event, index) => (event.isClock &&= hasPeriods[index]));
+  summary.events.forEach((event, index) => (event.isTime &&= hasPeriods[index]));
   return { ...summary, tree, samples, duration: last + 1 };
 }
 

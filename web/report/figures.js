@@ -16,11 +16,15 @@ export function counted(number, noun) {
   return `${formatCount(number)} ${noun}${number === 1 ? "" : "s"}`;
 }
 
-/** @param {number} nanoseconds */
+/**
+ * As ringtap_figure_duration() writes it.
+ * @param {number} nanoseconds
+ */
 export function formatTime(nanoseconds) {
-  if (nanoseconds >= 1e9) return `${(nanoseconds / 1e9).toFixed(2)} s`;
-  if (nanoseconds >= 1e6) return `${(nanoseconds / 1e6).toFixed(1)} ms`;
-  return nanoseconds ? `${(nanoseconds / 1e3).toFixed(1)} µs` : "0 s";
+  let [value, unit] = [nanoseconds, 0];
+  for (; value >= 999.5 && unit < 3; unit++) value /= 1000;
+  const decimals = !unit || value >= 99.95 ? 0 : value < 9.995 ? 2 : 1;
+  return `${value.toFixed(decimals)} ${["ns", "us", "ms", "s"][unit]}`;
 }
 
 /**

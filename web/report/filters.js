@@ -9,10 +9,10 @@ import { byId, element } from "./elements.js";
  * @returns {View[]}
  */
 function viewsOf({ events, origins }) {
-  const hasWallClock = events[0]?.isClock && events.some((event) => event.isWaiting);
+  const hasWallClock = events[0]?.isTime && events.some((event) => event.isWaiting);
   const views = events.map((event, index) => ({
     label: event.isWaiting ? "Waiting" : hasWallClock && !index ? "CPU" : event.name,
-    isTime: event.isClock || event.isWaiting,
+    isTime: event.isTime,
     has: (/** @type {Origin} */ origin) => origin.event === index,
   }));
   if (hasWallClock)

@@ -79,11 +79,11 @@ export class Sums {
   }
 
   /**
-   * The one figure that says most: a time, or else a number of samples.
+   * The weight, of which shares are taken: a time, or else a number of events.
    * @param {Cost} cost
    */
   amount(cost) {
-    return this.isTime ? formatTime(cost.weight) : formatCount(cost.samples);
+    return this.isTime ? formatTime(cost.weight) : formatCount(cost.weight);
   }
 
   /** @param {Cost} cost */

@@ -1,0 +1,72 @@
+#include "export/firefox_samples.h"
+
+/* Cutting waits into pieces adds at most this many samples, or about 10 MB. */
+enum {
+	MOST_PIECES = 400000
+};
+
+/* The longest that a piece of a wait may be: the interval, unless that would make too many. */
+static uint64_t piece_length(const struct ringtap_profile *profile, uint32_t event,
+			     uint64_t interval)
+{
+	double waiting = 0;
+
+	vector_for_each(moment, &profile->moments) {
+		const struct tally *tally = &profile->tallies.items[moment->tally];
+
+		if (tally->origin->is_wait && tally_is_of(tally, event))
+			waiting += (double)moment->weight;
+	}
+	const uint64_t length = (uint64_t)MIN(waiting / MOST_PIECES, (double)INT64_MAX) + 1;
+
+	return MAX(length, interval);
+}
+
+static bool add_wait(struct firefox_samples *samples, struct firefox_sample piece, uint64_t length)
+{
+	for (uint64_t left = piece.weight; left; left -= piece.weight) {
+		piece.weight = MIN(left, length);
+		if (!vector_push(&samples->all, piece))
+			return false;
+		piece.time += piece.weight;
+	}
+	return true;
+}
+
+static int by_thread_and_time(const void *left, const void *right)
+{
+	const struct firefox_sample *a = left, *b = right;
+
+	return COMPARE(a->thread, b->thread) ?: COMPARE(a->time, b->time) ?:
+		COMPARE(a->tally, b->tally) ?: COMPARE(a->weight, b->weight);
+}
+
+bool firefox_samples_gather(struct firefox_samples *samples, const struct ringtap_profile *profile,
+			    uint32_t event, const struct subject *subject)
+{
+	samples->start = UINT64_MAX;
+	samples->interval =
+		subject->measure->is_time && subject->period ? subject->period : MILLISECOND;
+	const uint64_t length = piece_length(profile, event, samples->interval);
+
+	vector_for_each(moment, &profile->moments) {
+		const struct tally *tally = &profile->tallies.items[moment->tally];
+		const struct origin *origin = tally->origin;
+		const struct firefox_sample sample = {
+			.thread = pair_key((uint32_t)origin->pid, (uint32_t)origin->tid),
+			.time = moment->time,
+			.weight = moment->weight,
+			.tally = tally,
+		};
+
+		if (!tally_is_of(tally, event))
+			continue;
+		samples->start = MIN(samples->start, sample.time);
+		samples->has_weights |= sample.weight != 0;
+		if (origin->is_wait ? !add_wait(samples, sample, length)
+				    : !vector_push(&samples->all, sample))
+			return false;
+	}
+	vector_sort(&samples->all, by_thread_and_time);
+	return true;
+}
