@@ -83,15 +83,60 @@ static bool has_name(struct criterion *criterion, enum filter_kind kind, const c
 	return false;
 }
 
+/* Where the verdict on a name or a function is kept, by an address that outlives the filter. */
+static struct verdict *verdict_on(struct criterion *criterion, const void *subject)
+{
+	uint64_t hash = (uintptr_t)subject * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+
+	return &criterion->verdicts[hash % FILTER_VERDICTS];
+}
+
 /* A thread's name is freed with its thread, so it cannot go through here. */
 static bool has_lasting_name(struct criterion *criterion, enum filter_kind kind, const char *name,
 			     const char *alias)
 {
-	uint64_t hash = (uintptr_t)name * UINT64_C(0x9e3779b97f4a7c15) >> 32;
-	struct verdict *verdict = &criterion->verdicts[hash % FILTER_VERDICTS];
+	struct verdict *verdict = verdict_on(criterion, name);
 
-	if (verdict->name != name)
+	if (verdict->subject != name)
 		*verdict = (struct verdict){ name, has_name(criterion, kind, name, alias) };
+	return verdict->matches;
+}
+
+/* Whether `wanted` is a label that a report may give the function, as in "step [left.c:12]". */
+static bool is_labelled(const struct ringtap_function *function, const char *stem,
+			const char *wanted)
+{
+	const size_t length = strlen(stem);
+
+	if (strncmp(wanted, stem, length) != 0)
+		return false;
+	if (!wanted[length])
+		return true;
+	if (!function->file || strncmp(wanted + length, " [", 2) != 0)
+		return false;
+	const char *file = wanted + length + 2, *end = file + strcspn(file, ":]");
+	const char *own =
+		memchr(file, '/', (size_t)(end - file)) ? function->file : basename(function->file);
+
+	return strlen(own) == (size_t)(end - file) && !strncmp(own, file, strlen(own)) &&
+	       (*end != ':' || strtoul(end + 1, NULL, 10) == function->line);
+}
+
+static bool has_function(struct criterion *criterion, const struct ringtap_frame *frame)
+{
+	const struct ringtap_function *function = frame->identity;
+	/* A clone also goes by its own symbol. */
+	const void *subject = frame->function == function->name ? (const void *)function : frame;
+	struct verdict *verdict = verdict_on(criterion, subject);
+
+	if (verdict->subject == subject)
+		return verdict->matches;
+	*verdict = (struct verdict){ subject, has_name(criterion, FILTER_FUNCTION, frame->function,
+						       function->name) };
+	for (size_t i = 0; i < criterion->count; i++)
+		verdict->matches |=
+			is_labelled(function, function->name, criterion->values[i].name) ||
+			is_labelled(function, function->signature, criterion->values[i].name);
 	return verdict->matches;
 }
 
@@ -104,12 +149,12 @@ struct frame_search {
 static void test_frame(void *context, uint64_t address, const struct ringtap_frame *frame)
 {
 	struct frame_search *search = context;
-	bool by_binary = search->kind == FILTER_BINARY;
 
 	(void)address;
-	search->found |= has_lasting_name(search->criterion, search->kind,
-					  by_binary ? frame->path : frame->function,
-					  by_binary ? frame->binary : NULL);
+	search->found |= search->kind == FILTER_BINARY
+				 ? has_lasting_name(search->criterion, FILTER_BINARY, frame->path,
+						    frame->binary)
+				 : has_function(search->criterion, frame);
 }
 
 static bool has_field(struct criterion *criterion, enum filter_kind kind,

@@ -43,9 +43,8 @@ struct criterion {
 	/* Until it has, what it met instead. */
 	struct filter_value examples[FILTER_EXAMPLES + 1];
 	size_t example_count;
-	/* By the address of a name that lives as long as the recording. */
 	struct verdict {
-		const char *name;
+		const void *subject;
 		bool matches;
 	} verdicts[FILTER_VERDICTS];
 };

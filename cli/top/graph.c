@@ -5,7 +5,10 @@
 #include <string.h>
 
 static const double faded = 0.1; /* samples */
-static const struct ringtap_frame cut = { .function = "[cut]", .binary = "", .path = "" };
+static const struct ringtap_function cut_function = { .name = "[cut]", .signature = "[cut]" };
+static const struct ringtap_frame cut = {
+	.function = "[cut]", .binary = "", .path = "", .identity = &cut_function
+};
 
 static int compare_names(const char *a, const char *b)
 {
@@ -16,7 +19,10 @@ int compare_functions(const struct ringtap_frame *a, const struct ringtap_frame 
 {
 	if (!a || !b)
 		return (a != NULL) - (b != NULL);
-	return compare_names(a->function, b->function) ?: compare_names(a->path, b->path);
+	if (a->identity == b->identity)
+		return 0;
+	return compare_names(a->identity->name, b->identity->name) ?: compare_names(a->path, b->path)
+		?: ((uintptr_t)a->identity > (uintptr_t)b->identity ? 1 : -1);
 }
 
 static int compare_entries(const void *first, const void *second)
@@ -52,8 +58,12 @@ static struct graph_entry *entry_of(struct graph *graph, const struct ringtap_fr
 	struct graph_entry key = { .function = function, .caller = caller, .next = graph->first };
 	struct graph_entry *const *known = tfind(&key, &graph->index, compare_entries);
 
-	if (known)
+	/* A label grows when a namesake turns up. */
+	if (known) {
+		(*known)->function = function;
+		(*known)->caller = caller;
 		return *known;
+	}
 	struct graph_entry *entry = malloc(sizeof(*entry));
 
 	if (!entry || !tsearch(memcpy(entry, &key, sizeof(key)), &graph->index, compare_entries)) {

@@ -58,9 +58,24 @@ enum ringtap_frame_flags {
 	RINGTAP_FRAME_UNMAPPED = 1 << 4, /* no mapping that was recorded holds its address */
 };
 
+/*
+ * A function of one binary. All its frames point to the same one: those of its clones (.cold,
+ * .isra.0), and those of its inlined copies. It lives as long as they do.
+ */
+struct ringtap_function {
+	const char *name;      /* demangled, without parameters or a clone's suffix; never NULL */
+	const char *signature; /* with parameters, where a symbol gives them; otherwise `name` */
+	const char *file;      /* its source file or that file's base name, or NULL if unknown */
+	uint32_t line;	       /* in or near its definition, or 0 if unknown */
+};
+
 /* An address with its names. It lives as long as the session or recording that it came from. */
 struct ringtap_frame {
-	const char *function;	  /* demangled; never NULL */
+	/*
+	 * Demangled; never NULL. In tables, trees and exports it is the name of `identity`, with as
+	 * much else as tells that from the namesakes in its binary.
+	 */
+	const char *function;
 	const char *binary;	  /* a short name such as "libc.so.6"; never NULL */
 	const char *path;	  /* the binary's path as it was mapped; never NULL */
 	const char *file;	  /* the source file, or NULL */
@@ -68,6 +83,7 @@ struct ringtap_frame {
 	uint32_t flags;		  /* enum ringtap_frame_flags */
 	uint64_t offset;	  /* in the binary's file; the address itself if there is no file */
 	uint64_t function_offset; /* from the start of the symbol that holds it */
+	const struct ringtap_function *identity; /* never NULL */
 };
 
 /* Gets one frame, and the address that it had in the process. */

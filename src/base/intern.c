@@ -1,7 +1,8 @@
 #include "base/intern.h"
 
-static uint64_t hash_bytes(const unsigned char *bytes, size_t size)
+uint64_t hash_bytes(const void *start, size_t size)
 {
+	const unsigned char *bytes = start;
 	uint64_t hash = size, tail = 0;
 
 	for (; size >= 8; bytes += 8, size -= 8)

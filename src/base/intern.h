@@ -19,6 +19,8 @@ struct intern_table {
 	struct arena copies;
 };
 
+uint64_t hash_bytes(const void *start, size_t size);
+
 /* Returns false if memory ran out. A struct must have no padding with stray bytes in it. */
 MUST_CHECK bool intern(struct intern_table *table, const void *bytes, size_t size,
 		       uint32_t *number);

@@ -244,6 +244,7 @@ static bool read_headers(struct image *image)
 	if (fstat(image->fd, &status))
 		return false;
 	image->inode = status.st_ino;
+	image->modified = status.st_mtime;
 	image->file_size = (uint64_t)status.st_size;
 	AUTO(image_close_elf) Elf *elf = begin_elf(image);
 

@@ -39,6 +39,7 @@ struct image {
 	uint64_t entry;
 	uint64_t inode;
 	uint64_t file_size;
+	int64_t modified;    /* in seconds since 1970 */
 	uint64_t read_limit; /* its size without holes, and some more */
 	struct build_id build_id;
 	VECTOR(struct image_part) segments; /* those that are loaded */

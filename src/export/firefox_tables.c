@@ -83,7 +83,7 @@ static uint32_t enter_frame(struct firefox_tables *tables, uint32_t node,
 static uint32_t enter_location(struct firefox_tables *tables, uint32_t node, uint32_t location)
 {
 	struct symbolizer *symbolizer = tables->profile->symbolizer;
-	struct frames frames = symbolizer_frames(symbolizer, location);
+	struct frames frames = profile_frames(tables->profile, location);
 	uint32_t resource;
 
 	if (!frames.count ||

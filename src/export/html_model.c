@@ -37,7 +37,7 @@ static const uint32_t *find_sites(struct builder *builder, uint32_t location, st
 
 	if (*first)
 		return &builder->sites.items[*first - 1];
-	struct frames frames = symbolizer_frames(builder->model->profile->symbolizer, location);
+	struct frames frames = profile_frames(builder->model->profile, location);
 
 	*first = (uint32_t)builder->sites.count + 1;
 	for (uint32_t i = 0, site; i < frames.count; i++) {

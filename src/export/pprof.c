@@ -159,7 +159,7 @@ static void add_line(struct pprof *pprof, const struct ringtap_frame *frame)
 static void describe_location(struct pprof *pprof, uint32_t number)
 {
 	struct symbolizer *symbolizer = pprof->profile->symbolizer;
-	struct frames frames = symbolizer_frames(symbolizer, number);
+	struct frames frames = profile_frames(pprof->profile, number);
 	const struct location *location = &symbolizer_locations(symbolizer)->all.items[number];
 	/* Other places are addresses, which would tell where the kernel or a heap lies. */
 	uint64_t address = binary_has_file(location->binary) ? location->place : 0, id;

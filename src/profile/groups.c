@@ -1,52 +1,50 @@
 #include "profile/groups.h"
 
-struct identity {
+struct group_key {
 	const char *path;
-	const char *function;
+	const struct ringtap_function *function;
 	const char *file;
 	uint64_t line;
 };
 
-static struct identity identity_of(const struct ringtap_frame *frame, uint32_t keys)
+static struct group_key key_of(const struct ringtap_frame *frame, uint32_t keys)
 {
-	struct identity identity = { 0 };
+	struct group_key key = { 0 };
 
 	if (keys & (RINGTAP_KEY_BINARY | RINGTAP_KEY_FUNCTION))
-		identity.path = frame->path;
+		key.path = frame->path;
 	/* Without a line, a frame is known by its function. */
 	if (keys & RINGTAP_KEY_FUNCTION || (keys & RINGTAP_KEY_LINE && !frame->file))
-		identity.function = frame->function;
+		key.function = frame->identity;
 	if (keys & RINGTAP_KEY_LINE) {
-		identity.file = frame->file;
-		identity.line = frame->line;
+		key.file = frame->file;
+		key.line = frame->line;
 	}
-	return identity;
+	return key;
 }
 
-/* Names are interned, so their pointers are compared. Equal hashes take the keys that follow. */
+/* Names are interned, so their pointers are compared. Equal hashes take the ones that follow. */
 static bool find_group(struct groups *groups, const struct ringtap_frame *frame, uint32_t *group)
 {
-	struct identity identity = identity_of(frame, groups->keys);
-	uint64_t key = hash_u64((uintptr_t)identity.path) +
-		       hash_u64((uintptr_t)identity.file + identity.line) +
-		       (uintptr_t)identity.function;
+	struct group_key key = key_of(frame, groups->keys);
+	uint64_t hash = hash_u64((uintptr_t)key.path) + hash_u64((uintptr_t)key.file + key.line) +
+			(uintptr_t)key.function;
 
-	for (uintptr_t number; (number = map_number(&groups->numbers, key)); key++) {
-		struct identity known =
-			identity_of(groups->examples.items[number - 1], groups->keys);
+	for (uintptr_t number; (number = map_number(&groups->numbers, hash)); hash++) {
+		struct group_key known = key_of(groups->examples.items[number - 1], groups->keys);
 
 		*group = (uint32_t)number - 1;
-		if (memcmp(&known, &identity, sizeof(identity)) == 0)
+		if (memcmp(&known, &key, sizeof(key)) == 0)
 			return true;
 	}
 	*group = (uint32_t)groups->examples.count;
 	return vector_push(&groups->examples, frame) &&
-	       map_set_number(&groups->numbers, key, groups->examples.count);
+	       map_set_number(&groups->numbers, hash, groups->examples.count);
 }
 
 struct grouped groups_find_slowly(struct groups *groups, uint32_t location)
 {
-	struct frames frames = symbolizer_frames(groups->symbolizer, location);
+	struct frames frames = symbolizer_labelled_frames(groups->symbolizer, location);
 	uint32_t *numbers = arena_allocate(&groups->memory, frames.count * sizeof(*numbers));
 
 	if (!numbers || !vector_extend(&groups->by_location, location + (size_t)1))

@@ -66,6 +66,12 @@ struct ringtap_profile {
 	VECTOR(uint32_t) path; /* the last sample's stack and its callers, outermost first */
 };
 
+/* A location's frames as every view shows them; none if memory ran out. */
+static inline struct frames profile_frames(const struct ringtap_profile *profile, uint32_t location)
+{
+	return symbolizer_labelled_frames(profile->symbolizer, location);
+}
+
 /* Damaged weights may not wrap, or a part would outweigh the whole. */
 static inline void cost_add(struct ringtap_cost *sum, struct ringtap_cost cost)
 {

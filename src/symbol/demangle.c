@@ -40,17 +40,18 @@ static void add_piece(const char *piece, size_t length, void *context)
 	longjmp(output->give_up, 1);
 }
 
-static bool run_until_limit(demangler_fn *demangler, const char *symbol, struct output *output)
+static bool run_until_limit(demangler_fn *demangler, const char *symbol, int options,
+			    struct output *output)
 {
 	if (setjmp(output->give_up))
 		return false;
-	return demangler(symbol, DMGL_NO_OPTS, add_piece, output);
+	return demangler(symbol, options, add_piece, output);
 }
 
-static char *run(demangler_fn *demangler, const char *symbol)
+static char *run(demangler_fn *demangler, const char *symbol, int options)
 {
 	struct output output = { 0 };
-	bool understood = run_until_limit(demangler, symbol, &output) && output.text.size;
+	bool understood = run_until_limit(demangler, symbol, options, &output) && output.text.size;
 
 	buffer_add_zeros(&output.text, 1);
 	if (understood && !output.text.failed)
@@ -96,13 +97,13 @@ static bool is_small_tree(struct tree_walk *walk, const struct demangle_componen
 }
 
 /* To expand a parameter pack, libiberty searches the whole tree below it and prints nothing. */
-static bool has_costly_pack(const char *symbol)
+static bool has_costly_pack(const char *symbol, int options)
 {
 	if (!strstr(symbol, "Dp") && !strstr(symbol, "sp") && !strstr(symbol, "sZ"))
 		return false;
 	AUTO_FREE void *nodes = NULL;
 	const struct demangle_component *root =
-		cplus_demangle_v3_components(symbol, DMGL_NO_OPTS, &nodes);
+		cplus_demangle_v3_components(symbol, options, &nodes);
 	struct tree_walk walk = { (uintptr_t)nodes, 2 * strlen(symbol) * sizeof(*root),
 				  NAME_LIMIT };
 
@@ -125,7 +126,7 @@ static bool has_costly_binder(const char *symbol)
 			changed = true;
 		}
 	}
-	AUTO_FREE char *name = changed ? run(rust_demangle_callback, probe) : NULL;
+	AUTO_FREE char *name = changed ? run(rust_demangle_callback, probe, DMGL_NO_OPTS) : NULL;
 
 	return changed && !name;
 }
@@ -143,22 +144,54 @@ static size_t legacy_rust_length(const char *symbol)
 	return 0;
 }
 
-char *demangle(const char *symbol)
+uint64_t demangle_rust_hash(const char *symbol)
 {
-	if (!starts_with(symbol, "_Z") && !starts_with(symbol, "_R"))
-		return NULL;
-	/* A compiler's suffix, such as .cold or .llvm.123, is left out. */
-	size_t legacy_length = symbol[1] == 'Z' ? legacy_rust_length(symbol) : 0;
-	size_t length = legacy_length ? legacy_length : strcspn(symbol, ".");
+	size_t length = starts_with(symbol, "_Z") ? legacy_rust_length(symbol) : 0;
+	char digits[RUST_HASH_DIGITS + 1] = "";
+
+	if (length)
+		memcpy(digits, symbol + length - 1 - RUST_HASH_DIGITS, RUST_HASH_DIGITS);
+	return strtoull(digits, NULL, 16);
+}
+
+bool demangle_is_rust(const char *symbol)
+{
+	return starts_with(symbol, "_R") ||
+	       (starts_with(symbol, "_Z") && legacy_rust_length(symbol));
+}
+
+/* A compiler's suffix, such as .cold or .llvm.123, is left out, here and in Rust. */
+static char *demangle_cplus(const char *symbol, int options)
+{
+	size_t length = strcspn(symbol, ".");
+	AUTO_FREE char *bare = length <= CPLUS_SYMBOL_LIMIT ? strndup(symbol, length) : NULL;
+
+	return bare && !has_costly_pack(bare, options)
+		       ? run(cplus_demangle_v3_callback, bare, options)
+		       : NULL;
+}
+
+static char *demangle_rust(const char *symbol)
+{
+	const bool is_legacy = symbol[1] == 'Z';
+	size_t length = is_legacy ? legacy_rust_length(symbol) : strcspn(symbol, ".");
 	AUTO_FREE char *bare = length <= SYMBOL_LIMIT ? strndup(symbol, length) : NULL;
 
-	if (!bare)
-		return NULL;
-	if (symbol[1] == 'R')
-		return has_costly_binder(bare) ? NULL : run(rust_demangle_callback, bare);
-	char *name = legacy_length ? run(rust_demangle_callback, bare) : NULL;
+	return bare && (is_legacy || !has_costly_binder(bare))
+		       ? run(rust_demangle_callback, bare, DMGL_NO_OPTS)
+		       : NULL;
+}
 
-	if (name || length > CPLUS_SYMBOL_LIMIT || has_costly_pack(bare))
-		return name;
-	return run(cplus_demangle_v3_callback, bare);
+char *demangle(const char *symbol)
+{
+	char *name = demangle_is_rust(symbol) ? demangle_rust(symbol) : NULL;
+
+	return name || !starts_with(symbol, "_Z") ? name : demangle_cplus(symbol, DMGL_NO_OPTS);
+}
+
+char *demangle_signature(const char *symbol)
+{
+	return starts_with(symbol, "_Z") && !demangle_is_rust(symbol)
+		       ? demangle_cplus(symbol, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP)
+		       : NULL;
 }

@@ -1,8 +1,16 @@
 /* Names as their authors wrote them. */
 #pragma once
 
+#include "base/base.h"
+
 /*
  * The C++ or Rust name behind a symbol, without parameters or hash; to be freed. NULL if the
  * symbol is not mangled, or cannot be read in bounded time.
  */
 char *demangle(const char *symbol);
+/* A C++ name with its parameters; to be freed. NULL for any other symbol. */
+char *demangle_signature(const char *symbol);
+
+/* The hash at the end of a symbol in Rust's older scheme, or 0. */
+uint64_t demangle_rust_hash(const char *symbol);
+bool demangle_is_rust(const char *symbol);

@@ -18,10 +18,9 @@ static bool is_harmless(const struct image *image)
 	return true;
 }
 
-static Dwarf *read_dwarf(const struct image *image, bool with_lines,
-			 struct dwarf_sections *sections)
+static Dwarf *read_dwarf(const struct image *image, struct dwarf_sections *sections)
 {
-	if (!image || !dwarf_sections_open(sections, image, with_lines))
+	if (!image || !dwarf_sections_open(sections, image))
 		return NULL;
 	Dwarf *dwarf = dwarf_begin_elf(sections->elf, DWARF_C_READ, NULL);
 
@@ -44,18 +43,17 @@ static bool attach_shared(struct dwarf_file *file, const struct search *search,
 	AUTO(image_release) struct image *shared = debug_file_find_shared(search, debug, path, &id);
 
 	if (!is_harmless(shared) ||
-	    !(file->shared_dwarf = read_dwarf(shared, false, &file->shared_sections)))
+	    !(file->shared_dwarf = read_dwarf(shared, &file->shared_sections)))
 		return false;
 	dwarf_setalt(file->dwarf, file->shared_dwarf);
 	return true;
 }
 
-bool dwarf_file_open(struct dwarf_file *file, const struct search *search, struct image *image,
-		     bool with_lines)
+bool dwarf_file_open(struct dwarf_file *file, const struct search *search, struct image *image)
 {
 	AUTO(image_release) struct image *debug = debug_file_find(search, image, ".debug_info");
 
-	if (!(file->dwarf = read_dwarf(debug, with_lines, &file->sections)))
+	if (!(file->dwarf = read_dwarf(debug, &file->sections)))
 		return false;
 	file->path = debug_file_real_path(debug);
 	return attach_shared(file, search, debug);

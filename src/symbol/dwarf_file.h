@@ -16,8 +16,7 @@ struct dwarf_file {
 };
 
 /* False if there is no DWARF, or only a part of it. Close the file in either case. */
-bool dwarf_file_open(struct dwarf_file *file, const struct search *search, struct image *image,
-		     bool with_lines);
+bool dwarf_file_open(struct dwarf_file *file, const struct search *search, struct image *image);
 /* Whether libdw may be left to look for the split counterpart of a skeleton unit. */
 bool dwarf_file_may_open_split(const struct dwarf_file *file, Dwarf_Die *skeleton);
 void dwarf_file_close(struct dwarf_file *file);

@@ -29,8 +29,7 @@ bool dwarf_tag_holds_functions(int tag)
 	}
 }
 
-/* The entry that stands where the source declared this one. */
-static Dwarf_Die declaration_of(Dwarf_Die entry)
+Dwarf_Die dwarf_declaration_of(Dwarf_Die entry)
 {
 	Dwarf_Attribute link;
 	Dwarf_Die target;
@@ -44,13 +43,19 @@ static Dwarf_Die declaration_of(Dwarf_Die entry)
 	return entry;
 }
 
+const char *dwarf_linkage_name(Dwarf_Die *function)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(
+		dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute)
+			?: dwarf_attr_integrate(function, DW_AT_MIPS_linkage_name, &attribute));
+}
+
 /* To be freed. Or NULL. */
 static char *demangled_name(Dwarf_Die *function)
 {
-	Dwarf_Attribute attribute;
-	const char *symbol = dwarf_formstring(
-		dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute)
-			?: dwarf_attr_integrate(function, DW_AT_MIPS_linkage_name, &attribute));
+	const char *symbol = dwarf_linkage_name(function);
 
 	return symbol ? demangle(symbol) : NULL;
 }
@@ -72,7 +77,7 @@ static bool list_owners(struct dwarf_names *names, Dwarf_Die *within, uint32_t p
 	return true;
 }
 
-static bool is_in_c(Dwarf_Die *unit)
+bool dwarf_is_in_c(Dwarf_Die *unit)
 {
 	int language = dwarf_srclang(unit);
 
@@ -86,7 +91,7 @@ static bool find_owner(struct dwarf_names *names, Dwarf_Die *entry, Dwarf_Die *o
 {
 	Dwarf_Die unit;
 
-	if (!dwarf_diecu(entry, &unit, NULL, NULL) || is_in_c(&unit))
+	if (!dwarf_diecu(entry, &unit, NULL, NULL) || dwarf_is_in_c(&unit))
 		return false;
 	if (!map_number(&names->listed_units, (uintptr_t)unit.addr))
 		name->failed |= !map_set_number(&names->listed_units, (uintptr_t)unit.addr, 1) ||
@@ -120,7 +125,7 @@ static void spell(struct dwarf_names *names, Dwarf_Die *entry, const char *membe
 {
 	AUTO_FREE char *demangled =
 		!member || dwarf_tag(entry) == DW_TAG_subprogram ? demangled_name(entry) : NULL;
-	Dwarf_Die declaration = declaration_of(*entry), owner;
+	Dwarf_Die declaration = dwarf_declaration_of(*entry), owner;
 	const char *own = demangled ?: own_name(entry, member);
 
 	if (!demangled && depth < QUALIFIER_LIMIT &&
@@ -134,20 +139,14 @@ static void spell(struct dwarf_names *names, Dwarf_Die *entry, const char *membe
 const char *dwarf_names_find(struct dwarf_names *names, Dwarf_Die *function,
 			     struct intern_table *texts)
 {
-	uint64_t key = (uintptr_t)declaration_of(*function).addr;
-	const char *text = map_pointer(&names->known, key);
 	AUTO(buffer_release) struct buffer name = { 0 };
 
-	if (text)
-		return text;
 	spell(names, function, NULL, 0, &name);
-	text = name.failed ? NULL : intern_text(texts, (const char *)name.bytes);
-	return text && map_set_pointer(&names->known, key, (void *)text) ? text : NULL;
+	return name.failed ? NULL : intern_text(texts, (const char *)name.bytes);
 }
 
 void dwarf_names_release(struct dwarf_names *names)
 {
-	map_release(&names->known);
 	map_release(&names->owner_numbers);
 	map_release(&names->listed_units);
 	vector_release(&names->owners);

@@ -17,7 +17,6 @@ struct dwarf_owner {
 };
 
 struct dwarf_names {
-	struct map known; /* where a declaration lies -> its name */
 	VECTOR(struct dwarf_owner) owners;
 	struct map owner_numbers; /* where an entry lies -> its number + 1 */
 	struct map listed_units;
@@ -28,5 +27,10 @@ const char *dwarf_names_find(struct dwarf_names *names, Dwarf_Die *function,
 			     struct intern_table *texts);
 void dwarf_names_release(struct dwarf_names *names);
 
+/* The entry that stands where the source declared this one. */
+Dwarf_Die dwarf_declaration_of(Dwarf_Die entry);
+/* A function's symbol, or NULL if its entry has none. */
+const char *dwarf_linkage_name(Dwarf_Die *function);
+bool dwarf_is_in_c(Dwarf_Die *unit);
 /* Whether a function can be declared or defined within an entry that has this tag. */
 bool dwarf_tag_holds_functions(int tag);

@@ -9,11 +9,11 @@ enum {
 	RATIO_LIMIT = 1032	  /* the most that deflate can achieve */
 };
 
-static bool is_needed(const char *section, bool with_lines)
+static bool is_needed(const char *section)
 {
-	static const char *const needed[] = { "info",	     "abbrev",	 "str",
-					      "str_offsets", "line_str", "addr",
-					      "ranges",	     "rnglists", "types" };
+	static const char *const needed[] = { "info",	  "abbrev", "str",    "str_offsets",
+					      "line_str", "addr",   "ranges", "rnglists",
+					      "types",	  "line" };
 	const char *kind = strstr(section, "debug_");
 
 	if (!kind)
@@ -22,7 +22,7 @@ static bool is_needed(const char *section, bool with_lines)
 	for (size_t i = 0; i < COUNT_OF(needed); i++)
 		if (strcmp(kind, needed[i]) == 0)
 			return true;
-	return with_lines && strcmp(kind, "line") == 0;
+	return false;
 }
 
 static bool decompress(unsigned method, const void *packed, size_t packed_size, void *plain,
@@ -65,8 +65,7 @@ static void unpack(struct dwarf_sections *sections, Elf_Scn *section, GElf_Shdr 
 	header->sh_flags &= ~(uint64_t)SHF_COMPRESSED;
 }
 
-bool dwarf_sections_open(struct dwarf_sections *sections, const struct image *image,
-			 bool with_lines)
+bool dwarf_sections_open(struct dwarf_sections *sections, const struct image *image)
 {
 	Elf *elf = sections->elf = image_open_elf(image);
 	GElf_Shdr header;
@@ -78,7 +77,7 @@ bool dwarf_sections_open(struct dwarf_sections *sections, const struct image *im
 		if (!gelf_getshdr(section, &header))
 			continue;
 		/* libdw reads every section that it knows, whether it is asked about it or not. */
-		if (!is_needed(elf_strptr(elf, names, header.sh_name) ?: "", with_lines))
+		if (!is_needed(elf_strptr(elf, names, header.sh_name) ?: ""))
 			header.sh_type = SHT_NOBITS;
 		else if (header.sh_flags & SHF_COMPRESSED)
 			unpack(sections, section, &header);

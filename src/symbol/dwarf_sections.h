@@ -12,6 +12,5 @@ struct dwarf_sections {
  * Hides the sections that naming does not need, and unpacks the others. Only our copy in memory
  * changes. False if the image cannot be read.
  */
-bool dwarf_sections_open(struct dwarf_sections *sections, const struct image *image,
-			 bool with_lines);
+bool dwarf_sections_open(struct dwarf_sections *sections, const struct image *image);
 void dwarf_sections_close(struct dwarf_sections *sections);

@@ -79,11 +79,12 @@ bool dwarf_unit_decode(struct dwarf_unit *unit, const struct dwarf_file *file)
 	return true;
 }
 
-static bool set_line(struct dwarf_unit *unit, const char *file, uint64_t number,
-		     struct intern_table *texts, struct source_line *line)
+static bool set_line(Dwarf_Die *unit, const char *file, uint64_t number, struct intern_table *texts,
+		     struct source_line *line)
 {
 	Dwarf_Attribute attribute;
-	const char *folder = dwarf_formstring(dwarf_attr(&unit->entry, DW_AT_comp_dir, &attribute));
+	const char *folder =
+		dwarf_formstring(dwarf_attr_integrate(unit, DW_AT_comp_dir, &attribute));
 	char path[PATH_MAX];
 
 	*line = (struct source_line){ 0 };
@@ -103,7 +104,8 @@ bool dwarf_unit_line(struct dwarf_unit *unit, uint64_t address, struct intern_ta
 	int number = 0;
 
 	dwarf_lineno(row, &number);
-	return set_line(unit, dwarf_linesrc(row, NULL, NULL), (unsigned)number, texts, line);
+	return set_line(&unit->entry, dwarf_linesrc(row, NULL, NULL), (unsigned)number, texts,
+			line);
 }
 
 bool dwarf_unit_call_line(struct dwarf_unit *unit, struct dwarf_scope *call,
@@ -118,7 +120,25 @@ bool dwarf_unit_call_line(struct dwarf_unit *unit, struct dwarf_scope *call,
 	    !dwarf_getsrcfiles(&unit->entry, &files, NULL))
 		file = dwarf_filesrc(files, index, NULL, NULL);
 	dwarf_formudata(dwarf_attr(&call->entry, DW_AT_call_line, &attribute), &number);
-	return set_line(unit, file, number, texts, line);
+	return set_line(&unit->entry, file, number, texts, line);
+}
+
+/* The declaration may lie in another unit than the function, and counts files as that one does. */
+bool dwarf_declaration_line(Dwarf_Die *function, struct intern_table *texts,
+			    struct source_line *line)
+{
+	Dwarf_Word index, number = 0;
+	Dwarf_Attribute attribute;
+	Dwarf_Files *files;
+	Dwarf_Die unit;
+
+	*line = (struct source_line){ 0 };
+	dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_line, &attribute), &number);
+	if (dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_file, &attribute), &index) ||
+	    !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
+	    dwarf_getsrcfiles(&unit, &files, NULL))
+		return true;
+	return set_line(&unit, dwarf_filesrc(files, index, NULL, NULL), number, texts, line);
 }
 
 void dwarf_unit_release(struct dwarf_unit *unit)

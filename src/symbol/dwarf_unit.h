@@ -5,6 +5,7 @@
 
 #include "base/intern.h"
 #include "symbol/dwarf_file.h"
+#include "symbol/inlines.h"
 #include "symbol/ranges.h"
 
 /* A function, or a call that was inlined into another scope. */
@@ -22,12 +23,7 @@ struct dwarf_unit {
 	struct ranges ranges; /* of the scopes */
 };
 
-struct source_line {
-	const char *file; /* NULL if unknown */
-	uint32_t line;
-};
-
-/* Adds the code of a unit or a scope. This and the next three return false if memory ran out. */
+/* Adds the code of a unit or a scope. This and the next four return false if memory ran out. */
 MUST_CHECK bool dwarf_add_ranges(Dwarf_Die *entry, uint32_t owner, struct ranges *ranges);
 /* Fills `scopes` and `ranges`, the first time that it is called. */
 MUST_CHECK bool dwarf_unit_decode(struct dwarf_unit *unit, const struct dwarf_file *file);
@@ -37,4 +33,7 @@ MUST_CHECK bool dwarf_unit_line(struct dwarf_unit *unit, uint64_t address,
 /* Where an inlined call was written. */
 MUST_CHECK bool dwarf_unit_call_line(struct dwarf_unit *unit, struct dwarf_scope *call,
 				     struct intern_table *texts, struct source_line *line);
+/* Where a function was declared. */
+MUST_CHECK bool dwarf_declaration_line(Dwarf_Die *function, struct intern_table *texts,
+				       struct source_line *line);
 void dwarf_unit_release(struct dwarf_unit *unit);

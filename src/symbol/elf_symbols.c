@@ -3,7 +3,9 @@
 #include <gelf.h>
 
 #include "base/file.h"
+#include "base/intern.h"
 #include "symbol/sort.h"
+#include "symbol/suffix.h"
 #include "symbol/vdso.h"
 
 #define NAME_STRETCH (32 * KIB)
@@ -155,6 +157,23 @@ static bool names_code(const struct loader *loader, const GElf_Sym *entry)
 	       !starts_with(name, ".L");
 }
 
+/* An STT_FILE entry comes before its file's private symbols. One without a name ends them. */
+static void note_unit(const struct loader *loader, size_t number, struct symbol *unit)
+{
+	GElf_Sym entry;
+
+	if (number >= loader->symtab.count ||
+	    !gelf_getsym(loader->symtab.entries, (int)number, &entry) ||
+	    GELF_ST_BIND(entry.st_info) != STB_LOCAL) {
+		unit->unit = 0;
+	} else if (GELF_ST_TYPE(entry.st_info) == STT_FILE) {
+		bool has_name = read_entry(loader, number, &entry) && *entry_name(loader, &entry);
+
+		unit->unit = has_name ? number & UNIT_MAX : 0;
+		unit->unit_name = entry.st_name;
+	}
+}
+
 /* Adds each entry that names code, by its address and with its number in place of a name. */
 static bool add_candidates(struct loader *loader)
 {
@@ -164,13 +183,17 @@ static bool add_candidates(struct loader *loader)
 
 	if (!vector_reserve(&table->symbols, table->symbols.count + count))
 		return false;
-	for (size_t number = 0; number < count; number++)
-		if (read_entry(loader, number, &entry) && names_code(loader, &entry))
-			table->symbols.items[table->symbols.count++] = (struct symbol){
-				.start = entry.st_value,
-				.size = (uint32_t)MIN(entry.st_size, UINT32_MAX),
-				.name = (uint32_t)number,
-			};
+	struct symbol next = { 0 };
+
+	for (size_t number = 0; number < count; number++) {
+		note_unit(loader, number, &next);
+		if (!read_entry(loader, number, &entry) || !names_code(loader, &entry))
+			continue;
+		next.start = entry.st_value;
+		next.size = (uint32_t)MIN(entry.st_size, UINT32_MAX);
+		next.name = (uint32_t)number;
+		table->symbols.items[table->symbols.count++] = next;
+	}
 	return true;
 }
 
@@ -186,7 +209,7 @@ static unsigned entry_rank(const struct loader *loader, const GElf_Sym *entry)
 
 /* The best entry among candidates that share an address, with the greatest size of any. */
 static GElf_Sym choose_alias(const struct loader *loader, const struct symbol *aliases,
-			     size_t count)
+			     size_t count, struct symbol *chosen)
 {
 	GElf_Sym best = { 0 }, entry;
 	uint32_t size = 0;
@@ -194,8 +217,10 @@ static GElf_Sym choose_alias(const struct loader *loader, const struct symbol *a
 	for (size_t i = 0; i < count; i++) {
 		size = MAX(size, aliases[i].size);
 		if (read_entry(loader, aliases[i].name, &entry) &&
-		    (!i || entry_rank(loader, &entry) > entry_rank(loader, &best)))
+		    (!i || entry_rank(loader, &entry) > entry_rank(loader, &best))) {
 			best = entry;
+			*chosen = aliases[i];
+		}
 	}
 	best.st_size = size;
 	return best;
@@ -205,7 +230,7 @@ static GElf_Sym choose_alias(const struct loader *loader, const struct symbol *a
 static size_t settle_candidates(const struct loader *loader, const struct image *image,
 				struct symbol *symbols, size_t count)
 {
-	uint64_t sized_until = 0, offset;
+	uint64_t sized_until = 0;
 	size_t kept = 0;
 
 	for (size_t first = 0, next = 0; first < count; first = next) {
@@ -213,7 +238,8 @@ static size_t settle_candidates(const struct loader *loader, const struct image 
 
 		while (next < count && symbols[next].start == address)
 			next++;
-		GElf_Sym entry = choose_alias(loader, symbols + first, next - first);
+		struct symbol chosen = { 0 };
+		GElf_Sym entry = choose_alias(loader, symbols + first, next - first, &chosen);
 		uint64_t size = entry.st_size;
 
 		if (size) {
@@ -226,11 +252,58 @@ static size_t settle_candidates(const struct loader *loader, const struct image 
 			if (next < count)
 				size = MIN(size, symbols[next].start - address);
 		}
-		if (size && image_offset_of(image, address, &offset))
-			symbols[kept++] = (struct symbol){ offset, (uint32_t)MIN(size, UINT32_MAX),
-							   entry.st_name };
+		chosen.size = (uint32_t)MIN(size, UINT32_MAX);
+		chosen.name = entry.st_name;
+		chosen.lacks_size = !entry.st_size;
+		if (size && image_offset_of(image, address, &chosen.start))
+			symbols[kept++] = chosen;
 	}
 	return kept;
+}
+
+static uint64_t hash_of_stem(const struct symbol_table *table, const struct symbol *symbol,
+			     bool *is_clone)
+{
+	const char *name = symbol_name(table, symbol);
+	struct suffixes suffixes = suffixes_of(name);
+
+	*is_clone = suffixes.is_clone;
+	return hash_bytes(name, suffixes.stem);
+}
+
+/*
+ * A clone is always private, even if its function is not. It is the global function's, unless its
+ * own file has a private function of that name.
+ */
+static bool give_clones_to_globals(const struct symbol_table *table, struct symbol *symbols,
+				   size_t count)
+{
+	AUTO(map_release) struct map stems = { 0 }, owners = { 0 };
+	AUTO_VECTOR VECTOR(struct symbol *) clones = { 0 };
+	bool is_clone;
+
+	for (struct symbol *symbol = symbols; symbol < symbols + count; symbol++) {
+		if (!symbol->unit || !strchr(symbol_name(table, symbol), '.'))
+			continue;
+		uint64_t stem = hash_of_stem(table, symbol, &is_clone);
+
+		if (is_clone && (!map_set_number(&stems, stem, 1) || !vector_push(&clones, symbol)))
+			return false;
+	}
+	for (size_t i = 0; clones.count && i < count; i++) {
+		uint64_t stem = hash_of_stem(table, &symbols[i], &is_clone);
+
+		if (!is_clone && map_number(&stems, stem) &&
+		    !map_set_number(&owners, stem + symbols[i].unit, 1))
+			return false;
+	}
+	vector_for_each(clone, &clones) {
+		uint64_t stem = hash_of_stem(table, *clone, &is_clone);
+
+		if (map_number(&owners, stem) && !map_number(&owners, stem + (*clone)->unit))
+			(*clone)->unit = 0;
+	}
+	return true;
 }
 
 bool elf_symbols_load_from(const struct image *source, const struct image *image,
@@ -247,14 +320,16 @@ bool elf_symbols_load_from(const struct image *source, const struct image *image
 		size_t count = table->symbols.count - before;
 
 		symbols_sort(candidates, count);
-		table->symbols.count =
-			before + settle_candidates(&loader, image, candidates, count);
+		count = settle_candidates(&loader, image, candidates, count);
+		table->symbols.count = before + count;
+		if (!give_clones_to_globals(table, candidates, count))
+			return false;
 	}
 	symbol_table_sort(table);
 	return true;
 }
 
-bool elf_symbols_load(const struct image *image, struct symbol_table *table)
+bool elf_symbols_load(struct image *image, struct symbol_table *table)
 {
 	return elf_symbols_load_from(image, image, table) &&
 	       (strcmp(image->path, "[vdso]") != 0 || vdso_name_bodies(image, table));

@@ -8,7 +8,7 @@
  * Fills and sorts `table` with the functions of `image`, placed by their offsets in its file.
  * A damaged or stripped file gives fewer symbols. Returns false only if memory ran out.
  */
-MUST_CHECK bool elf_symbols_load(const struct image *image, struct symbol_table *table);
+MUST_CHECK bool elf_symbols_load(struct image *image, struct symbol_table *table);
 /* The same with the symbols of `source`, a separate debug file, placed by `image`'s segments. */
 MUST_CHECK bool elf_symbols_load_from(const struct image *source, const struct image *image,
 				      struct symbol_table *table);

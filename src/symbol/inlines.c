@@ -3,14 +3,13 @@
 #include <dwarf.h>
 
 #include "symbol/dwarf_file.h"
-#include "symbol/dwarf_names.h"
-#include "symbol/dwarf_unit.h"
+#include "symbol/dwarf_functions.h"
 
 struct inlines {
 	struct inlines_options options;
 	struct image *image; /* NULL without DWARF */
 	struct dwarf_file file;
-	struct dwarf_names names;
+	struct dwarf_functions functions;
 	VECTOR(struct dwarf_unit) units;
 	struct ranges ranges; /* of the units */
 };
@@ -49,11 +48,13 @@ struct inlines *inlines_open(struct binary_store *store, struct binary *binary,
 	if (!inlines)
 		return NULL;
 	inlines->options = *options;
-	if (!image ||
-	    !dwarf_file_open(&inlines->file, binary_store_search(store), image, options->lines)) {
+	if (!image || !dwarf_file_open(&inlines->file, binary_store_search(store), image)) {
 		dwarf_file_close(&inlines->file);
 		return inlines;
 	}
+	inlines->functions = (struct dwarf_functions){ .texts = options->texts,
+						       .search = binary_store_search(store),
+						       .built = image->modified };
 	inlines->image = take(image);
 	if (index_units(inlines))
 		return inlines;
@@ -69,31 +70,29 @@ void inlines_free(struct inlines *inlines)
 		dwarf_unit_release(unit);
 	vector_release(&inlines->units);
 	ranges_release(&inlines->ranges);
-	dwarf_names_release(&inlines->names);
+	dwarf_functions_release(&inlines->functions);
 	dwarf_file_close(&inlines->file);
 	image_release(&inlines->image);
 	free(inlines);
 }
 
-/* Adds a frame for each inlined call, and moves `line` outwards to the outermost of them. */
+/* Adds a frame for each inlined call, and makes `frame` that of the function around them. */
 static bool add_calls(struct inlines *inlines, struct dwarf_unit *unit, uint64_t address,
-		      struct source_line *line, struct source_frames *frames)
+		      struct source_frame *frame, struct source_frames *frames)
 {
-	struct intern_table *texts = inlines->options.texts;
-
 	if (!dwarf_unit_decode(unit, &inlines->file))
 		return false;
 	for (uint32_t number = ranges_find(&unit->ranges, address); number != NO_RANGE;) {
 		struct dwarf_scope *scope = &unit->scopes.items[number];
 
+		if (!(frame->function =
+			      dwarf_functions_describe(&inlines->functions, unit, number)))
+			return false;
 		if ((number = scope->caller) == NO_RANGE)
 			break;
-		struct source_frame frame = { dwarf_names_find(&inlines->names, &scope->entry,
-							       texts),
-					      line->file, line->line };
-
-		if (!frame.function || !vector_push(&frames->all, frame) ||
-		    (inlines->options.lines && !dwarf_unit_call_line(unit, scope, texts, line)))
+		if (!vector_push(&frames->all, *frame) ||
+		    (inlines->options.lines &&
+		     !dwarf_unit_call_line(unit, scope, inlines->options.texts, &frame->at)))
 			return false;
 	}
 	return true;
@@ -102,7 +101,7 @@ static bool add_calls(struct inlines *inlines, struct dwarf_unit *unit, uint64_t
 bool inlines_find(struct inlines *inlines, uint64_t place, struct source_frames *frames)
 {
 	const struct inlines_options *options = &inlines->options;
-	struct source_line line = { 0 };
+	struct source_frame frame = { 0 };
 	uint32_t owner = NO_RANGE;
 	uint64_t address = 0;
 
@@ -112,9 +111,10 @@ bool inlines_find(struct inlines *inlines, uint64_t place, struct source_frames 
 	if (owner != NO_RANGE) {
 		struct dwarf_unit *unit = &inlines->units.items[reversed(owner)];
 
-		if ((options->lines && !dwarf_unit_line(unit, address, options->texts, &line)) ||
-		    (options->calls && !add_calls(inlines, unit, address, &line, frames)))
+		if ((options->lines &&
+		     !dwarf_unit_line(unit, address, options->texts, &frame.at)) ||
+		    (options->calls && !add_calls(inlines, unit, address, &frame, frames)))
 			return false;
 	}
-	return vector_push(&frames->all, (struct source_frame){ NULL, line.file, line.line });
+	return vector_push(&frames->all, frame);
 }

@@ -6,6 +6,7 @@
 
 #include "base/intern.h"
 #include "binary/binary.h"
+#include "symbol/identity.h"
 
 struct inlines;
 
@@ -15,10 +16,14 @@ struct inlines_options {
 	struct intern_table *texts; /* keeps every name that is found */
 };
 
-struct source_frame {
-	const char *function; /* NULL for the outermost, whose name is its symbol's */
-	const char *file;
+struct source_line {
+	const char *file; /* NULL if unknown */
 	uint32_t line;
+};
+
+struct source_frame {
+	const struct description *function; /* of the outermost, NULL if DWARF has none */
+	struct source_line at;
 };
 
 struct source_frames {

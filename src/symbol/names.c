@@ -4,6 +4,7 @@
 #include "symbol/elf_symbols.h"
 #include "symbol/kernel_symbols.h"
 #include "symbol/plt.h"
+#include "unwind/architecture.h"
 #include "unwind/tables.h"
 
 static int compare_addresses(const void *a, const void *b)
@@ -65,6 +66,34 @@ static bool load_file(struct names *names)
 	       debug_symbols_load(binary_store_search(names->store), names->image, &names->table);
 }
 
+/*
+ * A symbol without a size may be followed by functions that have lost theirs. It gets the extent
+ * that the unwind tables give it, or else the code that can be reached from it.
+ */
+static uint64_t size_of_label(struct image *image, uint64_t address, uint64_t room)
+{
+	const struct architecture *architecture = architecture_of(image);
+	uint64_t start, size;
+
+	if (tables_find_function(image, address, &start, &size))
+		return MIN(room, start + size - address);
+	room = MIN(room, tables_next_function(image, address) - address);
+	return architecture ? architecture->measure_code(image, address, room) : room;
+}
+
+static void measure_labels(struct names *names, uint64_t place)
+{
+	struct symbol *symbol;
+	uint64_t address;
+
+	while ((symbol = (struct symbol *)symbol_table_find(&names->table, place)) &&
+	       symbol->lacks_size) {
+		symbol->lacks_size = false;
+		if (image_address_of(names->image, symbol->start, &address))
+			symbol->size = (uint32_t)size_of_label(names->image, address, symbol->size);
+	}
+}
+
 bool names_prepare(struct names *names, const struct map *expected, uint64_t place)
 {
 	enum binary_kind kind = names->binary->kind;
@@ -80,7 +109,10 @@ bool names_prepare(struct names *names, const struct map *expected, uint64_t pla
 		if (!load_file(names))
 			return false;
 	}
-	if (!names->image || names->has_stubs || !plt_holds(names->image, place))
+	if (!names->image)
+		return true;
+	measure_labels(names, place);
+	if (names->has_stubs || !plt_holds(names->image, place))
 		return true;
 	names->has_stubs = true;
 	return plt_load(names->image, &names->table, &names->stubs);
@@ -114,10 +146,11 @@ static bool find_symbol(const struct symbol_table *table, uint64_t place, uint64
 {
 	const struct symbol *symbol = symbol_table_find(table, place + shift);
 
-	if (symbol)
-		*function = (struct function){ symbol->start - shift, symbol->size,
-					       symbol_name(table, symbol) };
-	return symbol;
+	if (!symbol)
+		return false;
+	*function = symbol_function(table, symbol);
+	function->start -= shift;
+	return true;
 }
 
 bool names_find(const struct names *names, uint64_t place, bool or_bounds,
@@ -125,11 +158,13 @@ bool names_find(const struct names *names, uint64_t place, bool or_bounds,
 {
 	const struct binary *binary = names->binary;
 
+	*function = (struct function){ .unit_name = "" };
 	if (binary->kind == BINARY_ANONYMOUS)
 		return find_jit(names, place, function);
 	if (binary->function_size) {
-		*function = (struct function){ binary->function_start, binary->function_size,
-					       binary->path };
+		function->start = binary->function_start;
+		function->size = binary->function_size;
+		function->name = binary->path;
 		return true;
 	}
 	/* The unwind tables describe all stubs as one function, which would hide their names. */

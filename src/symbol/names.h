@@ -7,13 +7,6 @@
 #include "symbol/jit.h"
 #include "symbol/table.h"
 
-/* A function, placed as in binary.h. */
-struct function {
-	uint64_t start;
-	uint64_t size;
-	const char *name; /* not demangled; "" if only its bounds are known */
-};
-
 struct names {
 	struct binary_store *store;
 	struct binary *binary;

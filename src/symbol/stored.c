@@ -61,6 +61,11 @@ static void encode_entry(const struct binary *binary, const struct entry *entry,
 		buffer_add_string(plain, functions[i].name);
 	if (entry->times.size)
 		buffer_add(plain, entry->times.bytes, entry->times.size);
+	for (size_t i = 0; binary_has_file(binary) && i < count; i++) {
+		buffer_add_uleb(plain, functions[i].unit);
+		if (functions[i].unit)
+			buffer_add_string(plain, functions[i].unit_name);
+	}
 	uint64_t size = plain->size - size_at - sizeof(size);
 
 	buffer_patch(plain, size_at, &size, sizeof(size));
@@ -132,8 +137,9 @@ static bool encode_jit(struct binary_store *store, const struct binary *binary,
 	if (!marks || !mark_holders(code, addresses, marks))
 		return false;
 	vector_for_each(made, &code->functions) {
-		struct function function = { made->start, made->size,
-					     jit_function_name(code, made) };
+		struct function function = { .start = made->start,
+					     .size = made->size,
+					     .name = jit_function_name(code, made) };
 
 		if (!marks[made - code->functions.items])
 			continue;
@@ -218,7 +224,8 @@ static struct binary *decode_binary(struct cursor *cursor, struct binary_store *
 /* Reads an entry's columns side by side. */
 struct columns {
 	uint64_t left;
-	struct cursor numbers, names, times;
+	struct cursor numbers, names;
+	struct cursor rest; /* the times of a JIT's functions, or the source files of others */
 	struct function function;
 };
 
@@ -234,7 +241,7 @@ static struct columns columns_of(struct cursor entry)
 	columns.names = entry;
 	for (uint64_t i = 0; i < columns.left && !entry.failed; i++)
 		cursor_string(&entry);
-	columns.times = entry;
+	columns.rest = entry;
 	return entry.failed ? (struct columns){ 0 } : columns;
 }
 
@@ -251,10 +258,15 @@ static const struct function *next_function(struct columns *columns)
 
 static bool decode_functions(struct columns *columns, struct symbol_table *table)
 {
-	for (const struct function *next; (next = next_function(columns));)
+	for (const struct function *next; (next = next_function(columns));) {
+		uint32_t unit = (uint32_t)cursor_uleb(&columns->rest);
+		const char *unit_name = unit ? cursor_string(&columns->rest) : "";
+
 		if (!symbol_table_add(table, next->start, next->size, next->name,
-				      strlen(next->name)))
+				      strlen(next->name)) ||
+		    (unit && next->size && !symbol_table_set_unit(table, unit, unit_name)))
 			return false;
+	}
 	symbol_table_sort(table);
 	return true;
 }
@@ -264,7 +276,7 @@ static bool decode_jit(struct columns *columns, struct jit_code *code)
 	uint64_t time = 0;
 
 	for (const struct function *next; code && (next = next_function(columns));) {
-		time += cursor_uleb(&columns->times);
+		time += cursor_uleb(&columns->rest);
 		if (!jit_code_add(code, next->start, next->size, time, next->name,
 				  strlen(next->name)))
 			return false;

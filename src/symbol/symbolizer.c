@@ -1,18 +1,16 @@
 #include "symbol/symbolizer.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
 #include "base/intern.h"
 #include "binary/debug_file.h"
-#include "symbol/demangle.h"
 #include "symbol/inlines.h"
 #include "symbol/names.h"
+#include "symbol/suffix.h"
+#include "symbol/symbol_labels.h"
 
 struct named_binary {
 	struct symbol_table stored;
 	struct names names;
-	struct map labels;	 /* the start of a function -> its name for people */
+	struct symbol_labels labels;
 	struct inlines *inlines; /* opened on first need */
 	bool has_unnamed;
 };
@@ -25,6 +23,9 @@ struct symbolizer {
 	VECTOR(struct ringtap_nameless_binary *) nameless;
 	VECTOR(struct named_binary) binaries; /* by their index */
 	VECTOR(struct frames) frames;	      /* by location; empty until asked for */
+	VECTOR(struct frames) labelled;	      /* likewise */
+	size_t named_count;		      /* all locations below this have their frames */
+	struct identities identities;
 	struct intern_table texts;
 	struct arena memory;
 };
@@ -37,6 +38,7 @@ struct symbolizer *symbolizer_new(const struct process_table *processes, const s
 		return NULL;
 	symbolizer->locations->names_jit = true;
 	symbolizer->log = *log;
+	symbolizer->identities.texts = &symbolizer->texts;
 	return take(symbolizer);
 }
 
@@ -47,11 +49,13 @@ void symbolizer_free(struct symbolizer *symbolizer)
 	vector_for_each(binary, &symbolizer->binaries) {
 		symbol_table_release(&binary->stored);
 		names_release(&binary->names);
-		map_release(&binary->labels);
+		symbol_labels_release(&binary->labels);
 		inlines_free(binary->inlines);
 	}
 	vector_release(&symbolizer->binaries);
 	vector_release(&symbolizer->frames);
+	vector_release(&symbolizer->labelled);
+	identities_release(&symbolizer->identities);
 	vector_release(&symbolizer->nameless);
 	vector_release(&symbolizer->sources.all);
 	intern_release(&symbolizer->texts);
@@ -76,38 +80,6 @@ const struct ringtap_nameless_binary *symbolizer_nameless(const struct symbolize
 	return index < symbolizer->nameless.count ? symbolizer->nameless.items[index] : NULL;
 }
 
-static const char *label_of_place(struct symbolizer *symbolizer, const struct location *location,
-				  uint64_t place)
-{
-	char label[320];
-
-	/* Addresses in the kernel differ with each boot, and are nobody else's business. */
-	if (location->in_kernel)
-		return intern_text(&symbolizer->texts, location->binary->kind == BINARY_MODULE
-							       ? location->binary->name
-							       : "[kernel]");
-	if (location->binary->kind == BINARY_OTHER)
-		return intern_text(&symbolizer->texts, location->binary->name);
-	snprintf(label, sizeof(label), "%.255s+0x%" PRIx64, location->binary->name, place);
-	return intern_text(&symbolizer->texts, label);
-}
-
-static const char *label_of_function(struct symbolizer *symbolizer, struct named_binary *binary,
-				     const struct location *location,
-				     const struct function *function)
-{
-	const char *label = map_pointer(&binary->labels, function->start);
-
-	if (label)
-		return label;
-	AUTO_FREE char *demangled = demangle(function->name);
-
-	label = *function->name ? intern_text(&symbolizer->texts, demangled ?: function->name)
-				: label_of_place(symbolizer, location, function->start);
-	return label && map_set_pointer(&binary->labels, function->start, (void *)label) ? label
-											 : NULL;
-}
-
 static struct named_binary *named_binary_of(struct symbolizer *symbolizer, struct binary *binary)
 {
 	if (!vector_extend(&symbolizer->binaries, binary->index + (size_t)1))
@@ -117,6 +89,8 @@ static struct named_binary *named_binary_of(struct symbolizer *symbolizer, struc
 	named->names.store = symbolizer->locations->processes->binaries;
 	named->names.binary = binary;
 	named->names.jit = &symbolizer->locations->jit;
+	named->labels.texts = &symbolizer->texts;
+	named->labels.binary = binary;
 	return named;
 }
 
@@ -129,6 +103,11 @@ bool symbolizer_adopt_names(void *symbolizer, struct binary *binary, struct symb
 	symbol_table_release(&named->stored);
 	named->stored = *table;
 	*table = (struct symbol_table){ 0 };
+	/* The binary may be gone, but no Go program runs without its runtime. */
+	vector_for_each(symbol, &named->stored.symbols)
+		named->labels.is_go |=
+			starts_with(symbol_name(&named->stored, symbol), "runtime.") &&
+			!suffixes_of(symbol_name(&named->stored, symbol)).is_clone;
 	return true;
 }
 
@@ -144,13 +123,13 @@ static bool find_function(struct symbolizer *symbolizer, struct named_binary *bi
 
 	*function = (struct function){ .start = place, .name = "" };
 	if (symbol)
-		*function = (struct function){ symbol->start, symbol->size,
-					       symbol_name(&binary->stored, symbol) };
+		*function = symbol_function(&binary->stored, symbol);
 	/* Where the recorder knew only a function's bounds, a debug file may be at hand by now. */
 	if (*function->name)
 		return true;
 	if (!names_prepare(&binary->names, places, place))
 		return false;
+	binary->labels.is_go |= binary->names.image && binary->names.image->is_go;
 	if (names_find(&binary->names, place, !symbol, &found))
 		*function = found;
 	return true;
@@ -198,7 +177,7 @@ static bool note_unnamed(struct symbolizer *symbolizer, struct named_binary *nam
 /* A Go program has lines even without DWARF. Returns false if memory ran out. */
 static bool find_go_line(struct symbolizer *symbolizer, struct named_binary *named, uint64_t place)
 {
-	struct source_frame *source = symbolizer->sources.all.items;
+	struct source_line *source = &symbolizer->sources.all.items->at;
 	const char *file;
 	uint32_t line;
 
@@ -228,40 +207,60 @@ static bool find_sources(struct symbolizer *symbolizer, struct named_binary *nam
 	       find_go_line(symbolizer, named, place);
 }
 
-/* One frame for each of `sources`, which are like the outermost in all but name and line. */
-static struct frames expand(struct symbolizer *symbolizer, const struct ringtap_frame *outermost)
+/*
+ * DWARF knows a function's inlined copies and its declaration, so it decides who the symbol's
+ * function is, unless it speaks of an alias.
+ */
+static const struct ringtap_function *identity_of(struct symbolizer *symbolizer,
+						  const struct binary *binary,
+						  const struct description *by_symbol,
+						  const struct description *by_dwarf)
+{
+	const bool is_same = by_dwarf && by_dwarf->name == by_symbol->name;
+
+	return identities_find(&symbolizer->identities, binary, is_same ? by_dwarf : by_symbol,
+			       by_symbol->signature);
+}
+
+/* One frame for each of `sources`, which are like the outermost in all but function and line. */
+static struct frames expand(struct symbolizer *symbolizer, const struct binary *binary,
+			    const struct ringtap_frame *outermost,
+			    const struct description *by_symbol)
 {
 	size_t count = symbolizer->sources.all.count;
 	struct ringtap_frame *frames = arena_allocate(&symbolizer->memory, count * sizeof(*frames));
 
-	if (!frames || !outermost->function)
-		return (struct frames){ 0 };
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; frames && i < count; i++) {
 		const struct source_frame *source = &symbolizer->sources.all.items[i];
 
 		frames[i] = *outermost;
-		frames[i].file = source->file;
-		frames[i].line = source->line;
-		if (source->function) {
-			frames[i].function = source->function;
+		frames[i].file = source->at.file;
+		frames[i].line = source->at.line;
+		if (i + 1 < count) {
+			frames[i].function = source->function->name;
 			frames[i].flags = RINGTAP_FRAME_INLINED |
 					  (outermost->flags & ~(uint32_t)RINGTAP_FRAME_UNNAMED);
 		}
+		frames[i].identity =
+			identity_of(symbolizer, binary,
+				    i + 1 < count ? source->function : by_symbol, source->function);
+		if (!frames[i].identity)
+			return (struct frames){ 0 };
 	}
-	return (struct frames){ frames, (uint32_t)count };
+	return (struct frames){ frames, frames ? (uint32_t)count : 0 };
 }
 
 static struct frames name_location(struct symbolizer *symbolizer, const struct location *location)
 {
 	struct named_binary *binary = named_binary_of(symbolizer, location->binary);
+	const struct symbol_label *label;
 	struct function function;
 
 	if (!binary || !find_function(symbolizer, binary, location->place, &function) ||
-	    (!*function.name && !note_unnamed(symbolizer, binary)) ||
-	    !find_sources(symbolizer, binary, location->place))
+	    !(label = symbol_labels_find(&binary->labels, &function, location->in_kernel)))
 		return (struct frames){ 0 };
 	const struct ringtap_frame frame = {
-		.function = label_of_function(symbolizer, binary, location, &function),
+		.function = label->text,
 		.binary = location->binary->name,
 		.path = location->binary->path,
 		.flags = (location->in_kernel ? RINGTAP_FRAME_KERNEL : 0U) |
@@ -272,7 +271,10 @@ static struct frames name_location(struct symbolizer *symbolizer, const struct l
 		.function_offset = location->place - function.start,
 	};
 
-	return expand(symbolizer, &frame);
+	if ((!*function.name && !note_unnamed(symbolizer, binary)) ||
+	    !find_sources(symbolizer, binary, location->place))
+		return (struct frames){ 0 };
+	return expand(symbolizer, location->binary, &frame, &label->function);
 }
 
 struct frames symbolizer_frames(struct symbolizer *symbolizer, uint32_t location)
@@ -284,6 +286,42 @@ struct frames symbolizer_frames(struct symbolizer *symbolizer, uint32_t location
 	if (!frames->count)
 		*frames = name_location(symbolizer, &symbolizer->locations->all.items[location]);
 	return *frames;
+}
+
+/* Frames that callers hold never change, so those whose labels are out of date are copied. */
+static struct frames relabel(struct symbolizer *symbolizer, struct frames frames)
+{
+	struct ringtap_frame *copies = NULL;
+
+	for (uint32_t i = 0; i < frames.count; i++) {
+		const char *label =
+			identities_label(&symbolizer->identities, frames.items[i].identity);
+
+		if (likely(label == frames.items[i].function))
+			continue;
+		if (!copies)
+			frames.items = copies = arena_copy(&symbolizer->memory, frames.items,
+							   frames.count * sizeof(*copies));
+		if (!label || !copies)
+			return (struct frames){ 0 };
+		copies[i].function = label;
+	}
+	return frames;
+}
+
+struct frames symbolizer_labelled_frames(struct symbolizer *symbolizer, uint32_t location)
+{
+	const size_t count = symbolizer->locations->all.count;
+
+	for (; symbolizer->named_count < count; symbolizer->named_count++)
+		if (!symbolizer_frames(symbolizer, (uint32_t)symbolizer->named_count).count)
+			return (struct frames){ 0 };
+	if (!vector_extend(&symbolizer->labelled, count))
+		return (struct frames){ 0 };
+	struct frames *frames = &symbolizer->labelled.items[location];
+
+	return *frames = relabel(symbolizer,
+				 frames->count ? *frames : symbolizer->frames.items[location]);
 }
 
 struct ringtap_error *ringtap_sample_frames(const struct ringtap_sample *fields,

@@ -31,8 +31,10 @@ const struct ringtap_nameless_binary *symbolizer_nameless(const struct symbolize
 bool symbolizer_adopt_names(void *symbolizer, struct binary *binary, struct symbol_table *table);
 
 struct locations *symbolizer_locations(struct symbolizer *symbolizer);
-/*
- * At least one frame, or none if memory ran out. Equal names are the same pointer, so functions
- * can be told apart without comparing text.
- */
+/* At least one frame, or none if memory ran out. Equal names are the same pointer. */
 struct frames symbolizer_frames(struct symbolizer *symbolizer, uint32_t location);
+/*
+ * The same, with each function labelled so that no other one in its binary reads the same. That
+ * takes knowing them all, so this names every location.
+ */
+struct frames symbolizer_labelled_frames(struct symbolizer *symbolizer, uint32_t location);

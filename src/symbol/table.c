@@ -24,6 +24,18 @@ bool symbol_table_add(struct symbol_table *table, uint64_t start, uint64_t size,
 	return vector_push(&table->symbols, symbol);
 }
 
+bool symbol_table_set_unit(struct symbol_table *table, uint32_t unit, const char *name)
+{
+	struct symbol *symbol = vector_last(&table->symbols);
+
+	if (table->names.size > UINT32_MAX)
+		return false;
+	symbol->unit = unit & UNIT_MAX;
+	symbol->unit_name = (uint32_t)table->names.size;
+	buffer_add_string(&table->names, name);
+	return !table->names.failed;
+}
+
 /*
  * The innermost symbol that holds `place` among the first `number`, none of which starts after
  * it. Numbers count from 1, and 0 is none. If there was no memory for the links, each is tried.

@@ -2,10 +2,10 @@
 
 #include "base/cursor.h"
 #include "base/file.h"
+#include "unwind/tables.h"
 
 enum {
-	STUB_LIMIT = 16,
-	INDEX_LIMIT = 4096
+	STUB_LIMIT = 16
 };
 
 static bool decode_x86_jump(struct cursor *code, int64_t *distance)
@@ -52,31 +52,14 @@ static uint64_t jump_target(const struct image *image, const struct symbol *symb
 	return 0;
 }
 
-/* Where the next function starts, by the unwind index, which lists the nameless ones too. */
-static uint64_t next_function(const struct image *image, uint64_t offset)
+static uint32_t body_size(struct image *image, const struct symbol_table *table, uint64_t start)
 {
-	const struct image_part *part = &image->unwind_index;
-	unsigned char bytes[INDEX_LIMIT];
-	size_t size = MIN(part->size, sizeof(bytes));
+	uint64_t size = 0, next = UINT64_MAX, address;
 
-	/* Version 1, and the encodings that every linker uses. */
-	if (size < 12 || !file_read_at(image->fd, bytes, size, part->offset) ||
-	    memcmp(bytes, "\x01\x1b\x03\x3b", 4) != 0)
-		return UINT64_MAX;
-	for (size_t at = 12; at + 8 <= size; at += 8) {
-		uint64_t start = part->offset + (uint64_t)(int32_t)load_u32(bytes + at);
-
-		if (start > offset)
-			return start;
-	}
-	return UINT64_MAX;
-}
-
-static uint32_t body_size(const struct image *image, const struct symbol_table *table,
-			  uint64_t start)
-{
-	uint64_t size = 0, next = next_function(image, start);
-
+	/* The unwind tables list the nameless functions too. */
+	if (image_address_of(image, start, &address) &&
+	    !image_offset_of(image, tables_next_function(image, address), &next))
+		next = UINT64_MAX;
 	vector_for_each(section, &image->sections)
 		if (section->executable && start - section->offset < section->size)
 			size = section->offset + section->size - start;
@@ -86,7 +69,7 @@ static uint32_t body_size(const struct image *image, const struct symbol_table *
 	return (uint32_t)MIN(size, next - start);
 }
 
-bool vdso_name_bodies(const struct image *image, struct symbol_table *table)
+bool vdso_name_bodies(struct image *image, struct symbol_table *table)
 {
 	AUTO_VECTOR VECTOR(struct symbol) bodies = { 0 };
 

@@ -8,4 +8,4 @@
  * Names each such body after the one function that jumps to it. `table` is sorted before and
  * after. Returns false if memory ran out.
  */
-MUST_CHECK bool vdso_name_bodies(const struct image *image, struct symbol_table *table);
+MUST_CHECK bool vdso_name_bodies(struct image *image, struct symbol_table *table);

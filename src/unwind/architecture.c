@@ -22,6 +22,15 @@ const struct architecture *architecture_native(void)
 #endif
 }
 
+const struct architecture *architecture_of(const struct image *image)
+{
+	if (image->swapped)
+		return NULL;
+	return image->machine == architecture_x86_64.machine  ? &architecture_x86_64
+	       : image->machine == architecture_arm64.machine ? &architecture_arm64
+							      : NULL;
+}
+
 bool code_read(const struct image *image, uint64_t address, void *bytes, size_t size)
 {
 	uint64_t offset;

@@ -34,6 +34,8 @@ struct architecture {
 	 */
 	bool (*infer_row)(const struct image *image, uint64_t address, bool is_exact,
 			  struct row *row);
+	/* The size of the code that runs on from `address` or is branched to, up to `room`. */
+	uint64_t (*measure_code)(const struct image *image, uint64_t address, uint64_t room);
 	/* Whether the instruction before a return address calls a fixed address, and which. */
 	bool (*find_callee)(const struct image *image, uint64_t return_address, uint64_t *callee);
 	/* Whether Go planted this return address, in runtime.goexit, at the base of a goroutine. */
@@ -55,6 +57,7 @@ extern const struct architecture architecture_arm64;
 /* NULL if we cannot unwind it. */
 const struct architecture *architecture_named(const char *name);
 const struct architecture *architecture_native(void);
+const struct architecture *architecture_of(const struct image *image);
 
 /* For infer_row(): */
 bool code_read(const struct image *image, uint64_t address, void *bytes, size_t size);

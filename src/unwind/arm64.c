@@ -130,6 +130,24 @@ static bool infer_row(const struct image *image, uint64_t address, bool is_exact
 	return code_linkage_table(image, address) || returns_without_frame(image, address);
 }
 
+static uint64_t measure_code(const struct image *image, uint64_t address, uint64_t room)
+{
+	uint64_t size = 0, reach = 0, next[2];
+	uint32_t instruction;
+
+	while (size < room && code_read(image, address + size, &instruction, sizeof(instruction))) {
+		const bool is_jump = (instruction & 0xfc000000) == 0x14000000;
+
+		for (size_t i = successors(instruction, address + size, next); i-- > 0;)
+			if (next[i] - address < room)
+				reach = MAX(reach, next[i] - address);
+		size += sizeof(instruction);
+		if ((instruction == RET || is_jump) && reach < size)
+			break;
+	}
+	return MIN(MAX(size, 1), room);
+}
+
 static bool find_callee(const struct image *image, uint64_t return_address, uint64_t *callee)
 {
 	uint32_t call;
@@ -165,6 +183,7 @@ const struct architecture architecture_arm64 = {
 	/* Pointer authentication signs a return address in the bits above the 48 of user space. */
 	.address_mask = (UINT64_C(1) << 48) - 1,
 	.infer_row = infer_row,
+	.measure_code = measure_code,
 	.find_callee = find_callee,
 	.is_goroutine_base = is_goroutine_base,
 };

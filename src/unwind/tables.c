@@ -238,3 +238,37 @@ bool tables_find_function(struct image *image, uint64_t address, uint64_t *start
 	*size = function.size;
 	return found;
 }
+
+static uint64_t next_start(const struct table *table, uint64_t address)
+{
+	const int64_t wanted = (int64_t)(address - table->start_base);
+	size_t low = 0, high = table->index.count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (table->index.items[middle].start <= wanted)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low < table->index.count
+		       ? table->start_base + (uint64_t)(int64_t)table->index.items[low].start
+		       : UINT64_MAX;
+}
+
+uint64_t tables_next_function(struct image *image, uint64_t address)
+{
+	struct cfi_function function;
+	uint64_t next = UINT64_MAX;
+
+	pthread_mutex_lock(&image->unwind_lock);
+	find_holder(image, address, &function);
+	const struct tables *tables = image->unwind_tables;
+
+	if (tables)
+		next = MIN(next_start(&tables->eh_frame, address),
+			   next_start(&tables->debug_frame, address));
+	pthread_mutex_unlock(&image->unwind_lock);
+	return next;
+}

@@ -12,3 +12,5 @@ MUST_CHECK bool tables_find_row(struct image *image, uint64_t address, struct ro
 /* Finds the bounds of the function that holds the address. */
 MUST_CHECK bool tables_find_function(struct image *image, uint64_t address, uint64_t *start,
 				     uint64_t *size);
+/* Where the first function above the address starts, or UINT64_MAX. */
+uint64_t tables_next_function(struct image *image, uint64_t address);

@@ -244,6 +244,7 @@ const struct architecture architecture_x86_64 = {
 	.pc_register = RIP,
 	.address_mask = UINT64_MAX,
 	.infer_row = infer_row,
+	.measure_code = x86_64_measure,
 	.find_callee = find_callee,
 	.is_goroutine_base = is_goroutine_base,
 	.is_context_base = is_context_base,

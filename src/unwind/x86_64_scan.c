@@ -289,3 +289,34 @@ bool x86_64_scan(const struct image *image, uint64_t address, bool follows_call,
 	frame->frame_pointer_offset = found.fp.offset;
 	return found.sp.base != UNKNOWN;
 }
+
+/* A jump through a register may be a switch, whose cases follow it. */
+static bool ends_flow(const struct instruction *it)
+{
+	return it->opcode == 0xc3 || it->opcode == 0xc2 || it->opcode == 0xe9 ||
+	       it->opcode == 0xeb ||
+	       (it->opcode == 0xff && (it->reg & 7) == 4 && it->base == ENCODED_RIP);
+}
+
+uint64_t x86_64_measure(const struct image *image, uint64_t address, uint64_t room)
+{
+	struct scan scan = { .image = image };
+	uint64_t at = address, reach = 0; /* the offset of the furthest target of a branch */
+
+	for (struct instruction it; at - address < room;) {
+		if (!fetch(&scan, &at, &it)) {
+			if (reach <= at - address)
+				break;
+			at = address + reach;
+			continue;
+		}
+		uint64_t target = at + (uint64_t)it.immediate - address;
+
+		if ((is_conditional_jump(it.opcode) || it.opcode == 0xe9 || it.opcode == 0xeb) &&
+		    target < room)
+			reach = MAX(reach, target);
+		if (ends_flow(&it) && reach < at - address)
+			break;
+	}
+	return MIN(MAX(at - address, 1), room);
+}

@@ -19,3 +19,5 @@ struct scanned_frame {
 /* `follows_call` says that `address` is a return address. The search is bounded. */
 MUST_CHECK bool x86_64_scan(const struct image *image, uint64_t address, bool follows_call,
 			    struct scanned_frame *frame);
+/* See `measure_code` in architecture.h. */
+uint64_t x86_64_measure(const struct image *image, uint64_t address, uint64_t room);

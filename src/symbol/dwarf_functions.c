@@ -1,0 +1,154 @@
+#include "symbol/dwarf_functions.h"
+
+#include <dwarf.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "symbol/demangle.h"
+#include "symbol/rust_source.h"
+
+enum {
+	/* Bytes of a scope that are searched for a line of its own. */
+	SEARCH_LIMIT = 1024,
+	SOURCE_LIMIT = 4 << 20
+};
+
+static uint32_t number_of(Dwarf_Die *entry, unsigned name)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word number = 0;
+
+	dwarf_formudata(dwarf_attr_integrate(entry, name, &attribute), &number);
+	return (uint32_t)number;
+}
+
+/* Each unit reaches a header by a path of its own, so only a main source file counts by its path.
+ */
+static uint64_t hash_of_file(const char *path)
+{
+	static const char *const main_files[] = { ".c", ".cc", ".cpp", ".cxx", ".rs" };
+	const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+
+	for (size_t i = 0; i < COUNT_OF(main_files); i++)
+		if (ends_with(path, main_files[i]))
+			name = path;
+	return hash_bytes(name, strlen(name));
+}
+
+/* The line of `scope` that an address comes from; none if the address lies in another function. */
+static bool line_in_scope(struct dwarf_functions *functions, struct dwarf_unit *unit,
+			  uint32_t scope, uint64_t address, struct source_line *line)
+{
+	struct dwarf_scope *scopes = unit->scopes.items;
+	uint32_t inner = ranges_find(&unit->ranges, address);
+
+	if (inner == scope)
+		return dwarf_unit_line(unit, address, functions->texts, line);
+	while (inner != NO_RANGE && scopes[inner].caller != scope)
+		inner = scopes[inner].caller;
+	return inner == NO_RANGE ||
+	       dwarf_unit_call_line(unit, &scopes[inner], functions->texts, line);
+}
+
+static bool first_line_of_scope(struct dwarf_functions *functions, struct dwarf_unit *unit,
+				uint32_t scope, struct source_line *line)
+{
+	Dwarf_Die *entry = &unit->scopes.items[scope].entry;
+	Dwarf_Addr base, start, end;
+	unsigned left = SEARCH_LIMIT;
+
+	for (ptrdiff_t at = 0; left && (at = dwarf_ranges(entry, at, &base, &start, &end)) > 0;)
+		for (; start < end && left && !line->line; start++, left--)
+			if (!line_in_scope(functions, unit, scope, start, line))
+				return false;
+	return true;
+}
+
+/* A source that is younger than the binary may say anything. Returns false if memory ran out. */
+static bool qualify_from_source(struct dwarf_functions *functions, struct description *description)
+{
+	AUTO_CLOSE int fd = search_open(functions->search, "%s", description->file);
+	AUTO(buffer_release) struct buffer source = { 0 }, name = { 0 };
+	struct stat status;
+
+	if (fd < 0 || fstat(fd, &status) || status.st_mtime > functions->built ||
+	    status.st_size > SOURCE_LIMIT || !file_read_rest(fd, &source))
+		return !source.failed;
+	uint32_t line = rust_source_qualify((char *)source.bytes, description->line,
+					    description->name, &name);
+
+	if (!line)
+		return true;
+	description->line = line;
+	return !name.failed &&
+	       (description->name = intern_text(functions->texts, (char *)name.bytes));
+}
+
+/* With line tables alone, an entry has only a bare name, and its code must show where it is from.
+ */
+static bool place_by_code(struct dwarf_functions *functions, struct dwarf_unit *unit,
+			  uint32_t scope, struct description *description)
+{
+	struct source_line line = { 0 };
+
+	if (!first_line_of_scope(functions, unit, scope, &line))
+		return false;
+	if (!line.file)
+		return true;
+	description->file = line.file;
+	description->line = line.line;
+	if (ends_with(line.file, ".rs") && !qualify_from_source(functions, description))
+		return false;
+	description_vary(description, hash_of_file(line.file));
+	if (!dwarf_is_in_c(&unit->contents))
+		description_vary(description, description->line);
+	return true;
+}
+
+static bool describe(struct dwarf_functions *functions, struct dwarf_unit *unit, uint32_t scope,
+		     struct description *description)
+{
+	Dwarf_Die *entry = &unit->scopes.items[scope].entry;
+	const char *symbol = dwarf_linkage_name(entry);
+	struct source_line declared;
+
+	*description = (struct description){ 0 };
+	if ((symbol && !describe_symbol(symbol, false, functions->texts, description)) ||
+	    !(description->name = dwarf_names_find(&functions->names, entry, functions->texts)) ||
+	    !dwarf_declaration_line(entry, functions->texts, &declared))
+		return false;
+	description->file = declared.file;
+	description->line = declared.line;
+	/* These names are unique as they are. */
+	if (dwarf_hasattr_integrate(entry, DW_AT_external) ||
+	    (symbol && demangle_is_rust(symbol)) || dwarf_srclang(&unit->contents) == DW_LANG_Go)
+		return true;
+	if (!declared.file)
+		return symbol || place_by_code(functions, unit, scope, description);
+	description_vary(description, hash_of_file(declared.file));
+	description_vary(description, declared.line);
+	description_vary(description, number_of(entry, DW_AT_decl_column));
+	return true;
+}
+
+const struct description *dwarf_functions_describe(struct dwarf_functions *functions,
+						   struct dwarf_unit *unit, uint32_t scope)
+{
+	uint64_t key = (uintptr_t)dwarf_declaration_of(unit->scopes.items[scope].entry).addr;
+	struct description *description = map_pointer(&functions->known, key);
+
+	if (description)
+		return description;
+	description = arena_allocate(&functions->memory, sizeof(*description));
+	return description && describe(functions, unit, scope, description) &&
+			       map_set_pointer(&functions->known, key, description)
+		       ? description
+		       : NULL;
+}
+
+void dwarf_functions_release(struct dwarf_functions *functions)
+{
+	dwarf_names_release(&functions->names);
+	map_release(&functions->known);
+	arena_release(&functions->memory);
+}

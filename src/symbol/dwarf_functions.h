@@ -1,0 +1,22 @@
+/* Describing the function of a DWARF scope, so that all its copies get one identity. */
+#pragma once
+
+#include "symbol/dwarf_names.h"
+#include "symbol/dwarf_unit.h"
+#include "symbol/identity.h"
+
+/* Set the first three members, and leave the rest zero. */
+struct dwarf_functions {
+	struct intern_table *texts;
+	const struct search *search;
+	int64_t built; /* when the binary was written, in seconds since 1970 */
+
+	struct dwarf_names names;
+	struct map known; /* where a declaration lies -> its description */
+	struct arena memory;
+};
+
+/* NULL if memory ran out. The description lasts as long as `functions`. */
+const struct description *dwarf_functions_describe(struct dwarf_functions *functions,
+						   struct dwarf_unit *unit, uint32_t scope);
+void dwarf_functions_release(struct dwarf_functions *functions);
