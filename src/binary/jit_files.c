@@ -16,6 +16,11 @@ enum {
 	CLOCK_SLACK = 2
 };
 
+/* A map is looked at less often the longer it has stayed the same. */
+#define SHORTEST_WATCH (5 * MILLISECOND)
+#define LONGEST_WATCH SECOND
+#define WATCHES_PER_SILENCE 16
+
 struct held {
 	int fd;
 	uint64_t ticket; /* 0 if the slot is empty */
@@ -32,12 +37,17 @@ struct jit_process {
 	uint64_t folder_ticket; /* of that /tmp */
 	uint64_t dump_ticket;
 	const char *dump_path;
+	struct map_growth growth;
+	uint64_t watched_at;
 };
 
 struct jit_files {
 	pthread_mutex_t lock;
 	bool live;
 	time_t created;
+	jit_clock_fn *clock; /* NULL until the maps are watched */
+	const void *clock_context;
+	uint64_t next_watch;
 	struct map processes; /* by pid */
 	struct held held[HELD_LIMIT];
 	uint64_t tickets;
@@ -66,6 +76,8 @@ void jit_files_free(struct jit_files *files)
 	for (size_t i = 0; i < HELD_LIMIT; i++)
 		if (files->held[i].ticket)
 			close(files->held[i].fd);
+	map_for_each(slot, &files->processes)
+		map_growth_release(&((struct jit_process *)slot->pointer)->growth);
 	map_release(&files->processes);
 	arena_release(&files->memory);
 	pthread_mutex_destroy(&files->lock);
@@ -174,6 +186,7 @@ static struct jit_process *process_of(struct jit_files *files, const struct bina
 	if (!process || !map_set_pointer(&files->processes, (uint32_t)origin->pid, process))
 		return NULL;
 	*process = stranger(files, origin->pid);
+	files->next_watch = 0;
 	if (files->live)
 		look_at(files, process, origin->pid, origin->tid);
 	return process;
@@ -256,6 +269,9 @@ bool jit_files_keep_only(struct jit_files *files, const struct map *pids)
 	map_for_each(slot, &files->processes)
 		if (copied && map_number(pids, slot->key))
 			copied = copy_process(slot, &processes, &memory);
+	map_for_each(slot, &files->processes)
+		if (copied && !map_number(pids, slot->key))
+			map_growth_release(&((struct jit_process *)slot->pointer)->growth);
 	map_release(copied ? &files->processes : &processes);
 	arena_release(copied ? &files->memory : &memory);
 	if (copied) {
@@ -326,27 +342,122 @@ void jit_files_tell_refusal(struct jit_files *files, const struct log *log)
 		files->refused_pid, files->refusal);
 }
 
-static int open_trusted(struct jit_files *files, int folder, const char *name,
-			const struct jit_process *process)
+/* A handle that cannot be read. `folder` is the process's held /tmp, or -1. */
+static int find_map(const struct jit_process *process, int32_t pid, int folder)
 {
-	AUTO_CLOSE int handle = openat(folder, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	AUTO_CLOSE int opened = folder >= 0 ? -1
+				: process->has_own_folder
+					? open_folder_of(pid)
+					: open("/tmp", O_PATH | O_DIRECTORY | O_CLOEXEC);
+	char name[32];
+
+	snprintf(name, sizeof(name), "perf-%d.map", process->own_pid);
+	return folder < 0 && opened < 0
+		       ? -1
+		       : openat(MAX(folder, opened), name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+}
+
+static int open_handle(int handle)
+{
 	char path[32];
 
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", handle);
-	return is_trusted(files, handle, process) ? file_open_regular(path) : -1;
+	return file_open_regular(path);
 }
 
 int jit_files_open_map(struct jit_files *files, int32_t pid)
 {
 	AUTO_CLOSE int folder = -1;
 	struct jit_process process = recall(files, pid, &folder, NULL);
-	char name[32];
+	AUTO_CLOSE int handle = find_map(&process, pid, folder);
 
-	if (folder < 0)
-		folder = process.has_own_folder ? open_folder_of(pid)
-						: open("/tmp", O_PATH | O_DIRECTORY | O_CLOEXEC);
-	snprintf(name, sizeof(name), "perf-%d.map", process.own_pid);
-	return folder < 0 ? -1 : open_trusted(files, folder, name, &process);
+	return is_trusted(files, handle, &process) ? open_handle(handle) : -1;
+}
+
+/* Under the lock. A look that fails is no evidence, and leaves `looked_at` as it was. */
+static bool watch_map(struct jit_files *files, struct jit_process *process, int32_t pid)
+{
+	struct map_growth *growth = &process->growth;
+	const uint64_t before = files->clock(files->clock_context);
+	AUTO_CLOSE int folder = redeem(files, process->folder_ticket);
+	AUTO_CLOSE int handle = find_map(process, pid, folder);
+	struct stat status;
+
+	growth->changed_at = growth->changed_at ?: before;
+	process->watched_at = before;
+	if (handle < 0 || fstat(handle, &status) || doubt_about(&status, process))
+		return true;
+	if (map_growth_has_news(growth, &status)) {
+		AUTO_CLOSE int fd = open_handle(handle);
+
+		if (!map_growth_note(growth, fd, &status, files->clock(files->clock_context)))
+			return false;
+	}
+	if (!map_growth_has_news(growth, &status))
+		growth->looked_at = before;
+	return true;
+}
+
+static uint64_t next_watch_of(const struct jit_process *process)
+{
+	uint64_t silence =
+		process->watched_at - MIN(process->watched_at, process->growth.changed_at);
+
+	return process->watched_at +
+	       MIN(MAX(silence / WATCHES_PER_SILENCE, SHORTEST_WATCH), LONGEST_WATCH);
+}
+
+bool jit_files_watch(struct jit_files *files, jit_clock_fn *clock, const void *context)
+{
+	const uint64_t now = clock(context);
+	bool noted = true;
+
+	pthread_mutex_lock(&files->lock);
+	files->clock = clock;
+	files->clock_context = context;
+	if (now >= files->next_watch) {
+		files->next_watch = UINT64_MAX;
+		map_for_each(slot, &files->processes) {
+			if (now >= next_watch_of(slot->pointer))
+				noted &= watch_map(files, slot->pointer, (int32_t)slot->key);
+			files->next_watch = MIN(files->next_watch, next_watch_of(slot->pointer));
+		}
+	}
+	pthread_mutex_unlock(&files->lock);
+	return noted;
+}
+
+uint64_t jit_files_now(struct jit_files *files)
+{
+	pthread_mutex_lock(&files->lock);
+	uint64_t now = files->clock ? files->clock(files->clock_context) : 0;
+
+	pthread_mutex_unlock(&files->lock);
+	return now;
+}
+
+bool jit_files_growth(struct jit_files *files, int32_t pid, uint64_t version, uint64_t offset,
+		      struct map_growth *copy)
+{
+	pthread_mutex_lock(&files->lock);
+	struct jit_process *process = map_pointer(&files->processes, (uint32_t)pid);
+	bool copied = true;
+
+	*copy = (struct map_growth){ .version = version };
+	if (process && files->clock) {
+		const struct map_growth *growth = &process->growth;
+
+		copied = watch_map(files, process, pid);
+		files->next_watch = MIN(files->next_watch, next_watch_of(process));
+		copy->version = growth->version;
+		copy->looked_at = growth->looked_at;
+		for (const struct map_step *step =
+			     map_growth_step(growth, growth->version == version ? offset : 0);
+		     copied && step && step <= vector_last(&growth->steps); step++)
+			copied = vector_push(&copy->steps, *step);
+	}
+	pthread_mutex_unlock(&files->lock);
+	return copied;
 }
 
 int jit_files_open_dump(struct jit_files *files, int32_t pid)

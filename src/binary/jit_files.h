@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/map.h"
+#include "binary/map_growth.h"
 
 struct binary_origin;
 struct jit_files;
@@ -19,6 +20,23 @@ bool jit_files_are_live(const struct jit_files *files);
 /* Hears of a mapping, which may hold a JIT's code. Returns false if memory ran out. */
 MUST_CHECK bool jit_files_note(struct jit_files *files, const struct binary_origin *origin,
 			       bool may_be_code);
+
+/* The time now, by the samples' clock. Any thread may call it. */
+typedef uint64_t jit_clock_fn(const void *context);
+
+/*
+ * Notes how far the perf maps have grown. Call it often while the processes run, and always with
+ * the same clock. Returns false if memory ran out.
+ */
+MUST_CHECK bool jit_files_watch(struct jit_files *files, jit_clock_fn *clock, const void *context);
+/* That clock's time, or 0 if the maps are not watched. */
+uint64_t jit_files_now(struct jit_files *files);
+/*
+ * Looks at one map now, and gives the caller a copy of its growth: the steps beyond `offset` if it
+ * still has that `version`, and otherwise all. Returns false if memory ran out.
+ */
+MUST_CHECK bool jit_files_growth(struct jit_files *files, int32_t pid, uint64_t version,
+				 uint64_t offset, struct map_growth *copy);
 
 /* Forgets the processes that are not keys of `pids`. Returns false if memory ran out. */
 MUST_CHECK bool jit_files_keep_only(struct jit_files *files, const struct map *pids);

@@ -135,6 +135,11 @@ static struct ringtap_error *follow_up(struct ringtap_session *session, bool tic
 	return was_truncated || ticked ? resume_traces(session) : NULL;
 }
 
+static uint64_t read_clock(const void *session)
+{
+	return session_now(session);
+}
+
 struct ringtap_error *session_drain(struct ringtap_session *session, bool flush)
 {
 	bool ticked = acknowledge(session);
@@ -153,6 +158,8 @@ struct ringtap_error *session_drain(struct ringtap_session *session, bool flush)
 
 	if (!tracker_collect(session, flush ? UINT64_MAX : now) || !tracker_repair(session, now) ||
 	    (session->target.kind == TARGET_CGROUPS && !tracker_describe_newcomers(session)))
+		return error_no_memory();
+	if (!jit_files_watch(binary_store_jit_files(session->binaries), read_clock, session))
 		return error_no_memory();
 	crew_read(&session->crew, is_urgent ? UINT64_MAX : settled);
 	session->horizon = now;

@@ -3,14 +3,19 @@
 #include "symbol/jitdump.h"
 #include "symbol/perf_map.h"
 
-/* How often the files of a running process are looked at for more. */
-#define READ_INTERVAL (100 * MILLISECOND)
+enum {
+	/* So many lines of a map's new version are compared with those of the old. */
+	COMPARED_LINES = 4096
+};
 
 struct process_code {
+	int32_t pid;
 	struct jit_code code;
 	struct jitdump dump;
 	uint64_t map_offset;
-	uint64_t next_read;
+	uint64_t map_version;
+	size_t version_start; /* the number of that version's first line */
+	uint64_t read_at;
 	bool is_complete;
 };
 
@@ -22,35 +27,104 @@ static struct process_code *process_of(struct jit_set *set, const struct binary 
 		return known;
 	AUTO_FREE struct process_code *process = calloc(1, sizeof(*process));
 
-	return process && map_set_pointer(&set->processes, binary->index, process) ? take(process)
-										   : NULL;
+	if (!process || !map_set_pointer(&set->processes, binary->index, process))
+		return NULL;
+	process->pid = binary->pid;
+	return take(process);
 }
 
-static bool read_files(struct jit_files *files, int32_t pid, struct process_code *process)
+static bool is_repeated(struct jit_code *code, const struct jit_function *line, size_t before,
+			bool *repeated)
 {
-	AUTO_CLOSE int map = jit_files_open_map(files, pid);
+	struct jit_holders holders;
+
+	if (!jit_code_holders(code, line->start, &holders))
+		return false;
+	for (uint32_t i = 0; i < holders.count && holders.numbers[i] < before; i++) {
+		const struct jit_function *old = &code->functions.items[holders.numbers[i]];
+
+		*repeated |= old->start == line->start && old->size == line->size &&
+			     !strcmp(jit_function_name(code, old), jit_function_name(code, line));
+	}
+	return true;
+}
+
+/*
+ * A new version that repeats an old line lists all code afresh, as a JVM's does, and replaces the
+ * old. Any other is a log that was emptied, whose earlier lines still hold.
+ */
+static bool replace_old_lines(struct process_code *process, size_t first_new)
+{
+	struct jit_code *code = &process->code;
+	const size_t start = process->version_start;
+
+	for (size_t i = first_new;
+	     code->first_current < start && i < MIN(code->functions.count, start + COMPARED_LINES);
+	     i++) {
+		bool repeated = false;
+
+		if (!is_repeated(code, &code->functions.items[i], start, &repeated))
+			return false;
+		if (repeated)
+			code->first_current = start;
+	}
+	return true;
+}
+
+static bool read_map(struct jit_files *files, int32_t pid, struct process_code *process)
+{
+	AUTO(map_growth_release) struct map_growth growth = { 0 };
+	struct jit_code *code = &process->code;
+	const size_t known = code->functions.count;
+
+	if (!jit_files_growth(files, pid, process->map_version, process->map_offset, &growth))
+		return false;
+	AUTO_CLOSE int fd = jit_files_open_map(files, pid);
+
+	if (fd < 0)
+		return true;
+	if (growth.version != process->map_version) {
+		process->map_version = growth.version;
+		process->map_offset = 0;
+		process->version_start = known;
+	}
+	struct map_step rest = WHOLE_MAP;
+
+	vector_for_each(step, &growth.steps) {
+		if (!perf_map_read(fd, &process->map_offset, *step, true, code))
+			return false;
+		rest.written.after =
+			process->map_offset < step->end ? step->written.after : growth.looked_at;
+	}
+	return (!process->is_complete ||
+		perf_map_read(fd, &process->map_offset, rest, false, code)) &&
+	       replace_old_lines(process, known);
+}
+
+static bool read_files(struct jit_set *set, int32_t pid, struct process_code *process)
+{
+	struct jit_files *files = binary_store_jit_files(set->store);
 	AUTO_CLOSE int dump = jit_files_open_dump(files, pid);
 
-	return (map < 0 ||
-		perf_map_read(map, &process->map_offset, !process->is_complete, &process->code)) &&
-	       (dump < 0 || jitdump_read(&process->dump, dump, &process->code));
+	process->read_at = jit_files_now(files);
+	if (!read_map(files, pid, process) ||
+	    (dump >= 0 && !jitdump_read(&process->dump, dump, &process->code)))
+		return false;
+	binary_store_tell_reader(set->store);
+	return true;
 }
 
 struct jit_code *jit_set_read(struct jit_set *set, const struct binary *binary, uint64_t time)
 {
 	struct process_code *process = process_of(set, binary);
-	struct jit_files *files = binary_store_jit_files(set->store);
 
 	if (!process)
 		return NULL;
-	if (process->is_complete || time < process->next_read)
+	if (process->is_complete || time < process->read_at)
 		return &process->code;
-	process->is_complete = !jit_files_are_live(files) || time == UINT64_MAX;
-	process->next_read = time + READ_INTERVAL;
-	if (!read_files(files, binary->pid, process))
-		return NULL;
-	binary_store_tell_reader(set->store);
-	return &process->code;
+	process->is_complete =
+		!jit_files_are_live(binary_store_jit_files(set->store)) || time == UINT64_MAX;
+	return read_files(set, binary->pid, process) ? &process->code : NULL;
 }
 
 struct jit_code *jit_set_provide(struct jit_set *set, const struct binary *binary)
@@ -63,8 +137,13 @@ struct jit_code *jit_set_provide(struct jit_set *set, const struct binary *binar
 	return &process->code;
 }
 
+static uint64_t place_in(const struct jit_code *code, uint32_t number, uint64_t address)
+{
+	return JIT_NAMED | (uint64_t)number << 32 | (address - code->functions.items[number].start);
+}
+
 bool jit_set_locate(struct jit_set *set, const struct binary *binary, uint64_t time,
-		    uint64_t *place, bool *varies)
+		    uint64_t *place, bool *varies, bool *is_claimed)
 {
 	struct jit_code *code = jit_set_read(set, binary, time);
 	struct jit_holders holders;
@@ -72,10 +151,49 @@ bool jit_set_locate(struct jit_set *set, const struct binary *binary, uint64_t t
 
 	if (!code || !jit_code_holders(code, *place, &holders))
 		return false;
+	*is_claimed = holders.count;
 	*varies |= holders.count > 1 || jit_files_are_live(binary_store_jit_files(set->store));
-	if (jit_code_choose(code, holders, set->has_other_clock ? JIT_OTHER_CLOCK : time, &number))
-		*place = JIT_NAMED | (uint64_t)number << 32 |
-			 (*place - code->functions.items[number].start);
+	/* The growth of a map is timed by the samples' own clock. */
+	if (set->has_other_clock && !jit_holders_are_lines(code, holders))
+		time = JIT_OTHER_CLOCK;
+	if (jit_code_choose(code, holders, time, &number))
+		*place = place_in(code, number, *place);
+	return true;
+}
+
+bool jit_set_catch_up(struct jit_set *set)
+{
+	map_for_each(slot, &set->processes) {
+		struct process_code *process = slot->pointer;
+
+		if (!process->is_complete && !read_files(set, process->pid, process))
+			return false;
+	}
+	return true;
+}
+
+bool jit_set_revise(struct jit_set *set, const struct binary *binary, uint64_t *place)
+{
+	struct process_code *process = map_pointer(&set->processes, binary->index);
+	const char *name;
+	const struct jit_function *made = jit_set_function(set, binary, *place, &name);
+	struct jit_holders holders;
+
+	if (!process || process->is_complete)
+		return true;
+	struct jit_code *code = &process->code;
+	const size_t number = made ? (size_t)(made - code->functions.items) : 0;
+	const uint64_t address = made ? made->start + jit_place_offset(*place) : *place;
+
+	if (made && (made->since != JIT_UNDATED || number >= code->first_current))
+		return true;
+	if (!jit_code_holders(code, address, &holders))
+		return false;
+	if (!made && jit_code_agrees(code, holders))
+		*place = place_in(code, holders.numbers[0], address);
+	else if (made && jit_holders_are_lines(code, holders) &&
+		 !jit_code_agrees(code, jit_holders_from(holders, number)))
+		*place = address;
 	return true;
 }
 

@@ -23,10 +23,20 @@ struct jit_code *jit_set_provide(struct jit_set *set, const struct binary *binar
 
 /*
  * Turns the address in `*place` into the place of the code that was there at `time`, if that has a
- * name. Sets `*varies` if another time may get another answer. Returns false if memory ran out.
+ * name. Sets `*varies` if another time may get another answer, and `*is_claimed` if the process
+ * has told of code there, whether or not that gave a name. Returns false if memory ran out.
  */
 MUST_CHECK bool jit_set_locate(struct jit_set *set, const struct binary *binary, uint64_t time,
-			       uint64_t *place, bool *varies);
+			       uint64_t *place, bool *varies, bool *is_claimed);
+
+/* Reads what running processes have written since. Returns false if memory ran out. */
+MUST_CHECK bool jit_set_catch_up(struct jit_set *set);
+/*
+ * Corrects a place by what was read after it was located. An address gets a name if all that claim
+ * it agree, and a name is lost if a new version of its map disagrees. False if memory ran out.
+ */
+MUST_CHECK bool jit_set_revise(struct jit_set *set, const struct binary *binary, uint64_t *place);
+
 /* The function at such a place, and its name, which lasts until the next call. Or NULL. */
 const struct jit_function *jit_set_function(const struct jit_set *set, const struct binary *binary,
 					    uint64_t place, const char **name);

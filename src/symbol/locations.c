@@ -97,7 +97,7 @@ static uint64_t marker_of_ip(const struct sample *sample)
 
 /* Moves `location` to a function of the process, if one is known to have been at the address. */
 static bool try_jit(struct locations *locations, int32_t pid, uint64_t address, uint64_t time,
-		    struct location *location, bool *varies)
+		    struct location *location, bool *varies, bool *is_claimed)
 {
 	struct binary_origin origin = { .path = "//anon", .pid = pid, .tid = pid };
 	struct location code = { .binary = location->binary, .place = address };
@@ -107,7 +107,7 @@ static bool try_jit(struct locations *locations, int32_t pid, uint64_t address, 
 	if (!locations->names_jit)
 		return locations_add(locations, code);
 	if (!code.binary ||
-	    !jit_set_locate(&locations->jit, code.binary, time, &code.place, varies))
+	    !jit_set_locate(&locations->jit, code.binary, time, &code.place, varies, is_claimed))
 		return false;
 	if (code.place != address)
 		*location = code;
@@ -120,10 +120,12 @@ static bool locate_jit(struct locations *locations, const struct sample *sample,
 		       bool *varies)
 {
 	int32_t pid = sample->fields.pid, maker = mapping->binary->pid;
+	bool is_claimed = false;
 
-	return try_jit(locations, pid, address, sample->fields.time, location, varies) &&
-	       (pid == maker || location->place & JIT_NAMED ||
-		try_jit(locations, maker, address, mapping->since, location, varies));
+	return try_jit(locations, pid, address, sample->fields.time, location, varies,
+		       &is_claimed) &&
+	       (pid == maker || is_claimed ||
+		try_jit(locations, maker, address, mapping->since, location, varies, &is_claimed));
 }
 
 static bool locate_afresh(struct locations *locations, const struct context *context,

@@ -19,7 +19,7 @@ static bool read_number(char **text, uint64_t *number)
 	return blanks;
 }
 
-static bool add_line(char *line, struct jit_code *code)
+static bool add_line(char *line, struct map_window written, struct jit_code *code)
 {
 	uint64_t start, size;
 
@@ -31,7 +31,7 @@ static bool add_line(char *line, struct jit_code *code)
 
 	while (length && strchr(BLANKS, line[length - 1]))
 		length--;
-	return jit_code_add(code, start, size, JIT_UNDATED, line, length);
+	return jit_code_add_line(code, start, size, written, line, length);
 }
 
 /* A hole is one long line. A log rotator leaves one, and the JIT's later lines lie behind it. */
@@ -45,7 +45,8 @@ static void skip_hole(int fd, uint64_t *offset)
 		*offset = MAX(*offset, (uint64_t)data);
 }
 
-bool perf_map_read(int fd, uint64_t *offset, bool may_grow, struct jit_code *code)
+bool perf_map_read(int fd, uint64_t *offset, struct map_step step, bool may_grow,
+		   struct jit_code *code)
 {
 	AUTO_FREE char *chunk = malloc(CHUNK_SIZE + 1);
 	bool in_long_line = false;
@@ -53,7 +54,8 @@ bool perf_map_read(int fd, uint64_t *offset, bool may_grow, struct jit_code *cod
 
 	if (!chunk)
 		return false;
-	while (*offset < FILE_LIMIT && (size = pread(fd, chunk, CHUNK_SIZE, (off_t)*offset)) > 0) {
+	while (*offset < MIN(step.end, FILE_LIMIT) &&
+	       (size = pread(fd, chunk, MIN(CHUNK_SIZE, step.end - *offset), (off_t)*offset)) > 0) {
 		char *line = chunk, *end = chunk + size;
 
 		for (char *at = chunk; (at = memchr(at, '\r', (size_t)(end - at)));)
@@ -61,7 +63,7 @@ bool perf_map_read(int fd, uint64_t *offset, bool may_grow, struct jit_code *cod
 		for (char *stop; (stop = memchr(line, '\n', (size_t)(end - line)));
 		     line = stop + 1) {
 			*stop = '\0';
-			if (!in_long_line && !add_line(line, code))
+			if (!in_long_line && !add_line(line, step.written, code))
 				return false;
 			in_long_line = false;
 		}
@@ -70,7 +72,7 @@ bool perf_map_read(int fd, uint64_t *offset, bool may_grow, struct jit_code *cod
 				break;
 			/* The last line, or as much of a very long one as there is room for. */
 			*end = '\0';
-			if (!in_long_line && !add_line(line, code))
+			if (!in_long_line && !add_line(line, step.written, code))
 				return false;
 			in_long_line = true;
 			line = end;

@@ -132,6 +132,8 @@ static bool encode_jit(struct binary_store *store, const struct binary *binary,
 	AUTO(entry_release) struct entry entry = { 0 };
 	struct jit_code *code = jit_set_read(&set, binary, UINT64_MAX);
 	AUTO_FREE bool *marks = code ? calloc(code->functions.count + 1, sizeof(*marks)) : NULL;
+	AUTO(buffer_release) struct buffer windows = { 0 };
+	struct map_window written = MAP_WINDOW_UNKNOWN;
 	uint64_t time = 0;
 
 	if (!marks || !mark_holders(code, addresses, marks))
@@ -147,9 +149,16 @@ static bool encode_jit(struct binary_store *store, const struct binary *binary,
 			return false;
 		buffer_add_uleb(&entry.times, made->since - time);
 		time = made->since;
+		if (made->since != JIT_UNDATED)
+			continue;
+		buffer_add_uleb(&windows, made->written.after - written.after);
+		buffer_add_uleb(&windows, made->written.by - written.by);
+		written = made->written;
 	}
+	if (windows.size)
+		buffer_add(&entry.times, windows.bytes, windows.size);
 	encode_entry(binary, &entry, plain);
-	return !entry.times.failed;
+	return !entry.times.failed && !windows.failed;
 }
 
 /* The other sets' places are added to the first's. */
@@ -273,12 +282,25 @@ static bool decode_functions(struct columns *columns, struct symbol_table *table
 
 static bool decode_jit(struct columns *columns, struct jit_code *code)
 {
+	struct cursor windows = columns->rest;
+	struct map_window written = MAP_WINDOW_UNKNOWN;
 	uint64_t time = 0;
 
+	for (uint64_t i = 0; i < columns->left; i++)
+		cursor_uleb(&windows);
 	for (const struct function *next; code && (next = next_function(columns));) {
+		const size_t length = strlen(next->name);
+
 		time += cursor_uleb(&columns->rest);
-		if (!jit_code_add(code, next->start, next->size, time, next->name,
-				  strlen(next->name)))
+		if (time == JIT_UNDATED) {
+			written.after += cursor_uleb(&windows);
+			written.by += cursor_uleb(&windows);
+			written = windows.failed ? MAP_WINDOW_UNKNOWN : written;
+		}
+		if (time == JIT_UNDATED ? !jit_code_add_line(code, next->start, next->size, written,
+							     next->name, length)
+					: !jit_code_add(code, next->start, next->size, time,
+							next->name, length))
 			return false;
 	}
 	return code;

@@ -56,10 +56,56 @@ def stored_names(*steps, **options):
     return names(remove_jit_files(record("--", workload("jit"), *steps, **options)))
 
 
-def test_the_last_line_of_a_map_wins():
-    lines = "map=%1$lx 10 old\r\n\r\nnonsense\n0x%1$lx\t0x8\tLazy: f (a.js) \r\n%2$lx 8 unfinished"
+def test_the_lines_of_a_map_may_be_untidy():
+    lines = "map=\r\n\r\nnonsense\n0x%1$lx\t0x8\tLazy: f (a.js) \r\n%2$lx 8 unfinished"
     found = stored_names(lines, "run=1,a", "run=2,b", user=True)
     assert found == {"a": {"Lazy: f (a.js)"}, "b": {"unfinished"}}
+
+
+def await_run(recording, thread):
+    wait_until(
+        lambda: (
+            f"\n{thread};" in "\n" + recording.read("export", "-f", "folded", status=None).stdout
+        )
+    )
+
+
+@pytest.mark.parametrize("clock", ["monotonic", "realtime"])
+def test_a_reused_address_has_the_name_that_the_map_had_reached(clock):
+    old = ("map=%1$lx 8 old\n", "run=1,a", "run=2,x", "wait")
+    new = ("map=%1$lx 8 new\n", "run=1,b", "run=2,y", "wait", "run=1,c")
+    recording = Recording(Path("perf.data"))
+    command = (binary(), "record", "-k", clock, "-o", "perf.data", "--", workload("jit"))
+    with start(*command, *old, *new, stdin=subprocess.PIPE) as process:
+        for thread in "xy":
+            hear(process)
+            await_run(recording, thread)
+            tell(process)
+        finish(process)
+    found = names(remove_jit_files(recording))
+    assert found["a"] - {"?"} == {"old"}
+    assert found["b"] <= {"new", "?"}
+    assert found["c"] == {"new"}
+
+
+def test_lines_that_come_late_and_disagree_name_nothing():
+    lines = "map=%1$lx 8 old\n%1$lx 8 new\n%2$lx 8 second\n%2$lx 10 second\n"
+    assert stored_names("run=1,a", "run=2,b", lines) == {"a": {"?"}, "b": {"second"}}
+
+
+def test_a_childs_doubt_is_not_settled_by_its_parent():
+    steps = ("map=%1$lx 8 first\n", "fork", "run=1,a", "map=%1$lx 8 old\n%1$lx 8 new\n")
+    assert stored_names(*steps) == {"a": {"?"}}
+
+
+def test_nothing_dates_a_map_for_a_file_of_perfs():
+    steps = ("map=%1$lx 8 old\n%2$lx 8 second\n", "run=1,a", "map=%1$lx 8 new\n", "run=2,b")
+    flags = ("-o", "perf.data", "-e", "cpu-clock:u", "--no-buildid", "--no-bpf-event")
+    run(tool("perf"), "record", *flags, "--", workload("jit"), *steps)
+    recording = Recording(Path("perf.data"))
+    found = names(recording)
+    remove_jit_files(recording)
+    assert found == {"a": {"?"}, "b": {"second"}}
 
 
 def test_a_jitdump_gives_the_name_that_held_at_the_time():
@@ -103,9 +149,7 @@ def test_names_outlive_the_namespaces_of_their_process(steps):
     recording = Recording(Path("perf.data"))
     with paused_jit(*steps, inside=("unshare", "--pid", "--fork", *private)) as pid:
         assert pid == 1
-        wait_until(
-            lambda: "\na;" in "\n" + recording.read("export", "-f", "folded", status=None).stdout
-        )
+        await_run(recording, "a")
     assert names(recording) == {"a": {"first"}}
 
 
@@ -156,6 +200,27 @@ def test_node(flag):
         tool("node"), flag, "--interpreted-frames-native-stack", "--no-turbo-inlining", "work.js"
     )
     assert calls(stacks, "outer", "inner").total() > 30
+
+
+def test_node_reuses_addresses_and_no_phase_gets_another_ones_name():
+    Path("work.js").write_text("""
+        for (let phase = 0; phase < 12; phase++) {
+            process.title = "phase" + phase;
+            (() => {
+                const work = eval(`(function work${phase}(n) {
+                    let x = 1; while (n--) x = (x * 31 + n) | 0; return x; })`);
+                for (let i = 0; i < 30; i++) work(1e6);
+            })();
+            for (let i = 0; i < 3; i++) gc();
+        }
+    """)
+    flags = ("--perf-basic-prof", "--expose-gc", "--no-turbo-inlining")
+    right = 0
+    for (thread, *frames), count in stacks_of_runtime(tool("node"), *flags, "work.js").items():
+        if named := re.search(r"work(\d+)", frames[-1]):
+            assert thread == f"phase{named[1]}"
+            right += count
+    assert right > 100
 
 
 def test_java():

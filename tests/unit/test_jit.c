@@ -18,7 +18,7 @@ static void read_map(const char *text, uint64_t *offset, bool may_grow, struct j
 {
 	AUTO_CLOSE int fd = file_from_memory(text, strlen(text));
 
-	assert_true(perf_map_read(fd, offset, may_grow, code));
+	assert_true(perf_map_read(fd, offset, WHOLE_MAP, may_grow, code));
 }
 
 static void test_map_lines(void **state)
@@ -36,10 +36,12 @@ static void test_map_lines(void **state)
 		 &offset, false, &code);
 	assert_int_equal(code.functions.count, 5);
 	assert_string_equal(name_at(&code, 0x13f, 1), "wide");
-	assert_string_equal(name_at(&code, 0x140, 1), "Lazy: f (a b.js)");
+	assert_string_equal(name_at(&code, 0x140, 1), "none");
+	assert_string_equal(jit_function_name(&code, &code.functions.items[1]), "Lazy: f (a b.js)");
 	assert_string_equal(name_at(&code, 0x150, 1), "wide");
 	assert_string_equal(name_at(&code, 0x200, 1), "none");
-	assert_string_equal(name_at(&code, 0x307, 1), "late");
+	assert_string_equal(name_at(&code, 0x2ff, 1), "late");
+	assert_string_equal(name_at(&code, 0x307, 1), "none");
 	assert_string_equal(name_at(&code, 0x308, 1), "early");
 	assert_string_equal(name_at(&code, 0x5a7, 1), "last");
 }
@@ -72,6 +74,119 @@ static void test_large_map(void **state)
 	read_map((char *)text.bytes, &offset, false, &code);
 	assert_int_equal(code.functions.count, 40001);
 	assert_string_equal(name_at(&code, UINT64_C(31234) * 16, 1), "f31234");
+}
+
+static void add_line(struct jit_code *code, uint64_t after, uint64_t by, const char *name)
+{
+	assert_true(jit_code_add_line(code, 0x10, 8, (struct map_window){ after, by }, name,
+				      strlen(name)));
+}
+
+static void test_lines_hold_between_their_windows(void **state)
+{
+	AUTO(jit_code_release) struct jit_code code = { 0 };
+	static const struct {
+		uint64_t time;
+		const char *name;
+	} expected[] = { { 1, "a" },	 { 29, "a" }, { 35, "none" }, { 40, "b" },    { 55, "b" },
+			 { 75, "none" }, { 80, "d" }, { 89, "d" },    { 999, "none" } };
+
+	(void)state;
+	add_line(&code, 10, 20, "a");
+	add_line(&code, 30, 40, "b");
+	add_line(&code, 50, 60, "b");
+	add_line(&code, 70, 80, "c");
+	add_line(&code, 70, 80, "d");
+	add_line(&code, 90, UINT64_MAX, "e");
+	for (size_t i = 0; i < COUNT_OF(expected); i++)
+		assert_string_equal(name_at(&code, 0x10, expected[i].time), expected[i].name);
+}
+
+static void test_lines_that_came_together_leave_earlier_code_open(void **state)
+{
+	AUTO(jit_code_release) struct jit_code code = { 0 };
+
+	(void)state;
+	add_line(&code, 10, 20, "a");
+	add_line(&code, 10, 20, "b");
+	assert_string_equal(name_at(&code, 0x10, 5), "none");
+	assert_string_equal(name_at(&code, 0x10, 20), "b");
+}
+
+static void look(struct map_growth *growth, int fd, uint64_t now)
+{
+	struct stat status;
+
+	assert_int_equal(fstat(fd, &status), 0);
+	/* A time in the future tells nothing of when the file was written. */
+	status.st_mtim = (struct timespec){ .tv_sec = INT32_MAX * (time_t)2 };
+	if (map_growth_has_news(growth, &status))
+		assert_true(map_growth_note(growth, fd, &status, now));
+	growth->looked_at = now;
+}
+
+/* A JIT puts one function after another at one address. It may write in blocks. */
+static void check_watched_jit(uint64_t seed, size_t block, unsigned lines)
+{
+	AUTO(map_growth_release) struct map_growth growth = { 0 };
+	AUTO(jit_code_release) struct jit_code code = { 0 };
+	AUTO(buffer_release) struct buffer text = { 0 };
+	AUTO_VECTOR VECTOR(unsigned) truth = { 0 };
+	AUTO_CLOSE int fd = file_from_memory("", 0);
+	uint64_t offset = 0, named = 0;
+	size_t written = 0;
+
+	for (unsigned made = 0; made < lines;) {
+		if (!made || random_next(&seed) % 8 == 0)
+			buffer_printf(&text, "10 8 %06u\n", ++made);
+		size_t end = made < lines ? text.size - text.size % block : text.size;
+
+		assert_true(file_write_at(fd, text.bytes + written, end - written, written));
+		written = end;
+		if (random_next(&seed) % 2)
+			look(&growth, fd, truth.count);
+		assert_true(vector_push(&truth, made));
+	}
+	look(&growth, fd, truth.count);
+	assert_int_equal(growth.version, 0);
+	vector_for_each(step, &growth.steps)
+		assert_true(perf_map_read(fd, &offset, *step, true, &code));
+	assert_int_equal(code.functions.count, lines);
+	for (uint64_t time = 0; time < truth.count; time++) {
+		const char *name = name_at(&code, 0x10, time);
+
+		if (strcmp(name, "none") != 0) {
+			assert_int_equal(strtoul(name, NULL, 10), truth.items[time]);
+			named++;
+		}
+	}
+	assert_true(block > 1 || named > truth.count / 3);
+}
+
+static void test_a_watched_map_never_gives_a_wrong_name(void **state)
+{
+	(void)state;
+	for (uint64_t seed = 1; seed <= 20; seed++) {
+		check_watched_jit(seed, 1, 100);
+		check_watched_jit(seed, 127, 100);
+	}
+	check_watched_jit(1, 1, 24000);
+}
+
+static void test_a_map_that_is_written_anew_has_a_new_version(void **state)
+{
+	static const char *const versions[] = { "10 8 a\n", "08 8 b\n10 8 a\n", "10 8 c\n" };
+	AUTO(map_growth_release) struct map_growth growth = { 0 };
+	AUTO_CLOSE int fd = file_from_memory("", 0);
+
+	(void)state;
+	for (size_t i = 0; i < COUNT_OF(versions); i++) {
+		assert_int_equal(ftruncate(fd, 0), 0);
+		assert_true(file_write_at(fd, versions[i], strlen(versions[i]), 0));
+		look(&growth, fd, i + 1);
+		assert_int_equal(growth.version, i);
+		assert_int_equal(map_growth_step(&growth, 0)->end, strlen(versions[i]));
+	}
 }
 
 struct writer {
@@ -189,6 +304,10 @@ int main(void)
 		cmocka_unit_test(test_map_lines),
 		cmocka_unit_test(test_growing_map),
 		cmocka_unit_test(test_large_map),
+		cmocka_unit_test(test_lines_hold_between_their_windows),
+		cmocka_unit_test(test_lines_that_came_together_leave_earlier_code_open),
+		cmocka_unit_test(test_a_watched_map_never_gives_a_wrong_name),
+		cmocka_unit_test(test_a_map_that_is_written_anew_has_a_new_version),
 		cmocka_unit_test(test_dump_over_time),
 		cmocka_unit_test(test_dump_by_another_clock),
 		cmocka_unit_test(test_dump_that_grows_byte_by_byte),
