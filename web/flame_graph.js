@@ -13,14 +13,18 @@
  * @property {number} scale what a weight of 1 stands for, in that unit
  * @property {number[][]} stacks
  * @property {[name: string, binary: string, kind: string, colour: string][]} functions
+ * @property {Change[]} [changes] in a differential graph
+ * @property {number[]} [frameChanges] an index into `changes` for each listed frame, in order
  */
 
 /** @typedef {{name: string, binary: string, kind: string, colour: string}} Label */
+/** @typedef {[verdict: string, colour: string, text: string]} Change */
 /** @typedef {{samples: number, weight: number}} Cost */
 
 /**
  * @typedef {object} Frame
  * @property {Label} label
+ * @property {Change | undefined} change
  * @property {Frame | undefined} parent
  * @property {number} row
  * @property {number} start the weight to its left
@@ -78,12 +82,15 @@ function readTree(data) {
   const frames = [];
   /** @type {Frame[]} */
   const path = [];
+  const { changes = [], frameChanges = [] } = data;
+  let listed = 0;
 
   for (const stack of data.stacks) {
     path.length = stack[0];
     for (const index of stack.slice(1, -2)) {
       const frame = {
         label: labels[index] ?? MERGED, parent: path.at(-1), row: path.length, start: 0,
+        change: index < 0 ? undefined : changes[frameChanges[listed++]],
         self: { samples: 0, weight: 0 }, total: { samples: 0, weight: 0 },
       };
       frames.push(frame);
@@ -281,7 +288,8 @@ class FlameGraph {
       class: frame.row < this.zoomed.row ? "frame caller" : "frame",
     });
     const box = addSvg(group, "rect", {
-      x, y, width: width - Math.min(1, width / 4), height: ROW - 1, rx: 2, fill: frame.label.colour,
+      x, y, width: width - Math.min(1, width / 4), height: ROW - 1, rx: 2,
+      fill: frame.change?.[1] ?? frame.label.colour,
     });
     if (columns >= 3)
       addSvg(group, "text", { x: x + PADDING, y: y + 12 }).append(shorten(frame.label.name, columns));
@@ -352,12 +360,13 @@ class FlameGraph {
     if (!frame) return;
 
     const { name, binary, kind } = frame.label;
-    const origin = [binary, kind].filter(Boolean).join(" · ");
+    const origin = [binary, frame.change?.[0] ?? kind].filter(Boolean).join(" · ");
     const inZoom = zoomed !== this.root && frame.row > zoomed.row
       ? `, ${percent(frame.total, zoomed.total)} of the zoom` : "";
     details.replaceChildren();
     addHtml(details, "div", { className: "name", textContent: name });
     addHtml(details, "div", { className: "origin", textContent: origin });
+    if (frame.change) addHtml(details, "div", { textContent: frame.change[2] });
     addHtml(details, "div", { textContent: `Total: ${this.describe(frame.total)}${inZoom}` });
     addHtml(details, "div", { textContent: `Self: ${this.describe(frame.self)}` });
 

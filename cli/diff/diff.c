@@ -1,4 +1,4 @@
-/* ringtap diff: its flags, the comparison, and the gate. */
+/* ringtap diff: its flags, and the comparison. */
 #include "diff/diff.h"
 
 #include <errno.h>
@@ -36,7 +36,7 @@ struct request {
 static const struct flag diff_flags[] = {
 	{ 'o', "output", "FILE", "Draw a differential flame graph into this SVG file too" },
 	{ FLAG_THRESHOLD, "threshold", "PERCENT",
-	  "Exit with 1 if the whole, or any function, has grown\nby more than this share of the whole, beyond noise" },
+	  "Exit with 1 if the whole, a function or a call path has\ngrown by more than this share of the whole, beyond noise" },
 	{ FLAG_CHILDREN, "children", NULL, "Compare functions with all that they call" },
 	{ FLAG_SHARES, "shares", NULL,
 	  "Compare shares, for runs that did different amounts of work" },
@@ -50,9 +50,9 @@ static const struct usage usage = {
 	.command = "diff",
 	.synopsis = "[FLAGS] [BEFORE [AFTER]]",
 	.summary =
-		"Shows which functions got slower or faster between two recordings, by default\n"
-		"perf.data.old and perf.data. Functions are matched by name, so the builds may differ.\n"
-		"A change that sampling alone could explain is marked as noise.",
+		"Shows which functions and call paths got slower or faster between two recordings, by\n"
+		"default perf.data.old and perf.data. The builds may differ. A change that sampling alone\n"
+		"could explain is marked as noise. The status is 1 for a regression, and 2 for trouble.",
 	.flags = { diff_flags, view_flags, reading_flags + 1 }, /* all but -i */
 	.examples = "ringtap diff                                     The last two recordings\n"
 		    "ringtap diff -o change.svg old.data new.data     Draw the difference\n"
@@ -167,43 +167,10 @@ static bool draw(const struct request *request)
 		 100 * ringtap_diff_total(comparison->diff)->growth, comparison->event);
 	RINGTAP_OPTIONS(ringtap_export_options, options, .format = RINGTAP_EXPORT_SVG,
 			.event = comparison->options.event_after, .title = title,
-			.subtitle = subtitle, .diff = comparison->diff);
+			.subtitle = subtitle, .recording = comparison->after.recording,
+			.diff = comparison->diff);
 
 	return result_export(request->output, comparison->after.profile, &options);
-}
-
-static bool passes(const struct request *request, const struct ringtap_change *change)
-{
-	if (change->is_noise || 100 * change->growth <= request->threshold)
-		return true;
-	say("%s has grown by %.2f%% of the whole, which is over the threshold of %g%%",
-	    change == ringtap_diff_total(request->comparison.diff) ? "the total" : change->function,
-	    100 * change->growth, request->threshold);
-	return false;
-}
-
-/* Part of a run would pass for a faster run. */
-static bool is_whole(const struct reading *reading)
-{
-	const struct ringtap_recording_facts *facts = ringtap_recording_info(reading->recording);
-
-	if (facts->finished && !facts->damaged_samples)
-		return true;
-	say("--threshold: %s is unfinished or damaged, so it cannot be judged", reading->path);
-	say("record it again, or compare what there is without --threshold");
-	return false;
-}
-
-static bool passes_gate(const struct request *request)
-{
-	const struct comparison *comparison = &request->comparison;
-	bool has_passed = comparison->options.by_share ||
-			  passes(request, ringtap_diff_total(comparison->diff));
-	const struct ringtap_change *change;
-
-	for (size_t i = 0; (change = ringtap_diff_change(comparison->diff, i)); i++)
-		has_passed &= passes(request, change);
-	return has_passed;
 }
 
 static bool compare(struct request *request)
@@ -215,7 +182,10 @@ static bool compare(struct request *request)
 	    !load(&comparison->after, &options->event_after))
 		return false;
 	comparison->event = reading_event_name(&comparison->after, options->event_after);
-	comparison->weighs_time = reading_weighs_time(&comparison->after, options->event_after);
+	comparison->measure =
+		ringtap_recording_measure(comparison->after.recording, options->event_after);
+	options->recording_before = comparison->before.recording;
+	options->recording_after = comparison->after.recording;
 	if ((!options->by_share && !are_alike(comparison)) ||
 	    failed(ringtap_diff_new(comparison->before.profile, comparison->after.profile, options,
 				    &comparison->diff)))
@@ -257,9 +227,9 @@ static int run(struct request *request, int argc, char **argv)
 		return STATUS_TROUBLE;
 	if (!request->has_threshold)
 		return 0;
-	if (!is_whole(&request->comparison.before) || !is_whole(&request->comparison.after))
+	if (!diff_can_be_judged(&request->comparison))
 		return STATUS_TROUBLE;
-	return passes_gate(request) ? 0 : STATUS_REGRESSION;
+	return diff_passes_gate(&request->comparison, request->threshold) ? 0 : STATUS_REGRESSION;
 }
 
 int command_diff(int argc, char **argv)

@@ -1,44 +1,60 @@
-/* A comparison as a table for people, and as JSON. */
-#include <math.h>
-
+/* A comparison as tables for people. */
 #include "diff/diff.h"
 #include "output/health.h"
-#include "output/json.h"
 #include "output/names.h"
 #include "output/pager.h"
 #include "output/text.h"
+
+enum {
+	SHOWN_CALLERS = 3,
+	VERDICT_COLUMNS = 21 /* of a row's change and verdict */
+};
 
 const char *diff_verdict(const struct ringtap_change *change)
 {
 	return change->is_noise ? "noise" : change->growth > 0 ? "slower" : "faster";
 }
 
-static struct figure figure_of(const struct comparison *comparison, struct ringtap_cost cost)
+static struct ringtap_figure figure_of(const struct comparison *comparison,
+				       struct ringtap_cost cost)
 {
-	if (!cost.samples)
-		return (struct figure){ "-" };
-	return comparison->weighs_time ? figure_duration(cost.weight) : figure_count(cost.weight);
+	return cost.samples ? ringtap_measure_figure(comparison->measure, cost.weight)
+			    : (struct ringtap_figure){ "-" };
 }
 
-static bool is_listed(const struct comparison *comparison, const struct ringtap_change *change)
+static int figure_width(const struct comparison *comparison)
 {
-	return change && 100 * fabs(change->growth) >= comparison->limit;
+	return comparison->measure->is_time ? 9 : 15;
 }
 
 static void print_side(const char *label, const struct comparison *comparison,
 		       const struct reading *reading, struct ringtap_cost cost)
 {
+	const struct ringtap_recording_facts *facts = ringtap_recording_info(reading->recording);
+
 	print_label(label);
 	text_print(stdout, reading->path);
-	printf(": %s samples, %s%s\n", figure_count(cost.samples).text,
-	       figure_of(comparison, cost).text, comparison->weighs_time ? "" : " events");
+	printf(": %s samples, %s%s", figure_count(cost.samples).text,
+	       figure_of(comparison, cost).text, comparison->measure->is_time ? "" : " events");
+	if (facts->elapsed)
+		printf(", %s elapsed", figure_duration(facts->elapsed).text);
+	if (facts->date)
+		printf(", %s", ringtap_figure_date(facts->date).text);
+	putchar('\n');
 	health_print_troubles(reading->recording);
+}
+
+static void print_columns(const struct comparison *comparison, const char *last)
+{
+	int width = figure_width(comparison);
+
+	printf("%*s %*s %9s  %-8s%s\n", width, "Before", width, "After", "Change", "", last);
 }
 
 static void print_row(const struct comparison *comparison, const struct ringtap_change *change)
 {
 	bool has_colour = output_has_colour();
-	int width = comparison->weighs_time ? 9 : 15;
+	int width = figure_width(comparison);
 	int used = printf("%*s %*s ", width, figure_of(comparison, change->before).text, width,
 			  figure_of(comparison, change->after).text);
 
@@ -54,24 +70,65 @@ static void print_row(const struct comparison *comparison, const struct ringtap_
 	putchar('\n');
 }
 
-void diff_print_text(const struct comparison *comparison)
+/* A line below a cause's name, with its nearest callers for as long as there is room. */
+static void print_callers(const struct ringtap_node *caller, int indent)
 {
-	const struct ringtap_change *total = ringtap_diff_total(comparison->diff), *change;
-	int width = comparison->weighs_time ? 9 : 15;
+	size_t width = output_width(), used = (size_t)printf("%*sunder ", indent, "");
+
+	used += name_print(caller->name, room_left(width, used));
+	for (int shown = 1; (caller = caller->parent)->parent && shown < SHOWN_CALLERS; shown++) {
+		if (used + strlen(" < ") + name_width(caller->name) > width)
+			break;
+		used += (size_t)printf(" < ");
+		used += name_print(caller->name, SIZE_MAX);
+	}
+	putchar('\n');
+}
+
+static void print_cause(const struct comparison *comparison, const struct ringtap_change *cause)
+{
+	int indent = 2 * (figure_width(comparison) + 1) + VERDICT_COLUMNS;
+
+	print_row(comparison, cause);
+	if (!cause->path)
+		printf("%*sunder several callers\n", indent, "");
+	else if (cause->path->parent->parent)
+		print_callers(cause->path->parent, indent);
+	if (diff_lies_deeper(cause)) {
+		size_t used = (size_t)printf("%*smostly in ", indent, "");
+
+		name_print(cause->innermost, room_left(output_width(), used));
+		putchar('\n');
+	}
+}
+
+static const char *basis_of(const struct comparison *comparison)
+{
+	return comparison->options.by_share ? "in points of its share"
+					    : "as a share of the whole before";
+}
+
+static void print_causes(const struct comparison *comparison)
+{
+	const struct ringtap_diff *diff = comparison->diff;
+
+	if (!diff_lists(comparison, ringtap_diff_cause(diff, 0)))
+		return;
+	printf("\nThe outermost function that explains each change, %s.\n", basis_of(comparison));
+	print_columns(comparison, "Cause");
+	for (size_t i = 0; diff_lists(comparison, ringtap_diff_cause(diff, i)); i++)
+		print_cause(comparison, ringtap_diff_cause(diff, i));
+}
+
+static void print_functions(const struct comparison *comparison)
+{
+	const struct ringtap_change *change;
 	size_t listed = 0;
 
-	print_field("Event", comparison->event);
-	print_side("Before", comparison, &comparison->before, total->before);
-	print_side("After", comparison, &comparison->after, total->after);
-	print_label("In all");
-	printf("%+.2f%%, %s\n", 100 * total->growth,
-	       total->is_noise ? "which is within sampling noise" : diff_verdict(total));
 	printf("\nEach change is of a function's %s, %s.\n",
-	       comparison->options.by_total ? "total" : "own cost",
-	       comparison->options.by_share ? "in points of its share"
-					    : "as a share of the whole before");
-	printf("%*s %*s %9s  %-8s%s\n", width, "Before", width, "After", "Change", "", "Function");
-	for (; is_listed(comparison, change = ringtap_diff_change(comparison->diff, listed));
+	       comparison->options.by_total ? "total" : "own cost", basis_of(comparison));
+	print_columns(comparison, "Function");
+	for (; diff_lists(comparison, change = ringtap_diff_change(comparison->diff, listed));
 	     listed++)
 		print_row(comparison, change);
 	if (change)
@@ -79,41 +136,19 @@ void diff_print_text(const struct comparison *comparison)
 		       listed ? "The others" : "Every function", comparison->limit);
 }
 
-static json_t *json_of_cost(struct ringtap_cost cost)
+void diff_print_text(const struct comparison *comparison)
 {
-	return object_of((struct field[]){ { "samples", number_of(cost.samples) },
-					   { "weight", number_of(cost.weight) } },
-			 2);
-}
+	const struct ringtap_change *total = ringtap_diff_total(comparison->diff);
+	const struct ringtap_warning *note;
 
-static json_t *json_of_change(const struct ringtap_change *change)
-{
-	const struct field fields[] = {
-		{ "function", string_of(change->function) },
-		{ "before", json_of_cost(change->before) },
-		{ "after", json_of_cost(change->after) },
-		{ "percent", json_real(100 * change->growth) },
-		{ "verdict", string_of(diff_verdict(change)) },
-	};
-
-	return object_of(fields, COUNT_OF(fields));
-}
-
-bool diff_print_json(const struct comparison *comparison)
-{
-	json_t *changes = json_array();
-	const struct ringtap_change *change;
-
-	for (size_t i = 0; is_listed(comparison, change = ringtap_diff_change(comparison->diff, i));
-	     i++)
-		changes = array_with(changes, json_of_change(change));
-	const struct field fields[] = {
-		{ "version", number_of(1) },
-		{ "event", string_of(comparison->event) },
-		{ "unit", string_of(comparison->weighs_time ? "nanoseconds" : "events") },
-		{ "total", json_of_change(ringtap_diff_total(comparison->diff)) },
-		{ "changes", changes },
-	};
-
-	return print_json(object_of(fields, COUNT_OF(fields)));
+	print_field("Event", comparison->event);
+	print_side("Before", comparison, &comparison->before, total->before);
+	print_side("After", comparison, &comparison->after, total->after);
+	print_label("In all");
+	printf("%+.2f%%, %s\n", 100 * total->growth,
+	       total->is_noise ? "which is within sampling noise" : diff_verdict(total));
+	for (size_t i = 0; (note = ringtap_diff_note(comparison->diff, i)); i++)
+		print_field(note->label, note->text);
+	print_causes(comparison);
+	print_functions(comparison);
 }

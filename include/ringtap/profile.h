@@ -124,7 +124,7 @@ struct ringtap_export_options {
 	const struct ringtap_event *live_event;
 	uint64_t start_time; /* of the samples, in nanoseconds since 1970; 0 for the recording's */
 	uint64_t duration;   /* in nanoseconds; 0 if unknown */
-	const struct ringtap_diff *diff; /* SVG: colour each function by how it has changed */
+	const struct ringtap_diff *diff; /* SVG: draw its call paths, coloured by change */
 	const struct ringtap_owner
 		*owner;	     /* of a new file, when exporting to a path; may be NULL */
 	bool counts_samples; /* folded: even if they differ in weight, unless there are waits */

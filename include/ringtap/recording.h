@@ -42,6 +42,7 @@ struct ringtap_recording_facts {
 	 * since 1970. It is 0 if the file does not say.
 	 */
 	uint64_t date;
+	uint64_t elapsed; /* nanoseconds from the first sample or exec to the last sample or exit */
 };
 
 /* `path` is a file, which may be gzipped, a folder, a pipe, or "-" for standard input. */

@@ -1,11 +1,16 @@
 #include "base/options.h"
 #include "export/formats.h"
+#include "profile/diff.h"
 #include "profile/profile.h"
 
 static struct ringtap_error *export_flame_graph(struct ringtap_profile *profile,
 						const struct ringtap_export_options *options,
 						struct output *output)
 {
+	if (options->diff)
+		return export_svg(diff_root(options->diff), options, output) ? NULL
+									     : error_no_memory();
+
 	struct ringtap_tree *tree;
 	struct ringtap_error *error =
 		ringtap_tree_new(profile, options->event, RINGTAP_TREE_CALLERS_FIRST, &tree);

@@ -1,11 +1,13 @@
 #include "export/flame_data.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "base/intern.h"
 #include "export/escape.h"
 #include "export/palette.h"
 #include "export/walk.h"
+#include "profile/diff.h"
 
 /* A frame takes about four bytes. Beyond this many, the lightest are merged. */
 enum {
@@ -15,10 +17,13 @@ enum {
 struct writer {
 	const struct ringtap_node *root;
 	const struct ringtap_diff *diff;
+	const struct flame_style *style;
 	struct output *output;
 	uint64_t unit;		       /* divides every weight */
 	struct intern_table functions; /* their JSON */
 	struct map numbers;	       /* a frame's or a name's address -> its function + 1 */
+	struct intern_table changes;   /* their JSON */
+	struct buffer frame_changes;   /* the number of each listed frame's, as JSON */
 	struct buffer scratch;
 	bool stack_is_open;
 	size_t stack_count;
@@ -28,6 +33,8 @@ static void writer_release(struct writer *writer)
 {
 	intern_release(&writer->functions);
 	map_release(&writer->numbers);
+	intern_release(&writer->changes);
+	buffer_release(&writer->frame_changes);
 	buffer_release(&writer->scratch);
 }
 
@@ -83,16 +90,58 @@ static bool number_function(struct writer *writer, const struct ringtap_node *no
 	add_escaped(json, SYNTAX_JSON_IN_XML, node_name(node));
 	add_text(json, "\",\"");
 	add_escaped(json, SYNTAX_JSON_IN_XML, node->frame ? node->frame->binary : "");
-	struct frame_look look = frame_look_of(writer->diff, node);
-	long long tenths = llabs((long long)(1000 * look.growth));
-
-	buffer_printf(json, "\",\"%s", node->parent ? frame_kind_name(look.kind) : "");
-	if (tenths)
-		buffer_printf(json, ": %c%lld.%lld%% of the whole", look.growth > 0 ? '+' : '-',
-			      tenths / 10, tenths % 10);
-	buffer_printf(json, "\",\"#%06x\"]", look.colour);
+	buffer_printf(json, "\",\"%s\",\"#%06x\"]",
+		      node->parent ? frame_kind_name(frame_kind_of(node)) : "", frame_colour(node));
 	return !json->failed && intern(&writer->functions, json->bytes, json->size, number) &&
 	       map_set_number(&writer->numbers, key, (uintptr_t)*number + 1);
+}
+
+static void add_signed_percent(struct buffer *text, double fraction)
+{
+	uint64_t tenths = (uint64_t)MIN(1000 * fabs(fraction) + 0.5, 1e18);
+
+	buffer_printf(text, "%c%" PRIu64 ".%" PRIu64 "%%", fraction < 0 ? '-' : '+', tenths / 10,
+		      tenths % 10);
+}
+
+static struct ringtap_figure figure_of(const struct flame_style *style, struct ringtap_cost cost)
+{
+	return style->measure ? ringtap_measure_figure(style->measure, cost.weight)
+			      : ringtap_figure_count(cost.weight);
+}
+
+void flame_describe_change(struct buffer *text, const struct ringtap_diff *diff,
+			   const struct flame_style *style, const struct ringtap_node *node)
+{
+	const struct ringtap_change *change = diff_change_of(node);
+	const bool by_share = diff_options(diff)->by_share && node->parent;
+
+	buffer_printf(text,
+		      "Before: %s · After: %s · Change%s: ", figure_of(style, change->before).text,
+		      figure_of(style, change->after).text, by_share ? " of share" : "");
+	if (change->before.weight)
+		add_signed_percent(text, diff_own_growth(diff, change));
+	else
+		add_text(text, "new");
+	add_text(text, " (");
+	add_signed_percent(text, change->growth);
+	add_text(text, " of the whole)");
+}
+
+static bool list_change(struct writer *writer, const struct ringtap_node *node)
+{
+	struct frame_look look = frame_look_of(writer->diff, node);
+	struct buffer *json = &writer->scratch;
+	uint32_t number;
+
+	json->size = 0;
+	buffer_printf(json, "[\"%s\",\"#%06x\",\"", frame_kind_name(look.kind), look.colour);
+	flame_describe_change(json, writer->diff, writer->style, node);
+	add_text(json, "\"]");
+	if (json->failed || !intern(&writer->changes, json->bytes, json->size, &number))
+		return false;
+	buffer_printf(&writer->frame_changes, "%s%u", node->parent ? "," : "", number);
+	return !writer->frame_changes.failed;
 }
 
 /* Makes way for a frame at `depth`. */
@@ -148,7 +197,8 @@ static bool write_stacks(struct writer *writer)
 			tree_walk_skip_siblings(&walk);
 			continue;
 		}
-		if (!number_function(writer, node, &number))
+		if (!number_function(writer, node, &number) ||
+		    (writer->diff && !list_change(writer, node)))
 			return false;
 		add_number(&writer->output->text, number);
 		if (node->self.samples || !node->first_child)
@@ -158,13 +208,24 @@ static bool write_stacks(struct writer *writer)
 	return true;
 }
 
+static void write_entries(struct output *output, const struct intern_table *table)
+{
+	vector_for_each(entry, &table->entries) {
+		add_text(&output->text, entry == table->entries.items ? "\n" : ",\n");
+		buffer_add(&output->text, entry->bytes, entry->size);
+		output_drain(output);
+	}
+}
+
 bool flame_data_write(const struct ringtap_node *root, const struct ringtap_diff *diff,
 		      const struct flame_style *style, struct output *output)
 {
 	AUTO(writer_release)
-	struct writer writer = {
-		.root = root, .diff = diff, .output = output, .unit = find_unit(root)
-	};
+	struct writer writer = { .root = root,
+				 .diff = diff,
+				 .style = style,
+				 .output = output,
+				 .unit = find_unit(root) };
 
 	buffer_printf(&output->text,
 		      "{\"header\":%zu,\"showsSamples\":%s,\"unit\":\"%s\",\"scale\":%" PRIu64
@@ -174,10 +235,12 @@ bool flame_data_write(const struct ringtap_node *root, const struct ringtap_diff
 	if (!write_stacks(&writer))
 		return false;
 	add_text(&output->text, "],\"functions\":[");
-	vector_for_each(function, &writer.functions.entries) {
-		add_text(&output->text, function == writer.functions.entries.items ? "\n" : ",\n");
-		buffer_add(&output->text, function->bytes, function->size);
-		output_drain(output);
+	write_entries(output, &writer.functions);
+	if (diff) {
+		add_text(&output->text, "],\"changes\":[");
+		write_entries(output, &writer.changes);
+		add_text(&output->text, "],\"frameChanges\":[");
+		buffer_add(&output->text, writer.frame_changes.bytes, writer.frame_changes.size);
 	}
 	add_text(&output->text, "]}");
 	return true;

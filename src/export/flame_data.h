@@ -18,6 +18,10 @@ struct flame_style {
 	const struct ringtap_measure *measure; /* and its weight in this, unless it is NULL */
 };
 
+/* Appends a node's cost before and after, and its change. The text needs no escaping. */
+void flame_describe_change(struct buffer *text, const struct ringtap_diff *diff,
+			   const struct flame_style *style, const struct ringtap_node *node);
+
 /* Writes it escaped as the content of an XML element. Returns false if memory ran out. */
 MUST_CHECK bool flame_data_write(const struct ringtap_node *root, const struct ringtap_diff *diff,
 				 const struct flame_style *style, struct output *output);

@@ -76,20 +76,14 @@ uint32_t frame_colour(const struct ringtap_node *node)
 
 struct frame_look frame_look_of(const struct ringtap_diff *diff, const struct ringtap_node *node)
 {
-	if (!diff || node->kind != RINGTAP_NODE_FUNCTION)
-		return (struct frame_look){ .kind = frame_kind_of(node),
-					    .colour = frame_colour(node) };
-	const struct ringtap_change *change = diff_find(diff, node->frame);
+	if (!diff)
+		return (struct frame_look){ frame_kind_of(node), frame_colour(node) };
+	const struct ringtap_change *change = diff_change_of(node);
 
-	if (!change || change->is_noise)
-		return (struct frame_look){ KIND_UNCHANGED, frame_kind_colour(KIND_UNCHANGED),
-					    change ? change->growth : 0 };
+	if (change->is_noise)
+		return (struct frame_look){ KIND_UNCHANGED, frame_kind_colour(KIND_UNCHANGED) };
 	enum frame_kind kind = change->growth > 0 ? KIND_SLOWER : KIND_FASTER;
-	double largest = fabs(ringtap_diff_change(diff, 0)->growth);
+	double depth = change->before.weight ? fabs(diff_own_growth(diff, change)) : 1;
 
-	return (struct frame_look){
-		kind,
-		shade(kind, largest > 0 ? (uint32_t)(SHADES * fabs(change->growth) / largest) : 0),
-		change->growth
-	};
+	return (struct frame_look){ kind, shade(kind, (uint32_t)(SHADES * MIN(depth, 1))) };
 }

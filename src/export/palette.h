@@ -24,13 +24,10 @@ uint32_t frame_kind_colour(enum frame_kind kind);
 /* A shade of its kind's colour. A function has the same one everywhere, in every graph. */
 uint32_t frame_colour(const struct ringtap_node *node);
 
-/*
- * In a differential graph, functions are told apart by their change. `diff` is NULL in any other.
- */
+/* In a differential graph, whose nodes are the diff's, a change decides. Else `diff` is NULL. */
 struct frame_look {
 	enum frame_kind kind;
 	uint32_t colour;
-	double growth; /* see struct ringtap_change */
 };
 
 struct frame_look frame_look_of(const struct ringtap_diff *diff, const struct ringtap_node *node);

@@ -12,6 +12,7 @@
 #include "export/palette.h"
 #include "export/subject.h"
 #include "export/walk.h"
+#include "profile/diff.h"
 
 /* The files in web/, embedded by the build. */
 extern const char web_flame_graph_css[], web_flame_graph_js[];
@@ -73,23 +74,36 @@ static struct flame_style style_of(const struct subject *subject, struct ringtap
 				     .measure = shows_weight ? measure : NULL };
 }
 
-/* Gives each of the recording's warnings a row of the header. `prefix` starts each row. */
+/* Gives a warning a row of the header. `prefix` starts the row. */
+static void add_warning(struct picture *picture, const char *prefix,
+			const struct ringtap_warning *warning)
+{
+	struct buffer *text = &picture->warnings;
+
+	buffer_printf(text, "<text class=\"warning\" x=\"%d\" y=\"%zu\">", MARGIN,
+		      picture->style.header + 8);
+	add_escaped(text, SYNTAX_XML, prefix);
+	add_escaped(text, SYNTAX_XML, warning->label);
+	add_text(text, ": ");
+	add_escaped(text, SYNTAX_XML, warning->text);
+	add_text(text, "</text>\n");
+	picture->style.header += ROW;
+}
+
+/* `recording` may be NULL. */
 static void add_warnings(struct picture *picture, const char *prefix,
 			 const struct ringtap_recording *recording)
 {
-	struct buffer *text = &picture->warnings;
-	const struct ringtap_warning *warning;
+	for (uint32_t i = 0; recording && ringtap_recording_warning(recording, i); i++)
+		add_warning(picture, prefix, ringtap_recording_warning(recording, i));
+}
 
-	for (uint32_t i = 0; (warning = ringtap_recording_warning(recording, i)); i++) {
-		buffer_printf(text, "<text class=\"warning\" x=\"%d\" y=\"%zu\">", MARGIN,
-			      picture->style.header + 8);
-		add_escaped(text, SYNTAX_XML, prefix);
-		add_escaped(text, SYNTAX_XML, warning->label);
-		add_text(text, ": ");
-		add_escaped(text, SYNTAX_XML, warning->text);
-		add_text(text, "</text>\n");
-		picture->style.header += ROW;
-	}
+static void add_warnings_of_diff(struct picture *picture, const struct ringtap_diff *diff)
+{
+	add_warnings(picture, "Before · ", diff_options(diff)->recording_before);
+	add_warnings(picture, "After · ", diff_options(diff)->recording_after);
+	for (size_t i = 0; ringtap_diff_note(diff, i); i++)
+		add_warning(picture, "", ringtap_diff_note(diff, i));
 }
 
 static double share_of(const struct picture *picture, const struct ringtap_node *node)
@@ -169,7 +183,10 @@ static void add_box(struct buffer *text, const struct picture *picture, const st
 		add_text(text, " (");
 		add_cost(text, &picture->style, node->total);
 		add_tenths(text, ", ", 100 * share_of(picture, node));
-		add_text(text, "%)</title>");
+		add_text(text, picture->diff ? "%)\n" : "%)");
+		if (picture->diff)
+			flame_describe_change(text, picture->diff, &picture->style, node);
+		add_text(text, "</title>");
 	}
 	add_tenths(text, "<rect x=\"", box->left);
 	add_tenths(text, "\" width=\"", box->width - MIN(1, box->width / 4));
@@ -264,7 +281,9 @@ bool export_svg(const struct ringtap_node *root, const struct ringtap_export_opt
 				   .style = style_of(&subject, root->total) };
 	const char *title = options->title ? options->title : "Flame graph";
 
-	if (options->recording)
+	if (options->diff)
+		add_warnings_of_diff(&picture, options->diff);
+	else
 		add_warnings(&picture, "", options->recording);
 	if (picture.warnings.failed || !lay_out(&picture))
 		return false;

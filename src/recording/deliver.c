@@ -78,6 +78,14 @@ static bool settle_stack(struct ringtap_recording *recording, struct sample *sam
 	return true;
 }
 
+static void count_elapsed(struct ringtap_recording *recording, uint64_t time)
+{
+	if (!recording->began)
+		recording->began = time;
+	if (time > recording->began)
+		recording->info.elapsed = MAX(recording->info.elapsed, time - recording->began);
+}
+
 static void count_sample(struct ringtap_recording *recording, const struct sample *sample)
 {
 	struct ringtap_recording_facts *info = &recording->info;
@@ -87,6 +95,7 @@ static void count_sample(struct ringtap_recording *recording, const struct sampl
 		recording_find_date(recording);
 	}
 	info->last_time = MAX(info->last_time, sample->fields.time);
+	count_elapsed(recording, sample->fields.time);
 	/* Waits are counted as they end. */
 	recording->events.items[sample->fields.event]->samples +=
 		!recording->events.items[sample->fields.event]->is_waiting;
@@ -269,6 +278,9 @@ bool deliver(struct ringtap_recording *recording, const struct ordered_record *o
 	    (record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_THROTTLE))
 		unwinder_lose_track(recording->unwinder);
 	recording->latest_time = MAX(recording->latest_time, ordered->time);
+	if (record->type == PERF_RECORD_EXIT ||
+	    (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC))
+		count_elapsed(recording, ordered->time);
 	if (recording->waiting_event &&
 	    (record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE ||
 	     record->type == PERF_RECORD_EXIT) &&

@@ -22,6 +22,7 @@ struct ringtap_recording {
 	struct waits waits;
 	uint32_t waiting_event; /* 0 if there is none: it is never the first */
 	uint64_t latest_time;	/* of any record */
+	uint64_t began; /* the time from which `info.elapsed` counts; 0 until there is one */
 	struct traces traces;
 	struct dialect dialect;
 	struct binary_store *binaries;

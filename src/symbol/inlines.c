@@ -76,6 +76,11 @@ void inlines_free(struct inlines *inlines)
 	free(inlines);
 }
 
+bool inlines_has_dwarf(const struct inlines *inlines)
+{
+	return inlines->units.count > 0;
+}
+
 /* Adds a frame for each inlined call, and makes `frame` that of the function around them. */
 static bool add_calls(struct inlines *inlines, struct dwarf_unit *unit, uint64_t address,
 		      struct source_frame *frame, struct source_frames *frames)

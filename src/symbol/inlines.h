@@ -34,5 +34,6 @@ struct source_frames {
 struct inlines *inlines_open(struct binary_store *store, struct binary *binary,
 			     const struct inlines_options *options);
 void inlines_free(struct inlines *inlines);
+bool inlines_has_dwarf(const struct inlines *inlines);
 /* Replaces `frames` with at least one. Returns false if memory ran out. */
 MUST_CHECK bool inlines_find(struct inlines *inlines, uint64_t place, struct source_frames *frames);

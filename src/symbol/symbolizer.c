@@ -324,6 +324,14 @@ struct frames symbolizer_labelled_frames(struct symbolizer *symbolizer, uint32_t
 				 frames->count ? *frames : symbolizer->frames.items[location]);
 }
 
+bool symbolizer_has_inlines(const struct symbolizer *symbolizer, uint32_t location)
+{
+	const struct binary *binary = symbolizer->locations->all.items[location].binary;
+	const struct inlines *inlines = symbolizer->binaries.items[binary->index].inlines;
+
+	return symbolizer->dwarf.calls && inlines && inlines_has_dwarf(inlines);
+}
+
 struct ringtap_error *ringtap_sample_frames(const struct ringtap_sample *fields,
 					    enum ringtap_extent extent, ringtap_frame_fn *visit,
 					    void *context)

@@ -38,3 +38,5 @@ struct frames symbolizer_frames(struct symbolizer *symbolizer, uint32_t location
  * takes knowing them all, so this names every location.
  */
 struct frames symbolizer_labelled_frames(struct symbolizer *symbolizer, uint32_t location);
+/* Whether inlined frames can be had in the binary of a location that has been named. */
+bool symbolizer_has_inlines(const struct symbolizer *symbolizer, uint32_t location);

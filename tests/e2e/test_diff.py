@@ -1,4 +1,4 @@
-"""ringtap diff, on a program whose three functions take as long as they are told to."""
+"""ringtap diff, on programs whose functions take as long as they are told to."""
 
 import json
 import shutil
@@ -6,7 +6,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from harness import new_folder, record, ringtap, workload
+from harness import need_root, new_folder, record, ringtap, run, tool, workload
 
 # A hypervisor adds up to a sample each time that it takes the CPU, so many samples blur less.
 LOSSLESS = ("-F", 4000, "--call-graph", "dwarf,1024", "-m", "2M")
@@ -104,13 +104,13 @@ def test_different_events_are_not_compared(before):
 
 def test_the_flame_graph_is_coloured_by_change(before, after):
     ringtap("diff", "-o", "change.svg", before, after)
-    root = ElementTree.fromstring(Path("change.svg").read_text())
-    data = json.loads(root.find("{*}metadata").text)
-    looks = {name: (kind, colour) for name, _, kind, colour in data["functions"]}
-    assert looks["first"][0].startswith("slower: +")
-    assert looks["third"][0].startswith("faster: -")
-    assert looks["second"][0].startswith("within noise")
-    assert len({looks[name][1] for name in ("first", "second", "third")}) == 3
+    colours = {
+        box.find("{*}title").text.split()[0]: bytes.fromhex(box.find("{*}rect").get("fill")[1:])
+        for box in ElementTree.parse("change.svg").iterfind(".//*[@id='frames']/{*}g")
+    }
+    redness = {name: red - blue for name, (red, _, blue) in colours.items()}
+    assert redness["first"] > 20 > abs(redness["second"])
+    assert redness["third"] < -20
 
 
 def test_names_stay_text(before):
@@ -118,3 +118,118 @@ def test_names_stay_text(before):
     output = ringtap("diff", "-o", "change.svg", before, recorded(program, 50, 0, 0)).stdout
     assert "[unnamed in \\x1b[2J<script>]" in output
     assert len(ElementTree.parse("change.svg").findall(".//{*}script")) == 1
+
+
+def compared(*arguments):
+    """The rows by their function, the causes that matter, and the kinds of the notes."""
+    result = json.loads(ringtap("diff", "--json", *arguments).stdout)
+    causes = [cause["function"] for cause in result["causes"] if abs(cause["percent"]) > 15]
+    rows = {row["function"]: row for row in result["changes"]}
+    return rows, causes, {note["kind"] for note in result["notes"]}
+
+
+def assert_same_work(first, second, note=None):
+    for pair in ((first, second), (second, first)):
+        for flags in ((), ("--children",)):
+            ringtap("diff", "--shares", "--threshold", 15, *flags, *pair)
+        assert note in compared(*pair)[2] | {None}
+
+
+def built_in_place(*builds, times=((150, 150), (150, 150))):
+    program = new_folder() / "app"
+    return [
+        recorded(shutil.copy(build, program), *time)
+        for build, time in zip(builds, times, strict=True)
+    ]
+
+
+INLINING = "-DCHECKSUM=ALWAYS_INLINE"
+
+
+@pytest.mark.parametrize(
+    ("first", "second"), [((), ("-O1",)), ((), (INLINING,)), ((INLINING,), ())], ids=str
+)
+def test_a_rebuild_in_place_is_no_change(first, second):
+    builds = workload("callers", *first), workload("callers", *second)
+    assert_same_work(*built_in_place(*builds), "inlined")
+
+
+def test_a_rebuild_in_place_still_shows_the_slower_caller():
+    builds = workload("callers"), workload("callers", "-O1")
+    rows, causes, _ = compared(*built_in_place(*builds, times=((150, 150), (300, 150))))
+    assert (causes, rows["checksum"]["verdict"], "stir" in rows) == (["parse"], "slower", False)
+
+
+def test_inlined_frames_are_kept_where_both_have_them():
+    pair = [recorded(workload("callers", *flags), 150, 150) for flags in ((), (INLINING,))]
+    assert_same_work(*pair)
+    rows, _, notes = compared(*pair)
+    assert min(rows["stir"][side]["samples"] for side in ("before", "after")) > 500
+    assert "inlined" not in notes
+
+
+@pytest.fixture(scope="module")
+def plain():
+    return recorded(workload("callers"), 150, 150)
+
+
+def test_a_stripped_build_is_no_change(plain):
+    program = shutil.copy(workload("callers", "-s"), new_folder() / "shipped")
+    assert_same_work(plain, recorded(program, 150, 150), "names")
+
+
+def test_a_recording_without_stacks_is_no_change(plain):
+    flat = recorded(workload("callers"), 150, 150, flags=("--call-graph", "none"))
+    assert_same_work(plain, flat, "stacks")
+
+
+def test_a_small_stack_window_is_no_change():
+    whole, cut = (
+        recorded(workload("deep"), 20, 512, 100, flags=("--no-join", "--call-graph", window))
+        for window in ("dwarf,32768", "dwarf,2048")
+    )
+    assert_same_work(whole, cut, "cut")
+
+
+def test_kernel_time_is_left_out_if_one_recording_could_not_see_it():
+    need_root()
+    copy = ("dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=60")
+    job = ("sh", "-c", f"{' '.join(copy)}; {workload('callers')} 150 150")
+    user, both = (recorded(*job, flags=("-e", event)) for event in ("cpu-clock:u", "cpu-clock"))
+    assert_same_work(user, both, "kernel")
+    assert "[kernel.kallsyms]" not in {row["binary"] for row in compared(user, both)[0].values()}
+
+
+def test_elapsed_time_counts_a_sleep_after_the_last_sample(plain):
+    sleepy = recorded(workload("callers"), 50, 50, 500)
+    assert json.loads(ringtap("diff", "--json", plain, sleepy).stdout)["after"]["elapsed"] >= 6e8
+
+
+def two_helpers(blank_lines):
+    """A program with a static helper() in each of two files, in a folder of its own."""
+    folder, header = new_folder(), Path(__file__).parent.parent / "workloads" / "burn.h"
+    for name in ("left", "right"):
+        helper = "DISTINCT static void helper(int time) { burn(time); }"
+        caller = f"void {name}(int time) {{ helper(time); }}"
+        (folder / f"{name}.c").write_text("\n" * blank_lines + helper + caller)
+    (folder / "main.c").write_text(
+        "#include <stdlib.h>\nvoid left(int), right(int);"
+        "int main(int n, char **v) { left(atoi(v[1])); right(atoi(v[2])); }"
+    )
+    run(tool("gcc"), "-O2", "-g", "-include", header, *folder.glob("*.c"), "-o", folder / "app")
+    return folder / "app"
+
+
+@pytest.mark.parametrize("in_place", [False, True])
+def test_static_namesakes_are_separate_rows_though_they_moved(in_place):
+    builds, times = (two_helpers(0), two_helpers(40)), ((200, 100), (100, 200))
+    if in_place:
+        pair = built_in_place(*builds, times=times)
+    else:
+        pair = [recorded(build, *time) for build, time in zip(builds, times, strict=True)]
+    rows = {name: row for name, row in compared(*pair)[0].items() if "helper" in name}
+    assert {name: row["verdict"] for name, row in rows.items()} == {
+        "helper [left.c]": "faster",
+        "helper [right.c]": "slower",
+    }
+    assert all(row["before"]["samples"] and row["after"]["samples"] for row in rows.values())
