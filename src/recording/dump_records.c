@@ -67,7 +67,8 @@ static const struct record_kind kinds[RECORD_LAST_KNOWN + 1] = {
 static const struct record_kind private_kinds[] = {
 	{ "RINGTAP_IDENTITY", "magic:s version:u features:x features:x features:x features:x",
 	  NULL },
-	{ "RINGTAP_LOSSES", "lost:u dropped:u lost_sideband:u throttled:u lost_is_exact:u", NULL },
+	{ "RINGTAP_LOSSES",
+	  "lost:u dropped:u lost_sideband:u throttled:u lost_is_exact:u rings_had_room:u", NULL },
 	{ "RINGTAP_CHECKPOINT", "", NULL },
 	{ "RINGTAP_FINISHED", "", NULL },
 	{ "RINGTAP_PADDING", "", NULL },

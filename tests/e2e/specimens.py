@@ -58,7 +58,7 @@ def identity(writer, features=0):
     return writer.record(PRIVATE, body, IDENTITY)
 
 
-def our_file(writer, records, ending=None, unfinished=False):
+def our_file(writer, records, ending=None, unfinished=False, features=None):
     """Its first checkpoint has one feature: the host's name, in the text of its identity."""
     checkpoint = writer.record(PRIVATE, writer.words(0, 0, 8), CHECKPOINT)
     records = identity(writer, 1 << s.HOSTNAME) + checkpoint + records
@@ -66,7 +66,7 @@ def our_file(writer, records, ending=None, unfinished=False):
         last = writer.record(PRIVATE, writer.words(0), CHECKPOINT) + writer.words(0, 8)
         return writer.file(records + last + writer.sample(USER, BASE), unfinished=True)
     records += writer.record(PRIVATE, misc=FINISHED)
-    return writer.file(records) + (footer(b"") if ending is None else ending)
+    return writer.file(records, features) + (footer(b"") if ending is None else ending)
 
 
 def task(writer, kind, pid, tid, time):

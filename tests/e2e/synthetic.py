@@ -7,9 +7,9 @@ from pathlib import Path
 
 from harness import Stacks, ringtap
 
-MMAP, LOST, COMM, FORK, SAMPLE, MMAP2, DEFERRED_CHAIN = 1, 2, 3, 7, 9, 10, 22
+MMAP, LOST, COMM, THROTTLE, FORK, SAMPLE, MMAP2, DEFERRED_CHAIN = 1, 2, 3, 5, 7, 9, 10, 22
 ATTR, ROUND, ID_INDEX, AUXTRACE, FEATURE, COMPRESSED, COMPRESSED2 = 64, 68, 69, 71, 80, 81, 83
-HOSTNAME, ARCH, COMMAND_LINE, EVENT_DESCRIPTIONS = 3, 6, 11, 12
+HOSTNAME, ARCH, COMMAND_LINE, EVENT_DESCRIPTIONS, CLOCK_DATA = 3, 6, 11, 12, 29
 IN_KERNEL, IN_USER, MAPS_DATA = 1, 2, 1 << 13
 KERNEL, USER, USER_DEFERRED = (2**64 - number for number in (128, 512, 640))
 
@@ -43,6 +43,7 @@ class Event:
     read_format: int = 0
     has_trailers: bool = True
     counts_branches: bool = False
+    clock: int | None = None
 
 
 @dataclass
@@ -90,7 +91,7 @@ class Writer:
         body = self.pack("II3Q24xII", pid, PID, start, size, offset, protection, 2)
         return self.sideband(MMAP2, body + path.encode() + b"\0", misc, **options)
 
-    def sample(self, *chain, time=1, event=0, identifier=None, counts=(), stack=b"", tail=b""):
+    def sample(self, *chain, time=1, event=0, identifier=None, counts=(), stack=b"", tail=b"", period=1):
         """`chain` is innermost first, with its markers. A raw `stack` is of a 32-bit process."""
         event = self.events[event]
         identifier = self.words(identifier or event.ids[0])
@@ -104,7 +105,7 @@ class Writer:
             ID: identifier,
             STREAM_ID: identifier,
             CPU: self.pack("II", 1, 0),
-            PERIOD: self.words(1),
+            PERIOD: self.words(period),
             READ: self.words(len(counts) // 2, *counts),
             CHAIN: self.words(len(chain), *chain),
             RAW: self.pack("I", 12) + b"twelve bytes",
@@ -126,11 +127,13 @@ class Writer:
         return b"".join(self.record(kind, part) for part in pieces)
 
     def attr(self, event):
-        flag = 18 if self.order == "<" else 63 - 18
+        bits = {18: event.has_trailers, 25: event.clock is not None}
+        flags = sum(on << (bit if self.order == "<" else 63 - bit) for bit, on in bits.items())
         start = self.pack("II", 1, self.attr_size) + self.words(
-            event.config, 1, event.fields, event.read_format, event.has_trailers << flag
+            event.config, 1, event.fields, event.read_format, flags
         )
         masks = self.words(event.counts_branches << 19, 1 << 13 | 1 << 15)
+        masks += self.pack("Ii", 0, event.clock or 0)
         return (start.ljust(72, b"\0") + masks).ljust(self.attr_size, b"\0")[: self.attr_size]
 
     def usual_features(self):

@@ -111,6 +111,20 @@ def test_damaged_names_are_not_believed():
     assert ";main;" in result.stdout
 
 
+@pytest.mark.parametrize("kept", [2, 10, 12])
+@pytest.mark.parametrize("rest", [b"", b"\xff" * 64], ids=["cut", "corrupt"])
+def test_gzip_that_gives_nothing_is_damaged_and_not_empty(kept, rest):
+    Path("broken.data").write_bytes(gzip.compress(sound("plain").read_bytes())[:kept] + rest)
+    errors = ringtap("info", "-i", "broken.data", status=1).stderr
+    assert "the gzip around broken.data is cut, or damaged" in errors
+    assert "empty" not in errors
+
+
+def test_sound_gzip_of_nothing_is_empty():
+    Path("empty.data").write_bytes(gzip.compress(b""))
+    assert "empty.data is empty" in ringtap("info", "-i", "empty.data", status=1).stderr
+
+
 def test_gzip_that_fails_its_checksum():
     data = gzip.compress(sound("plain").read_bytes())
     assert read(data + bytes(9), ("info",)).stderr == ""

@@ -76,16 +76,22 @@ def export(recording, *flags):
     return profile
 
 
-def stacks_of(profile):
-    """As in folded output, but without the thread."""
-    stacks = Stacks()
+def samples_of(profile):
+    """The stack, time and weight of each. A stack is as in folded output, without the thread."""
+    found = []
     for thread in profile["threads"]:
         paths, table = {None: ()}, thread["stackTable"]
         for index, (prefix, frame) in enumerate(zip(table["prefix"], table["frame"], strict=True)):
             name = thread["funcTable"]["name"][thread["frameTable"]["func"][frame]]
             paths[index] = (*paths[prefix], thread["stringArray"][name].replace(";", ":"))
-        stacks.update(paths[stack] for stack in thread["samples"]["stack"])
-    return stacks
+        samples = thread["samples"]
+        stacks = [paths[stack] for stack in samples["stack"]]
+        found += zip(stacks, samples["time"], samples["weight"] or [1] * len(stacks), strict=True)
+    return found
+
+
+def stacks_of(profile):
+    return Stacks(stack for stack, _, _ in samples_of(profile))
 
 
 def folded(recording):

@@ -9,10 +9,10 @@ from test_export import SHOWN_FUNCTION, record_odd_names
 
 
 class Page:
-    def __init__(self, browser, recording):
+    def __init__(self, browser, recording, *flags):
         self.browser = browser
-        path = new_folder() / "flame.svg"
-        recording.read("export", "-o", path)
+        self.path = path = new_folder() / "flame.svg"
+        recording.read("export", "-o", path, *flags)
         browser.set_window_size(1400, 900)
         browser.get(path.as_uri())
 

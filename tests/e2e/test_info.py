@@ -3,8 +3,23 @@
 import os
 import platform
 import shlex
+import signal
+import time
+from datetime import UTC, datetime
+from pathlib import Path
 
-from harness import killed_recording, record, workload
+from harness import (
+    Recording,
+    finish,
+    hear,
+    killed_recording,
+    record,
+    recorder,
+    run,
+    tool,
+    wait_until,
+    workload,
+)
 from perf_data import SAMPLE, PerfData
 
 
@@ -37,6 +52,51 @@ def test_people_get_the_same_facts():
     assert info["command_line"] in text
     assert "% whole" in text
     assert "Unfinished" not in text
+
+
+def date_of(recording):
+    return datetime.fromisoformat(recording.info()["date"]).timestamp()
+
+
+def test_the_date_is_in_utc_and_in_the_header():
+    before = int(time.time())
+    recording = record("--", workload("spin"), 20)
+    assert before <= date_of(recording) <= time.time()
+    line = f"\nRecorded    {datetime.fromtimestamp(date_of(recording), UTC):%F %T} UTC\n"
+    for command in (["info"], ["report"], ["report", "--header-only"]):
+        assert line in recording.read(*command, env={"TZ": "XYZ-5"}).stdout
+
+
+def test_each_rotated_file_has_its_own_date():
+    """The second file has no samples to take a date from."""
+    spin = f"{workload('spin')} 20"
+    script = f"{spin}; echo idle; read go; {spin}"
+    starts = [int(time.time())]
+    with recorder("--switch-output", "-e", "cpu-clock", script=script) as process:
+        hear(process)
+        for count in (1, 2):
+            time.sleep(1.1)
+            starts.append(int(time.time()))
+            process.send_signal(signal.SIGUSR2)
+            wait_until(lambda: len(list(Path().glob("perf.data.2*"))) == count)  # noqa: B023
+        finish(process, feed="\n")
+    dates = [date_of(Recording(path)) for path in sorted(Path().glob("perf.data.2*"))]
+    assert starts[0] <= dates[0] < starts[1] <= dates[1] < starts[2] <= dates[2] <= time.time()
+
+
+def test_a_file_of_perf_has_a_date_if_it_has_clock_data():
+    before, recording = int(time.time()), Recording(Path("perf.data"))
+    command = ("-o", recording.path, "-N", "-B", "-e", "cpu-clock", "--", workload("spin"), 20)
+    run(tool("perf"), "record", "-k", "monotonic_raw", *command)
+    assert before <= date_of(recording) <= time.time()
+    run(tool("perf"), "record", *command)
+    assert recording.info()["date"] is None
+    assert "Recorded" not in recording.read("info").stdout
+
+
+def test_the_file_says_that_its_rings_had_room():
+    info = record("-F", 100, "--call-graph", "fp", "--", workload("spin"), 20).info()
+    assert info["rings_had_room"] is True
 
 
 def test_cut_stacks_are_explained():
