@@ -84,7 +84,8 @@ static void print_event(const struct ringtap_event *event)
 	printf(": %s sample%s", figure_count(event->samples).text, event->samples == 1 ? "" : "s");
 	if (attr->freq)
 		printf(" at %s Hz", figure_count(attr->sample_freq).text);
-	else if (attr->sample_period && ringtap_event_measure(event)->is_time)
+	else if (attr->sample_period &&
+		 ringtap_event_measure(event)->kind == RINGTAP_MEASURE_CPU_TIME)
 		printf(", one every %s", figure_duration(attr->sample_period).text);
 	else if (attr->sample_period > 1)
 		printf(", one every %s events", figure_count(attr->sample_period).text);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "output/health.h"
 #include "reading/reading.h"
 
 enum {
@@ -234,6 +235,8 @@ int command_script(int argc, char **argv)
 		       (run.events || meet_events(&run));
 
 	printed &= write_text(&run.script.text);
+	if (printed)
+		health_say_troubles(run.reading.recording);
 	script_release_labels(&run.script);
 	free(run.script.text.bytes);
 	free(run.events);

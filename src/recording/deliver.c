@@ -191,6 +191,8 @@ static void deliver_wait(struct ringtap_recording *recording, struct sample *sam
 	sample->traces = &recording->traces;
 	process_table_place(&recording->processes, sample);
 	recording->events.items[recording->waiting_event]->samples++;
+	recording->info.last_time =
+		MAX(recording->info.last_time, sample->fields.time + sample->fields.period);
 	recording->record =
 		(struct ringtap_record){ sample->record, sample->fields.time, &sample->fields };
 }

@@ -51,6 +51,10 @@ def with_stacks(output, stacks, functions):
     return output
 
 
+def warnings_on_stderr(result):
+    return re.findall(r"(?m)^ringtap: ([A-Z][a-z ]+: .*)", result.stderr)
+
+
 def warnings_in_json(facts):
     return [f"{warning['label']}: {warning['text']}" for warning in facts["warnings"]]
 
@@ -87,8 +91,8 @@ def report_text(recording, functions, *flags):
 
 def folded(recording, functions, *flags):
     result = recording.read("export", *flags)
-    warnings = re.findall(r"(?m)^ringtap: ([A-Z][a-z ]+: .*)", result.stderr)
-    return with_stacks(Output(warnings, None, None), Stacks.parse(result.stdout), functions)
+    output = Output(warnings_on_stderr(result), None, None)
+    return with_stacks(output, Stacks.parse(result.stdout), functions)
 
 
 def svg(recording, functions, *flags):

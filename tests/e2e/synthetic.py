@@ -91,7 +91,9 @@ class Writer:
         body = self.pack("II3Q24xII", pid, PID, start, size, offset, protection, 2)
         return self.sideband(MMAP2, body + path.encode() + b"\0", misc, **options)
 
-    def sample(self, *chain, time=1, event=0, identifier=None, counts=(), stack=b"", tail=b"", period=1):
+    def sample(
+        self, *chain, time=1, event=0, identifier=None, counts=(), stack=b"", tail=b"", period=1
+    ):
         """`chain` is innermost first, with its markers. A raw `stack` is of a 32-bit process."""
         event = self.events[event]
         identifier = self.words(identifier or event.ids[0])

@@ -107,6 +107,8 @@ def check_outputs(recording, expected, *flags):
         for name, weight in found.weights.items():
             slack = 0.0051 if expected.unit == TIME else 0
             assert weight == pytest.approx(expected.weights[name], rel=slack), where
+    for command in (["script"], ["report", "-q"]):
+        assert outputs.warnings_on_stderr(recording.read(*command)) == expected.warnings
     info = recording.info()
     assert outputs.warnings_in_json(info) == expected.warnings
     assert outputs.dates_in_json(info) == expected.dates
@@ -255,6 +257,17 @@ def test_a_range_holds_the_part_of_a_wait_that_lies_in_it():
         assert {name: found[name] for name in FUNCTIONS if name in found} == pytest.approx(
             expected, abs=15
         )
+
+
+def test_a_recording_lasts_until_its_last_wait_ends():
+    script = Script(CLOCK, has_waits=True)
+    script.run(("alpha",), MILLISECOND)
+    script.wait(("bravo",), 3 * SECOND)
+    recording = script.save()
+    for command in (["info"], ["export", "-f", "svg"], ["export", "-f", "firefox"]):
+        assert " over 3.00 s" in recording.read(*command).stdout
+    assert " over 3.00 s" in test_html.Page(recording).text("#facts")
+    assert "off-cpu: 1 sample\n" in recording.read("info").stdout
 
 
 def test_days_of_waiting_make_a_firefox_profile_of_bounded_size():
