@@ -12,12 +12,6 @@
 /* The share of a function's own weight, likewise. */
 #define NOTABLE_SHIFT_OF_FUNCTION 0.05
 
-/* Costs by a key. */
-struct ledger {
-	struct map numbers; /* + 1 */
-	VECTOR(struct account) accounts;
-};
-
 struct levelling {
 	uint32_t *tops;		/* by node: the function below [cut]; 0 in a whole stack */
 	struct ledger by_top;	/* the key is a top */
@@ -28,12 +22,6 @@ struct levelling {
 	struct joint_tree tree;
 };
 
-static void ledger_release(struct ledger *ledger)
-{
-	map_release(&ledger->numbers);
-	vector_release(&ledger->accounts);
-}
-
 static void levelling_release(struct levelling *levelling)
 {
 	free(levelling->tops);
@@ -43,16 +31,6 @@ static void levelling_release(struct levelling *levelling)
 	free(levelling->shifts);
 	free(levelling->images);
 	joint_tree_release(&levelling->tree);
-}
-
-static bool ledger_add(struct ledger *ledger, uint64_t key, const struct account *account)
-{
-	if (!map_number(&ledger->numbers, key) &&
-	    (!vector_extend(&ledger->accounts, ledger->accounts.count + 1) ||
-	     !map_set_number(&ledger->numbers, key, ledger->accounts.count)))
-		return false;
-	account_add(&ledger->accounts.items[map_number(&ledger->numbers, key) - 1], account);
-	return true;
 }
 
 static bool sum_by_ends(struct levelling *levelling, const struct joint_tree *tree,

@@ -3,18 +3,22 @@
  * inlined where no frame shows that, become a tail call, been renamed, or been put around others.
  * All below it would then read as new. Such a frame is dropped if the other side has its work.
  *
- * A node is *anchored* if the other side also gets to its function from the anchor above it. The
- * anchored nodes make up a skeleton, whose *links* have a weight on each side. An anchor's link to
- * FUNCTION_ROOT is the work that ends before the next anchor.
+ * A node is *anchored* if both sides get to its function from the anchor above it, and otherwise
+ * *loose*. The anchored nodes make up a skeleton, whose *links* have a weight on each side. An
+ * anchor's link to FUNCTION_ROOT is the work that ends before the next anchor.
  */
 #include "profile/diff_model.h"
 
 /* The share of a call's weight that the other side must have for it to be the same work. */
 #define SAME_WORK 0.5
 
+/* A side with less than this share of the other's weight may make the call at a rare site only. */
+#define RARE 0.1
+
 struct link {
 	double direct[SIDES];
-	double indirect[SIDES]; /* through nodes that are not anchored */
+	double indirect[SIDES];	 /* through loose nodes */
+	double unmatched[SIDES]; /* the part of that whose last loose node the other side lacks */
 };
 
 /* All the calls of one function below one anchor, where they are not anchored themselves. */
@@ -25,7 +29,7 @@ struct detour {
 
 struct place {
 	uint32_t anchor; /* the function of the nearest anchored node, which may be this one */
-	bool is_loose;	 /* not anchored */
+	bool is_loose;
 	bool is_dropped;
 	double covered; /* of a loose node's weight, how much the other side has too */
 	uint32_t image; /* the node that it becomes */
@@ -38,7 +42,7 @@ struct mover {
 	struct account *totals;
 	struct place *places;
 	struct judge judge;
-	struct map near;	   /* a function and one just below it -> a bit for each side */
+	struct ledger near;	   /* by a function and one just below it */
 	struct map link_numbers;   /* two functions -> index + 1 */
 	struct map detour_numbers; /* likewise */
 	VECTOR(struct link) links;
@@ -50,7 +54,7 @@ static void mover_release(struct mover *mover)
 {
 	free(mover->totals);
 	free(mover->places);
-	map_release(&mover->near);
+	ledger_release(&mover->near);
 	map_release(&mover->link_numbers);
 	map_release(&mover->detour_numbers);
 	vector_release(&mover->links);
@@ -58,18 +62,18 @@ static void mover_release(struct mover *mover)
 	joint_tree_release(&mover->tree);
 }
 
-static unsigned sides_of(const struct mover *mover, size_t node)
+static bool is_lopsided(const struct mover *mover, const struct account *account)
 {
-	const struct ringtap_cost *costs = mover->totals[node].all;
+	double before = judge_weight(&mover->judge, account, BEFORE);
+	double after = judge_weight(&mover->judge, account, AFTER);
 
-	return (costs[BEFORE].samples ? 1U << BEFORE : 0) |
-	       (costs[AFTER].samples ? 1U << AFTER : 0);
+	return MIN(before, after) < RARE * MAX(before, after);
 }
 
-/* A loose node is on one side only. */
+/* The side that has most of a loose node. */
 static enum side side_of(const struct mover *mover, size_t node)
 {
-	return mover->totals[node].all[BEFORE].samples ? BEFORE : AFTER;
+	return judge_difference(&mover->judge, &mover->totals[node]) < 0 ? BEFORE : AFTER;
 }
 
 /* A function is near its caller, its caller's caller, and the nearest caller that both sides have.
@@ -86,19 +90,22 @@ static bool list_near(struct mover *mover)
 					     shared[node->parent] };
 
 		shared[i] = is_on[BEFORE] && is_on[AFTER] ? node->label : shared[node->parent];
-		for (size_t j = 0; sides_of(mover, i) && j < COUNT_OF(callers); j++) {
-			uint64_t key = pair_key(callers[j], node->label);
+		for (size_t j = 0; j < COUNT_OF(callers); j++) {
+			bool is_repeated =
+				j && (callers[j] == callers[0] || callers[j] == callers[j - 1]);
 
-			if (!map_set_number(&mover->near, key,
-					    map_number(&mover->near, key) | sides_of(mover, i)))
+			if (!is_repeated &&
+			    !ledger_add(&mover->near, pair_key(callers[j], node->label),
+					&mover->totals[i]))
 				return false;
 		}
 	}
 	return shared;
 }
 
+/* `last` is the node through which the cost gets to the end of the link. */
 static bool add_to_link(struct mover *mover, uint32_t anchor, uint32_t function,
-			const struct account *account, bool is_indirect)
+			const struct account *account, size_t last)
 {
 	uint64_t key = pair_key(anchor, function);
 
@@ -108,9 +115,14 @@ static bool add_to_link(struct mover *mover, uint32_t anchor, uint32_t function,
 		return false;
 	struct link *link = &mover->links.items[map_number(&mover->link_numbers, key) - 1];
 
-	for (enum side side = 0; side < SIDES; side++)
-		(is_indirect ? link->indirect : link->direct)[side] +=
-			judge_weight(&mover->judge, account, side);
+	for (enum side side = 0; side < SIDES; side++) {
+		double weight = judge_weight(&mover->judge, account, side);
+		bool is_indirect = mover->places[last].is_loose;
+
+		(is_indirect ? link->indirect : link->direct)[side] += weight;
+		if (is_indirect && !mover->totals[last].all[other_side(side)].samples)
+			link->unmatched[side] += weight;
+	}
 	return true;
 }
 
@@ -120,16 +132,17 @@ static bool weigh_links(struct mover *mover)
 		uint32_t function = mover->nodes[i].label;
 		const struct place *above = &mover->places[mover->nodes[i].parent];
 		struct place *place = &mover->places[i];
-		uintptr_t sides = sides_of(mover, i) |
-				  map_number(&mover->near, pair_key(above->anchor, function));
+		const struct account *near =
+			ledger_find(&mover->near, pair_key(above->anchor, function));
 
-		place->is_loose =
-			function >= FUNCTION_FIRST_REAL && sides != (1U << BEFORE | 1U << AFTER);
+		place->is_loose = function >= FUNCTION_FIRST_REAL &&
+				  is_lopsided(mover, &mover->totals[i]) &&
+				  (!near || is_lopsided(mover, near));
 		place->anchor = place->is_loose ? above->anchor : function;
 		if ((!place->is_loose && !add_to_link(mover, above->anchor, function,
-						      &mover->totals[i], above->is_loose)) ||
+						      &mover->totals[i], mover->nodes[i].parent)) ||
 		    !add_to_link(mover, place->anchor, FUNCTION_ROOT,
-				 &mover->diff->tree.selves.items[i], place->is_loose))
+				 &mover->diff->tree.selves.items[i], i))
 			return false;
 	}
 	return true;
@@ -143,7 +156,7 @@ static double cover_of(const struct mover *mover, uint32_t anchor, uint32_t func
 	const struct link *link = &mover->links.items[number - 1];
 	enum side other = other_side(side);
 	double spare = link->direct[other] - link->direct[side] +
-		       (function == FUNCTION_ROOT ? 0 : link->indirect[other]);
+		       (function == FUNCTION_ROOT ? 0 : link->unmatched[other]);
 
 	return spare <= 0 ? 0 : spare >= link->indirect[side] ? 1 : spare / link->indirect[side];
 }
@@ -171,7 +184,7 @@ static bool weigh_detours(struct mover *mover)
 	for (size_t i = mover->count; i-- > 1;) {
 		struct place *place = &mover->places[i],
 			     *above = &mover->places[mover->nodes[i].parent];
-		enum side side = side_of(mover, i);
+		enum side side = side_of(mover, place->is_loose ? i : mover->nodes[i].parent);
 		uint64_t key = detour_key(mover, i);
 
 		if (!place->is_loose) {

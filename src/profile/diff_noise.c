@@ -40,6 +40,29 @@ bool account_is_testable(const struct account *account)
 		       NOISE_DEVIATIONS * NOISE_DEVIATIONS;
 }
 
+bool ledger_add(struct ledger *ledger, uint64_t key, const struct account *account)
+{
+	if (!map_number(&ledger->numbers, key) &&
+	    (!vector_extend(&ledger->accounts, ledger->accounts.count + 1) ||
+	     !map_set_number(&ledger->numbers, key, ledger->accounts.count)))
+		return false;
+	account_add(&ledger->accounts.items[map_number(&ledger->numbers, key) - 1], account);
+	return true;
+}
+
+const struct account *ledger_find(const struct ledger *ledger, uint64_t key)
+{
+	uintptr_t number = map_number(&ledger->numbers, key);
+
+	return number ? &ledger->accounts.items[number - 1] : NULL;
+}
+
+void ledger_release(struct ledger *ledger)
+{
+	map_release(&ledger->numbers);
+	vector_release(&ledger->accounts);
+}
+
 static double period_of(struct ringtap_cost cost, double otherwise)
 {
 	return cost.samples ? (double)cost.weight / (double)cost.samples : otherwise;

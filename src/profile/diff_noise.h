@@ -37,6 +37,18 @@ static inline bool account_is_empty(const struct account *account)
 /* Whether it has enough samples to ever differ beyond noise. */
 bool account_is_testable(const struct account *account);
 
+/* Accounts by a key. All zeros is an empty ledger. */
+struct ledger {
+	struct map numbers; /* + 1 */
+	VECTOR(struct account) accounts;
+};
+
+/* Returns false if memory ran out. */
+MUST_CHECK bool ledger_add(struct ledger *ledger, uint64_t key, const struct account *account);
+/* NULL if nothing was added under the key. */
+const struct account *ledger_find(const struct ledger *ledger, uint64_t key);
+void ledger_release(struct ledger *ledger);
+
 struct judge {
 	double scale;	      /* of the earlier side's weights */
 	double whole;	      /* the earlier total, scaled */

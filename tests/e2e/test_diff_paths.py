@@ -136,6 +136,17 @@ def test_the_same_work_on_another_path_is_no_change(after):
         assert (diff.passes, diff.causes) == (True, {})
 
 
+def test_a_call_that_was_inlined_at_all_but_a_rare_site_is_no_change():
+    inlined = in_main(sort_memcmp=990, sort_compare_memcmp=10, idle=1000)
+    called = in_main(sort_compare_memcmp=1000, idle=1000)
+    assert Diff(inlined, called).causes == Diff(called, inlined).causes == {}
+
+
+def test_callers_that_trade_nearly_all_their_work_are_both_named():
+    diff = Diff(in_main(parse_sum=20, render_sum=1000), in_main(parse_sum=1000, render_sum=20))
+    assert set(diff.causes) == {"parse", "render"}
+
+
 def test_a_change_below_a_renamed_function_keeps_its_size():
     diff = Diff(
         in_main(old_parse_sum=1000, old_render_sum=1000),
