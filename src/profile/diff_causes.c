@@ -85,6 +85,28 @@ static bool is_even(const struct finder *finder, size_t node)
 	       (size_of(judge, &rest) < NOTABLE * size || keeps_pace(judge, &rest, total));
 }
 
+static bool is_mostly_waiting(const struct account *account)
+{
+	return (double)account->sampled[BEFORE].weight + (double)account->sampled[AFTER].weight <
+	       ((double)account->all[BEFORE].weight + (double)account->all[AFTER].weight) / 2;
+}
+
+static bool is_in_kernel(const struct finder *finder, uint32_t node)
+{
+	const struct ringtap_frame *frame = finder->diff->paths[node].node.frame;
+
+	return frame && frame->flags & RINGTAP_FRAME_KERNEL;
+}
+
+/* Every wait ends in the scheduler, so it belongs to the function that entered the kernel. */
+static bool enters_wait(const struct finder *finder, uint32_t node)
+{
+	uint32_t parent = finder->nodes[node].parent;
+
+	return is_in_kernel(finder, node) && finder->diff->paths[parent].node.frame &&
+	       !is_in_kernel(finder, parent) && is_mostly_waiting(&finder->diff->totals[node]);
+}
+
 /* Callees come before their callers. */
 static void examine(struct finder *finder, uint32_t node)
 {
@@ -102,7 +124,8 @@ static void examine(struct finder *finder, uint32_t node)
 
 	*extreme = MAX(*extreme, fabs(change->growth));
 	finding->is_even = is_even(finder, node);
-	if (holds_most(finder->judge, total, &finder->diff->totals[parent]))
+	if (holds_most(finder->judge, total, &finder->diff->totals[parent]) &&
+	    !enters_wait(finder, node))
 		above->innermost = finding->innermost;
 	if (!keeps_pace(finder->judge, total, &finder->diff->totals[parent]))
 		return;
@@ -158,7 +181,8 @@ static void find_widespread(struct finder *finder, size_t count)
 		finding->is_claimed = finder->findings[parent].is_claimed;
 		if (!finding->is_claimed && can_explain(finder, i)) {
 			finding->is_claimed = true;
-			look_elsewhere(finder, i);
+			if (!is_mostly_waiting(&finder->diff->totals[i]))
+				look_elsewhere(finder, i);
 		}
 	}
 }
@@ -214,6 +238,11 @@ static bool claim_paths(struct finder *finder, size_t count)
 		if (finder->claims[finder->nodes[i].label].is_widespread) {
 			finding->is_claimed = true;
 			add_to_claim(finder, i, &diff->totals[i]);
+			continue;
+		}
+		if (enters_wait(finder, i)) {
+			finding->is_claimed = true;
+			add_to_claim(finder, parent, &diff->totals[i]);
 			continue;
 		}
 		is_passed[i] = is_passed[parent] &&

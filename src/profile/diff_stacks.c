@@ -5,6 +5,11 @@
 /* Until inlined frames are settled, a label is a function with this mark or without. */
 #define LABEL_INLINED (UINT32_C(1) << 31)
 
+/* So many callers in a row may be calls on one side and inlined, unseen, on the other. */
+enum {
+	MOST_UNSEEN = 8
+};
+
 /* What a side's stacks hold, for its samples or for its waits. */
 struct reach {
 	bool has_any;
@@ -168,6 +173,19 @@ static bool list_calls(struct settling *settling, const struct trie *trie)
 	return holders;
 }
 
+/* The nearest function, from a settled node up, that the side has. The side may have inlined
+ * others. */
+static uint32_t caller_on(const struct ringtap_diff *diff, const struct settling *settling,
+			  uint32_t node, enum side side)
+{
+	const struct trie_node *nodes = settling->tree.trie.nodes.items;
+
+	for (int i = 0; i < MOST_UNSEEN && !diff->functions.items[nodes[node].label].is_on[side];
+	     i++)
+		node = nodes[node].parent;
+	return nodes[node].label;
+}
+
 /* An inlined frame that a side could not show stays only where that side alone makes it a call. */
 static bool settle_node(struct ringtap_diff *diff, struct settling *settling, uint32_t number)
 {
@@ -175,11 +193,10 @@ static bool settle_node(struct ringtap_diff *diff, struct settling *settling, ui
 	uint32_t function = node->label & ~LABEL_INLINED, *image = &settling->images[number];
 
 	*image = settling->images[node->parent];
-	uint32_t caller = settling->tree.trie.nodes.items[*image].label;
-
 	for (enum side side = 0; side < SIDES && node->label & LABEL_INLINED; side++)
 		if (diff_lacks_inlines(diff, function, side) &&
-		    map_number(&settling->calls, pair_key(caller, function)) != 1U << side)
+		    map_number(&settling->calls, pair_key(caller_on(diff, settling, *image, side),
+							  function)) != 1U << side)
 			return map_set_number(&settling->barer,
 					      diff->functions.items[function].binary[side], 1);
 	return joint_tree_step(&settling->tree, image, function);

@@ -147,11 +147,13 @@ INLINING = "-DCHECKSUM=ALWAYS_INLINE"
 
 
 @pytest.mark.parametrize(
-    ("first", "second"), [((), ("-O1",)), ((), (INLINING,)), ((INLINING,), ())], ids=str
+    ("first", "second"),
+    [((), ("-O1",)), ((), (INLINING,)), ((INLINING,), ()), ((INLINING, "-DSTIR=DISTINCT"), ())],
+    ids=["same calls", "call is inlined", "call is new", "other call"],
 )
 def test_a_rebuild_in_place_is_no_change(first, second):
     builds = workload("callers", *first), workload("callers", *second)
-    assert_same_work(*built_in_place(*builds), "inlined")
+    assert_same_work(*built_in_place(*builds), "inlined" if len(first) < 2 else "moved")
 
 
 def test_a_rebuild_in_place_still_shows_the_slower_caller():
@@ -203,6 +205,14 @@ def test_kernel_time_is_left_out_if_one_recording_could_not_see_it():
 def test_elapsed_time_counts_a_sleep_after_the_last_sample(plain):
     sleepy = recorded(workload("callers"), 50, 50, 500)
     assert json.loads(ringtap("diff", "--json", plain, sleepy).stdout)["after"]["elapsed"] >= 6e8
+
+
+def test_a_longer_wait_is_blamed_on_what_waited_and_not_on_the_scheduler():
+    need_root()
+    pair = [recorded(workload("callers"), 20, 20, time, flags=("--off-cpu",)) for time in (20, 900)]
+    cause = json.loads(ringtap("diff", "--json", *pair).stdout)["causes"][0]
+    assert (cause["verdict"], "rest" in cause["path"]) == ("slower", True)
+    assert "sleep" in cause["innermost"]
 
 
 def two_helpers(blank_lines):

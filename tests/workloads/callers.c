@@ -1,6 +1,7 @@
 /*
  * callers PARSE RENDER [SLEEP]: so many milliseconds of CPU time in checksum() under parse(), and
- * under render(), and then of sleep. -DCHECKSUM=ALWAYS_INLINE inlines that function.
+ * under render(), and then of sleep in rest(). -DCHECKSUM=ALWAYS_INLINE or -DSTIR=DISTINCT changes
+ * what is inlined.
  */
 #include <stdlib.h>
 #include <unistd.h>
@@ -10,8 +11,11 @@
 #ifndef CHECKSUM
 #define CHECKSUM DISTINCT static
 #endif
+#ifndef STIR
+#define STIR ALWAYS_INLINE
+#endif
 
-ALWAYS_INLINE void stir(double milliseconds)
+STIR void stir(double milliseconds)
 {
 	burn(milliseconds);
 }
@@ -31,11 +35,16 @@ DISTINCT static void render(double milliseconds)
 	checksum(milliseconds);
 }
 
+DISTINCT static int rest(double milliseconds)
+{
+	return usleep((useconds_t)(1000 * milliseconds));
+}
+
 int main(int argc, char **argv)
 {
 	if (argc < 3)
 		return 2;
 	parse(strtod(argv[1], NULL));
 	render(strtod(argv[2], NULL));
-	return argc > 3 ? usleep((useconds_t)(1000 * strtod(argv[3], NULL))) : 0;
+	return argc > 3 ? rest(strtod(argv[3], NULL)) : 0;
 }
