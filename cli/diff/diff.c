@@ -191,6 +191,10 @@ static bool compare(struct request *request)
 				    &comparison->diff)))
 		return false;
 	progress_stop();
+	if (!ringtap_diff_total(comparison->diff)->before.samples)
+		return refuse(
+			"the recordings share nothing: one has only the kernel, and one only user space",
+			"record both with the same event, such as -e cpu-clock");
 	if (request->output && !draw(request))
 		return false;
 	if (request->json && !diff_print_json(comparison))

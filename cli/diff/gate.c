@@ -39,42 +39,33 @@ static void say_grown(const char *subject, const struct ringtap_change *change, 
 	    lies_deeper ? change->innermost : "", threshold);
 }
 
-/* Whether the message about a cause has named the function. */
-static bool is_named(const struct ringtap_diff *diff, const char *function, double threshold)
+/* Says which of a list's changes are over the threshold, and returns whether any is. */
+static bool any_exceeds(const struct ringtap_diff *diff,
+			const struct ringtap_change *(*change_at)(const struct ringtap_diff *,
+								  size_t),
+			double threshold)
 {
-	const struct ringtap_change *cause;
+	const struct ringtap_change *change;
+	bool is_found = false;
 
-	for (size_t i = 0; (cause = ringtap_diff_cause(diff, i)); i++) {
-		if (!exceeds(cause, threshold))
-			continue;
-		if (!strcmp(cause->function, function) || !strcmp(cause->innermost, function))
-			return true;
-		for (const struct ringtap_node *node = cause->path; node; node = node->parent)
-			if (node->kind == RINGTAP_NODE_FUNCTION && !strcmp(node->name, function))
-				return true;
+	for (size_t i = 0; (change = change_at(diff, i)); i++) {
+		if (exceeds(change, threshold)) {
+			say_grown(change->function, change, threshold);
+			is_found = true;
+		}
 	}
-	return false;
+	return is_found;
 }
 
+/* Functions are named only if no cause is, since a cause says the same and more. */
 bool diff_passes_gate(const struct comparison *comparison, double threshold)
 {
 	const struct ringtap_diff *diff = comparison->diff;
-	const struct ringtap_change *change = ringtap_diff_total(diff);
-	bool has_passed = comparison->options.by_share || !exceeds(change, threshold);
+	const struct ringtap_change *total = ringtap_diff_total(diff);
+	bool has_grown = !comparison->options.by_share && exceeds(total, threshold);
 
-	if (!has_passed)
-		say_grown("the total", change, threshold);
-	for (size_t i = 0; (change = ringtap_diff_cause(diff, i)); i++) {
-		if (exceeds(change, threshold)) {
-			say_grown(change->function, change, threshold);
-			has_passed = false;
-		}
-	}
-	for (size_t i = 0; (change = ringtap_diff_change(diff, i)); i++) {
-		if (exceeds(change, threshold) && !is_named(diff, change->function, threshold)) {
-			say_grown(change->function, change, threshold);
-			has_passed = false;
-		}
-	}
-	return has_passed;
+	if (has_grown)
+		say_grown("the total", total, threshold);
+	return !any_exceeds(diff, ringtap_diff_cause, threshold) &&
+	       !any_exceeds(diff, ringtap_diff_change, threshold) && !has_grown;
 }

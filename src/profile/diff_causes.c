@@ -80,9 +80,13 @@ static bool is_even(const struct finder *finder, size_t node)
 	struct account rest = account_without(total, &finding->along);
 	double growth = finder->diff->paths[node].change.growth, size = size_of(judge, total);
 
-	return finding->extremes[growth < 0] < NOTABLE * fabs(growth) &&
+	/* Where no one callee holds the change, a path explains it though a part of it lags. */
+	double tolerance = finding->innermost == node ? 0.5 : NOTABLE;
+
+	/* A fall must not hide a growth from a gate. */
+	return finding->extremes[growth < 0] < (growth < 0 ? NOTABLE : 0.5) * fabs(growth) &&
 	       finding->uneven_size < size / 2 &&
-	       (size_of(judge, &rest) < NOTABLE * size || keeps_pace(judge, &rest, total));
+	       (size_of(judge, &rest) < tolerance * size || keeps_pace(judge, &rest, total));
 }
 
 static bool is_mostly_waiting(const struct account *account)

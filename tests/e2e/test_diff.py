@@ -202,6 +202,13 @@ def test_kernel_time_is_left_out_if_one_recording_could_not_see_it():
     assert "[kernel.kallsyms]" not in {row["binary"] for row in compared(user, both)[0].values()}
 
 
+def test_recordings_that_share_no_mode_do_not_pass_the_gate():
+    need_root()
+    copy = ("dd", "if=/dev/zero", "of=/dev/null", "bs=1", "count=200000")
+    pair = [recorded(*copy, flags=("-e", f"cpu-clock:{mode}")) for mode in "uk"]
+    assert "share nothing" in ringtap("diff", "--threshold", 5, *pair, status=2).stderr
+
+
 def test_elapsed_time_counts_a_sleep_after_the_last_sample(plain):
     sleepy = recorded(workload("callers"), 50, 50, 500)
     assert json.loads(ringtap("diff", "--json", plain, sleepy).stdout)["after"]["elapsed"] >= 6e8

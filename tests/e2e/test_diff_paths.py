@@ -109,6 +109,18 @@ def test_a_function_that_also_holds_unchanged_work_is_passed_over():
     assert list(Diff(before, before | in_main(run_step_parse_sum=2000)).causes) == ["parse"]
 
 
+def test_a_function_is_named_if_most_of_what_it_calls_got_slower():
+    before = in_main(count_hash=1000, count_clone=1000, count_grow=1000, idle=1000)
+    diff = Diff(before, before | in_main(count_hash=2000, count_clone=2000, count_grow=700))
+    assert {name: counts(cause) for name, cause in diff.causes.items()} == {"count": (3000, 4700)}
+
+
+def test_a_function_that_got_faster_does_not_hide_a_slower_path():
+    before = in_main(run_parse_sum=1000, run_render_sum=9000, idle=1000)
+    diff = Diff(before, before | in_main(run_parse_sum=2000, run_render_sum=4000))
+    assert diff.said.startswith("ringtap: parse has grown")
+
+
 def test_functions_that_hold_everything_are_passed_over():
     before = in_main(run_spin=1000) | {"clone start_thread wait": 1000}
     assert list(Diff(before, before | in_main(run_spin=2000)).causes) == ["spin"]
