@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "watching/launch.h"
 #include "watching/selection.h"
@@ -14,6 +15,7 @@ enum {
 	CURLOPT_NOPROGRESS = 43,
 	CURLOPT_POSTFIELDSIZE = 60,
 	CURLOPT_NOSIGNAL = 99,
+	CURLOPT_WRITEDATA = 10001,
 	CURLOPT_URL = 10002,
 	CURLOPT_PROXY = 10004,
 	CURLOPT_USERPWD = 10005,
@@ -26,6 +28,7 @@ enum {
 	CURLOPT_WRITEFUNCTION = 20011,
 	CURLOPT_XFERINFOFUNCTION = 20219,
 	CURLINFO_RESPONSE_CODE = 0x200002,
+	CURLINFO_HTTP_CONNECTCODE = 0x200016,
 	CURLINFO_RETRY_AFTER = 0x600039,
 	CURLE_ABORTED_BY_CALLBACK = 42,
 	CURLE_PEER_FAILED_VERIFICATION = 60,
@@ -40,7 +43,9 @@ struct push_http {
 	const struct push_request *request;
 	void *handle;
 	void *headers;
-	char *name; /* escaped for a URL */
+	char *name;		      /* escaped for a URL */
+	char body[REASON_BODY_LIMIT]; /* the start of the last answer */
+	size_t body_size;
 
 	void *(*init)(void);
 	void (*cleanup)(void *handle);
@@ -72,10 +77,12 @@ static bool load_library(struct push_http *http)
 	       (http->free_list = dlsym(library, "curl_slist_free_all"));
 }
 
-static size_t discard(const char *bytes, size_t size, size_t count, void *context)
+static size_t keep_body(const char *bytes, size_t size, size_t count, struct push_http *http)
 {
-	(void)bytes;
-	(void)context;
+	size_t kept = MIN(size * count, sizeof(http->body) - 1 - http->body_size);
+
+	memcpy(http->body + http->body_size, bytes, kept);
+	http->body_size += kept;
 	return size * count;
 }
 
@@ -135,7 +142,8 @@ static bool configure(struct push_http *http, const _Atomic uint64_t *deadline)
 	       !http->set(handle, CURLOPT_USERAGENT, "ringtap") &&
 	       !http->set(handle, CURLOPT_NOSIGNAL, 1L) &&
 	       !http->set(handle, CURLOPT_TIMEOUT, (long)TIMEOUT_SECONDS) &&
-	       !http->set(handle, CURLOPT_WRITEFUNCTION, discard) &&
+	       !http->set(handle, CURLOPT_WRITEFUNCTION, keep_body) &&
+	       !http->set(handle, CURLOPT_WRITEDATA, http) &&
 	       !http->set(handle, CURLOPT_XFERINFOFUNCTION, is_overdue) &&
 	       !http->set(handle, CURLOPT_XFERINFODATA, deadline) &&
 	       !http->set(handle, CURLOPT_NOPROGRESS, 0L) &&
@@ -207,6 +215,19 @@ static const char *advice_for(long status)
 	return status == 404 || status == 405 ? ": check the URL" : "";
 }
 
+/* A proxy answers for itself with 407, and with any status to the request for a tunnel. */
+static struct push_answer judge_proxy(long status)
+{
+	struct push_answer answer = { .verdict = status == 407 ? PUSH_REJECTED : PUSH_DEFERRED };
+
+	snprintf(
+		answer.trouble, sizeof(answer.trouble), "the proxy answered %ld: %s", status,
+		status == 407
+			? "put its USER:PASSWORD@ into $https_proxy or $http_proxy, or the server into $no_proxy"
+			: "it gives no tunnel to the server");
+	return answer;
+}
+
 static struct push_answer judge(struct push_http *http)
 {
 	struct push_answer answer = { .verdict = PUSH_REJECTED };
@@ -216,6 +237,11 @@ static struct push_answer judge(struct push_http *http)
 	http->get(http->handle, CURLINFO_RESPONSE_CODE, &status);
 	if (status / 100 == 2)
 		return (struct push_answer){ .verdict = PUSH_ACCEPTED };
+	if (status == 407)
+		return judge_proxy(status);
+	answer.is_over_limit = status == 429;
+	http->body[http->body_size] = '\0';
+	answer.reason = push_reason_of(http->body, http->request->credentials);
 	if (status == 408 || status == 429 || status >= 500)
 		answer.verdict = PUSH_DEFERRED;
 	if (!http->get(http->handle, CURLINFO_RETRY_AFTER, &seconds) && seconds > 0)
@@ -233,10 +259,14 @@ struct push_answer push_http_post(struct push_http *http, const struct push_parc
 
 	if (!aim(http, parcel))
 		return answer;
+	http->body_size = 0;
 	int code = http->perform(http->handle);
+	long tunnel = 0;
 
 	if (!code)
 		return judge(http);
+	if (!http->get(http->handle, CURLINFO_HTTP_CONNECTCODE, &tunnel) && tunnel >= 300)
+		return judge_proxy(tunnel);
 	snprintf(answer.trouble, sizeof(answer.trouble), "%s",
 		 code == CURLE_ABORTED_BY_CALLBACK ? "the server has not answered"
 		 : code == CURLE_PEER_FAILED_VERIFICATION

@@ -3,15 +3,18 @@
 
 #include <stdatomic.h>
 
+#include "push/reason.h"
 #include "push/request.h"
 
 /* One gzipped pprof profile. Whoever holds the parcel frees its bytes. */
 struct push_parcel {
 	char *bytes;
 	size_t size;
-	uint64_t from; /* seconds since 1970 */
+	size_t plain_size; /* before compression */
+	uint64_t from;	   /* seconds since 1970 */
 	uint64_t until;
 	uint64_t samples;
+	unsigned refusals; /* how often it was over a limit */
 };
 
 enum push_verdict {
@@ -22,8 +25,10 @@ enum push_verdict {
 
 struct push_answer {
 	enum push_verdict verdict;
+	bool is_over_limit;   /* the cause may lie in this profile alone */
 	uint64_t retry_after; /* in nanoseconds; 0 if the server did not say */
 	char trouble[160];    /* holds nothing that the server wrote, and so no secret */
+	struct push_reason reason;
 };
 
 struct push_http;

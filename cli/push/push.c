@@ -2,12 +2,11 @@
 
 #include <malloc.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
-#include <ringtap/profile.h>
-
 #include "output/health.h"
-#include "push/sender.h"
+#include "push/batch.h"
 #include "watching/launch.h"
 #include "watching/selection.h"
 
@@ -17,15 +16,28 @@ enum {
 };
 #define NAME_LIFE (600 * SECOND)
 
+/* A JVM names its code only when it is asked to or exits, so code without a name waits. */
+enum {
+	WAITING_BATCHES = 32
+};
+#define LONGEST_WAIT (120 * SECOND)
+
 struct push {
 	const struct push_request *request;
 	struct ringtap_session *session;
 	struct push_sender *sender;
 
-	struct ringtap_profile *profile;
-	struct ringtap_error *error; /* the first that a sample met */
-	uint64_t samples;
-	uint64_t began; /* this interval, on the monotonic clock */
+	struct push_lane prompt_lane, late_lane;
+
+	struct push_batch named, nameless; /* this interval's */
+	struct ringtap_error *error;	   /* the first that a sample met */
+	uint64_t began;			   /* this interval, on the monotonic clock */
+
+	struct {
+		struct push_batch batch;
+		uint64_t since;
+	} waiting[WAITING_BATCHES]; /* oldest first */
+	size_t waiting_count;
 
 	uint64_t name_age;
 	unsigned name_uses;
@@ -53,11 +65,15 @@ struct push *push_open(const struct push_request *request, struct ringtap_sessio
 		return NULL;
 	}
 	*push = (struct push){ .request = request, .session = session, .began = monotonic_now() };
-	if (!failed(ringtap_profile_new(&push->profile)) &&
-	    (push->sender = push_sender_start(request)))
-		return push;
-	push_close(push);
-	return NULL;
+	if (!(push->sender = push_sender_start(request))) {
+		free(push);
+		return NULL;
+	}
+	push->prompt_lane = push->late_lane =
+		(struct push_lane){ .sender = push->sender,
+				    .event = ringtap_session_event(session, 0) };
+	push->late_lane.parity = 1;
+	return push;
 }
 
 void push_close(struct push *push)
@@ -66,29 +82,34 @@ void push_close(struct push *push)
 		return;
 	if (push->sender)
 		push_sender_finish(push->sender);
-	ringtap_profile_free(push->profile);
+	ringtap_profile_free(push->named.profile);
+	ringtap_profile_free(push->nameless.profile);
+	for (size_t i = 0; i < push->waiting_count; i++)
+		ringtap_profile_free(push->waiting[i].batch.profile);
 	free(push);
 }
 
-static void pass_over(void *context, uint64_t address, const struct ringtap_frame *frame)
+static void note_nameless(void *context, uint64_t address, const struct ringtap_frame *frame)
 {
-	(void)context;
+	bool *is_nameless = context;
+
 	(void)address;
-	(void)frame;
+	*is_nameless |= frame->flags & RINGTAP_FRAME_JIT && frame->flags & RINGTAP_FRAME_UNNAMED;
 }
 
 /* Naming at once spreads out the reading of symbols, for which the rings would have to wait. */
 static void take_record(void *context, const struct ringtap_record *record)
 {
 	struct push *push = context;
+	bool is_nameless = false;
 
 	if (!record->sample || push->error)
 		return;
-	push->error = ringtap_profile_add(push->profile, record->sample);
+	push->error = ringtap_sample_frames(record->sample, RINGTAP_EXTENT_STACK, note_nameless,
+					    &is_nameless);
 	if (!push->error)
-		push->error = ringtap_sample_frames(record->sample, RINGTAP_EXTENT_STACK, pass_over,
-						    NULL);
-	push->samples++;
+		push->error = push_batch_add(is_nameless ? &push->nameless : &push->named,
+					     record->sample);
 }
 
 static bool read_session(struct push *push, enum ringtap_reach reach)
@@ -100,35 +121,40 @@ static bool read_session(struct push *push, enum ringtap_reach reach)
 	return !failed(error) && was_read;
 }
 
-static bool send_profile(struct push *push, uint64_t duration)
+/* Sends the batches that have waited long enough, and more until only `kept` are left. */
+static bool send_waiting(struct push *push, size_t kept)
 {
-	const uint64_t end = calendar_now(), start = end - duration;
-	RINGTAP_OPTIONS(ringtap_export_options, options, .format = RINGTAP_EXPORT_PPROF,
-			.gzip = true, .live_event = ringtap_session_event(push->session, 0),
-			.start_time = start, .duration = duration);
-	struct push_parcel parcel = { .from = start / SECOND,
-				      .until = end / SECOND,
-				      .samples = push->samples };
-	FILE *stream = open_memstream(&parcel.bytes, &parcel.size);
-	bool was_written =
-		stream && !failed(ringtap_profile_export(push->profile, &options, stream));
-
-	if (!stream || fclose(stream)) {
-		say("out of memory");
-		was_written = false;
+	while (push->waiting_count > kept ||
+	       (push->waiting_count && monotonic_now() - push->waiting[0].since >= LONGEST_WAIT)) {
+		if (!push_batch_send(&push->waiting[0].batch, &push->late_lane))
+			return false;
+		memmove(push->waiting, push->waiting + 1,
+			--push->waiting_count * sizeof(*push->waiting));
 	}
-	if (was_written)
-		push_sender_add(push->sender, parcel);
-	else
-		free(parcel.bytes);
-	return was_written;
+	return true;
 }
 
+static bool put_off_nameless(struct push *push)
+{
+	if (!send_waiting(push, WAITING_BATCHES - (push->nameless.profile != NULL)))
+		return false;
+	if (push->nameless.profile) {
+		push->waiting[push->waiting_count].batch = push->nameless;
+		push->waiting[push->waiting_count++].since = monotonic_now();
+		push->nameless.profile = NULL;
+	}
+	return true;
+}
+
+/* No profile outlasts the names. */
 static bool age_names(struct push *push, uint64_t duration)
 {
 	push->name_age += duration;
-	if (++push->name_uses < NAME_LIFE_PROFILES && push->name_age < NAME_LIFE)
+	if ((++push->name_uses < NAME_LIFE_PROFILES || push->waiting_count) &&
+	    push->name_age < NAME_LIFE)
 		return true;
+	if (!send_waiting(push, 0))
+		return false;
 	push->name_age = push->name_uses = 0;
 	if (failed(ringtap_session_forget(push->session)))
 		return false;
@@ -136,37 +162,40 @@ static bool age_names(struct push *push, uint64_t duration)
 	return true;
 }
 
-bool push_cut(struct push *push)
+static bool end_interval(struct push *push)
 {
 	if (!read_session(push, RINGTAP_REACH_ALL))
 		return false;
 	uint64_t duration = monotonic_now() - push->began;
 
-	if (push->samples && !send_profile(push, duration))
+	push->named.start = push->nameless.start = calendar_now() - duration;
+	push->named.duration = push->nameless.duration = duration;
+	if (!push_batch_send(&push->named, &push->prompt_lane) || !put_off_nameless(push))
 		return false;
 	if (!push->told_of_losses && ringtap_session_health(push->session)->lost) {
 		health_advise_on_losses(ringtap_session_health(push->session));
 		push->told_of_losses = true;
 	}
 	push->began += duration;
-	push->samples = 0;
-	ringtap_profile_free(push->profile);
-	push->profile = NULL;
-	return age_names(push, duration) && !failed(ringtap_profile_new(&push->profile));
+	return age_names(push, duration);
+}
+
+bool push_cut(struct push *push)
+{
+	return end_interval(push) && send_waiting(push, 0);
 }
 
 bool push_drain(struct push *push)
 {
 	return monotonic_now() - push->began >= push->request->interval
-		       ? push_cut(push)
+		       ? end_interval(push)
 		       : read_session(push, RINGTAP_REACH_SETTLED);
 }
 
 bool push_finish(struct push *push, bool quiet)
 {
-	bool was_cut = push->profile &&
-		       !failed(ringtap_session_enable(push->session, NULL, false)) &&
-		       push_cut(push);
+	bool was_cut =
+		!failed(ringtap_session_enable(push->session, NULL, false)) && push_cut(push);
 	const struct push_totals totals = push_sender_finish(push->sender);
 	const struct ringtap_health *health = ringtap_session_health(push->session);
 

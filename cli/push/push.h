@@ -16,7 +16,7 @@ void push_close(struct push *push);
 
 /* Takes what the rings hold, and ends the interval if it is time. It never waits for the server. */
 bool push_drain(struct push *push);
-/* Ends the interval now. */
+/* Ends the interval now, and sends the samples that wait for names as well. */
 bool push_cut(struct push *push);
 /* Sends what is left, and sums up. It fails if there were profiles and the server took none. */
 bool push_finish(struct push *push, bool quiet);

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "push/pyroscope.h"
 #include "record/usage.h"
 
 #define CREDENTIALS_VARIABLE "RINGTAP_PUSH_CREDENTIALS"
@@ -80,6 +81,47 @@ static bool has_control(const char *text)
 	return *text;
 }
 
+/* Both are KEY=VALUE. Pyroscope turns the dots of a key into underscores. */
+static bool have_one_key(const char *a, const char *b)
+{
+	for (; *a != '=' && *b != '='; a++, b++)
+		if (*a != *b && !(strchr("._", *a) && strchr("._", *b)))
+			return false;
+	return *a == *b;
+}
+
+/* Returns their number, and whether one has the key of `label`. */
+static size_t search_labels(const char *labels, const char *label, bool *is_there)
+{
+	size_t count = 0;
+
+	for (const char *at = labels; at && *at; count++) {
+		*is_there |= have_one_key(at, label);
+		at += strcspn(at, ",");
+		at += *at == ',';
+	}
+	return count;
+}
+
+static bool has_room_for_label(const struct push_request *request, const char *label,
+			       const char *equals)
+{
+	bool is_ours = false, is_repeated = false;
+
+	if (equals - label > PYROSCOPE_LABEL_KEY || strlen(equals + 1) > PYROSCOPE_LABEL_VALUE)
+		return refuse("--push-label: that is too long for Pyroscope",
+			      "keep the key to 1,024 bytes, and the value to 2,048");
+	search_labels("thread=,service_name=,pyroscope_spy=", label, &is_ours);
+	if (is_ours)
+		return refuse(
+			"--push-label: thread, service_name and pyroscope_spy are set already",
+			"choose another key; --push-service names the service");
+	if (search_labels(request->labels, label, &is_repeated) >= PYROSCOPE_FREE_LABELS)
+		return refuse("--push-label: that is too many for Pyroscope", "give at most 24");
+	return !is_repeated || refuse("--push-label: a key is given twice",
+				      "give each once; Pyroscope takes . for _");
+}
+
 /* Pyroscope's SERVICE{KEY=VALUE,...} has no way to quote. */
 static bool add_label(struct push_request *request, const char *label)
 {
@@ -94,6 +136,8 @@ static bool add_label(struct push_request *request, const char *label)
 	if (!equals[1] || strpbrk(equals + 1, "{},=\"") || has_control(equals))
 		return refuse("--push-label: Pyroscope cannot take that value",
 			      "give one without { } , = \" and control characters");
+	if (!has_room_for_label(request, label, equals))
+		return false;
 	if (asprintf(&longer, "%s%s%s", request->labels ?: "", request->labels ? "," : "", label) <
 	    0)
 		return refuse("out of memory", "free some memory");
@@ -119,9 +163,10 @@ bool push_request_take_flag(struct push_request *request, int key)
 			refuse("--push-interval: the least is 100ms", "give a time such as 15s"));
 	case FLAG_PUSH_SERVICE:
 		request->service = optarg;
-		return consists_of(optarg, WORD ".-") ||
+		return (consists_of(optarg, WORD ".-") &&
+			strlen(optarg) <= PYROSCOPE_LABEL_VALUE) ||
 		       refuse("--push-service: Pyroscope cannot take that name",
-			      "use letters, digits, _ . and -");
+			      "use up to 2,048 letters, digits, _ . and -");
 	case FLAG_PUSH_LABEL:
 		return add_label(request, optarg);
 	case FLAG_PUSH_TENANT:

@@ -5,14 +5,20 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "push/pyroscope.h"
 #include "watching/launch.h"
 #include "watching/selection.h"
 
 enum {
 	QUEUE_PROFILES = 64,
-	QUEUE_BYTES = 16 << 20
+	QUEUE_BYTES = 16 << 20,
+	/* A profile that is over a limit so often lets the others pass, and at last is dropped. */
+	REFUSALS_AT_THE_FRONT = 2,
+	REFUSALS_IN_ALL = 10
 };
 #define LONGEST_BACK_OFF (60 * SECOND)
+#define BURST_REFILL (SECOND * PYROSCOPE_BURST / PYROSCOPE_BYTES_PER_SECOND)
+#define REASON_INTERVAL (60 * SECOND)
 #define NO_DEADLINE UINT64_MAX
 
 struct push_sender {
@@ -32,6 +38,8 @@ struct push_sender {
 	struct push_answer last;
 	uint64_t back_off;
 	uint64_t told_dropped;
+	uint64_t told_at;
+	struct push_reason told_reason;
 };
 
 static void settle(struct push_count *count, struct push_parcel parcel)
@@ -101,12 +109,21 @@ static bool await_turn(struct push_sender *sender, uint64_t allowed, uint64_t pr
 static void tell(struct push_sender *sender, const struct push_answer *answer,
 		 struct push_count dropped)
 {
-	const bool is_news = strcmp(answer->trouble, sender->last.trouble) != 0;
+	/* Reasons hold sizes and times, and so may differ with every answer. */
+	const bool is_news = strcmp(answer->trouble, sender->last.trouble) != 0 ||
+			     (strcmp(answer->reason.text, sender->told_reason.text) != 0 &&
+			      monotonic_now() - sender->told_at >= REASON_INTERVAL);
 
 	if (is_news && answer->verdict == PUSH_ACCEPTED)
 		say("the server takes profiles again");
 	else if (is_news)
 		say("cannot push: %s", answer->trouble);
+	if (is_news && *answer->reason.text)
+		say("the server says: %s", answer->reason.text);
+	if (is_news) {
+		sender->told_at = monotonic_now();
+		sender->told_reason = answer->reason;
+	}
 	if (dropped.profiles > (answer->verdict == PUSH_ACCEPTED ? 1 : 2) * sender->told_dropped) {
 		say("so far %s samples in %s profiles were dropped",
 		    figure_count(dropped.samples).text, figure_count(dropped.profiles).text);
@@ -124,6 +141,31 @@ static uint64_t next_back_off(struct push_sender *sender, enum push_verdict verd
 	return sender->back_off - sender->back_off * (monotonic_now() / 1000 % 256) / 512;
 }
 
+/* The least time until the next post. NO_DEADLINE gives up. */
+static uint64_t pause_after(const struct push_answer *answer, const struct push_parcel *parcel,
+			    bool is_last_chance)
+{
+	if (answer->verdict != PUSH_DEFERRED)
+		return MAX(answer->retry_after,
+			   parcel->plain_size * SECOND / PYROSCOPE_BYTES_PER_SECOND);
+	if (answer->retry_after || !is_last_chance)
+		return answer->retry_after;
+	return answer->is_over_limit ? BURST_REFILL : NO_DEADLINE;
+}
+
+static void file_away(struct push_sender *sender, struct push_parcel parcel,
+		      const struct push_answer *answer)
+{
+	parcel.refusals += answer->is_over_limit;
+	if (answer->verdict == PUSH_ACCEPTED)
+		settle(&sender->totals.sent, parcel);
+	else if (answer->verdict == PUSH_DEFERRED && parcel.refusals < REFUSALS_IN_ALL &&
+		 has_room(sender, parcel.size))
+		insert(sender, parcel.refusals < REFUSALS_AT_THE_FRONT ? 0 : sender->count, parcel);
+	else
+		settle(&sender->totals.dropped, parcel);
+}
+
 static void *send_all(void *argument)
 {
 	struct push_sender *sender = argument;
@@ -136,19 +178,16 @@ static void *send_all(void *argument)
 
 		pthread_mutex_unlock(&sender->lock);
 		const struct push_answer answer = push_http_post(sender->http, &parcel);
+		const uint64_t pause = pause_after(&answer, &parcel, is_last_chance);
 
-		allowed = monotonic_now() + answer.retry_after;
+		allowed = pause == NO_DEADLINE ? NO_DEADLINE : monotonic_now() + pause;
 		preferred = monotonic_now() + next_back_off(sender, answer.verdict);
-		if (is_last_chance && answer.verdict == PUSH_DEFERRED && !answer.retry_after)
-			allowed = NO_DEADLINE;
 
 		pthread_mutex_lock(&sender->lock);
-		if (answer.verdict == PUSH_ACCEPTED)
-			settle(&sender->totals.sent, parcel);
-		else if (answer.verdict == PUSH_DEFERRED && has_room(sender, parcel.size))
-			insert(sender, 0, parcel);
-		else
-			settle(&sender->totals.dropped, parcel);
+		/* Keeping to the server's rate does not use up the time that is left at the end. */
+		if (answer.verdict == PUSH_ACCEPTED && sender->deadline != NO_DEADLINE)
+			sender->deadline += pause;
+		file_away(sender, parcel, &answer);
 		const struct push_count dropped = sender->totals.dropped;
 
 		/* Nor must a slow reader of our messages hold up the rings. */

@@ -1,6 +1,6 @@
 /*
- * A thread that posts profiles in order, and tries again while the server is in trouble. Its queue
- * is bounded: the oldest profile makes way. One other thread calls these.
+ * A thread that posts profiles at Pyroscope's rate, and tries again while the server is in trouble.
+ * Its queue is bounded: the oldest profile makes way. One other thread calls these.
  */
 #pragma once
 

@@ -139,4 +139,34 @@ RINGTAP_API RINGTAP_CHECK struct ringtap_error *
 ringtap_profile_export_file(struct ringtap_profile *profile,
 			    const struct ringtap_export_options *options, const char *path);
 
+/* The limits of one piece of an export. 0 means that there is none. */
+struct ringtap_piece_options {
+	size_t size;
+	size_t bytes;	    /* before compression */
+	size_t stacks;	    /* what pprof calls samples */
+	size_t depth;	    /* a deeper stack has "[frames left out]" for its middle */
+	size_t text;	    /* a name with more bytes ends in an ellipsis */
+	uint64_t time_step; /* each piece starts so many nanoseconds after the one before */
+};
+
+/* A piece lasts until its callback returns. */
+struct ringtap_piece {
+	const void *bytes;
+	size_t size;
+	size_t plain_size; /* before compression */
+	uint64_t samples;
+	uint64_t start_time;
+};
+
+typedef void ringtap_piece_fn(void *context, const struct ringtap_piece *piece);
+
+/*
+ * Exports pprof for a server with limits: as whole profiles that hold each sample once between
+ * them. Threads of one name are summed, so there are no pid and tid labels. Names that a running
+ * JIT has written since the samples were added are used.
+ */
+RINGTAP_API RINGTAP_CHECK struct ringtap_error *ringtap_profile_export_pieces(
+	struct ringtap_profile *profile, const struct ringtap_export_options *options,
+	const struct ringtap_piece_options *limits, ringtap_piece_fn *visit, void *context);
+
 #endif

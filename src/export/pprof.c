@@ -5,11 +5,14 @@
  * A profile knows places in binaries and not addresses in processes. Each binary is therefore one
  * mapping that starts at 0, and a location's address is its offset in the file.
  */
+#include "export/pprof.h"
+
+#include <ctype.h>
+
 #include "export/escape.h"
 #include "export/formats.h"
 #include "export/pprof_wire.h"
 #include "export/subject.h"
-#include "profile/profile.h"
 
 /* Field numbers, message by message. */
 enum {
@@ -58,29 +61,18 @@ enum {
 	FUNCTION_FILE = 4,
 };
 
-struct pprof_mapping {
-	const struct binary *binary;
-	uint64_t limit;
-	bool has_lines;
-	bool has_inlines;
-};
-
-struct pprof {
-	struct ringtap_profile *profile;
-	struct buffer *file; /* its `failed` stands for every lack of memory here */
-	struct intern_table strings;
-	struct map string_numbers; /* a text's address -> its number + 1 */
-	struct map function_ids;   /* by the numbers of its name and file */
-	struct map location_ids;   /* by the symbolizer's number, or CUT_LOCATION */
-	struct map mapping_ids;	   /* by the binary's index */
-	VECTOR(struct pprof_mapping) mappings;
-	/* Messages in the making. One of each kind can be under way at a time. */
-	struct buffer sample, location, part, packed, text;
-};
-
+/* Stand-ins for frames. */
 #define CUT_LOCATION UINT32_MAX
+#define GAP_LOCATION (UINT32_MAX - 1)
 
-static void pprof_release(struct pprof *pprof)
+#define ELLIPSIS "…"
+
+enum {
+	/* No mapping's message is longer. */
+	MAPPING_SIZE = 48
+};
+
+void pprof_release(struct pprof *pprof)
 {
 	intern_release(&pprof->strings);
 	map_release(&pprof->string_numbers);
@@ -95,6 +87,17 @@ static void pprof_release(struct pprof *pprof)
 	buffer_release(&pprof->text);
 }
 
+/* Cuts UTF-8 between two characters. */
+static void shorten(struct buffer *text, size_t limit)
+{
+	if (!limit || text->size <= limit)
+		return;
+	text->size = limit - strlen(ELLIPSIS);
+	while ((text->bytes[text->size] & 0xc0) == 0x80)
+		text->size--;
+	add_text(text, ELLIPSIS);
+}
+
 static uint32_t string_by_content(struct pprof *pprof, const char *text)
 {
 	size_t known = pprof->strings.entries.count;
@@ -103,6 +106,7 @@ static uint32_t string_by_content(struct pprof *pprof, const char *text)
 	pprof->file->failed |= !intern(&pprof->strings, text, strlen(text), &number);
 	if (pprof->strings.entries.count > known) {
 		add_escaped(&pprof->text, SYNTAX_PLAIN, text);
+		shorten(&pprof->text, pprof->text_limit);
 		wire_move(pprof->file, PROFILE_STRING, &pprof->text);
 	}
 	return number;
@@ -156,22 +160,46 @@ static void add_line(struct pprof *pprof, const struct ringtap_frame *frame)
 	wire_move(&pprof->location, LOCATION_LINE, &pprof->part);
 }
 
+static bool is_program(const struct binary *binary)
+{
+	return binary_has_file(binary) && binary->path[0] == '/' &&
+	       !ends_with(binary->path, ".so") && !strstr(binary->path, ".so.");
+}
+
+static struct pprof_mapping mapping_of(struct pprof *pprof, const struct binary *binary)
+{
+	struct pprof_mapping mapping = { .path = string_of(pprof, binary->path),
+					 .is_program = is_program(binary) };
+	char build_id[BUILD_ID_TEXT_SIZE];
+
+	build_id_format(&binary->build_id, build_id);
+	mapping.build_id = string_by_content(pprof, build_id);
+	return mapping;
+}
+
 static void describe_location(struct pprof *pprof, uint32_t number)
 {
 	struct symbolizer *symbolizer = pprof->profile->symbolizer;
+
+	if (!locations_revise(symbolizer_locations(symbolizer), &number)) {
+		pprof->file->failed = true;
+		return;
+	}
 	struct frames frames = profile_frames(pprof->profile, number);
 	const struct location *location = &symbolizer_locations(symbolizer)->all.items[number];
 	/* Other places are addresses, which would tell where the kernel or a heap lies. */
 	uint64_t address = binary_has_file(location->binary) ? location->place : 0, id;
 
-	assign_id(pprof, &pprof->mapping_ids, location->binary->index, &id);
+	const bool is_new = assign_id(pprof, &pprof->mapping_ids, location->binary->index, &id);
+
 	if (!frames.count || !vector_extend(&pprof->mappings, id)) {
 		pprof->file->failed = true;
 		return;
 	}
 	struct pprof_mapping *mapping = &pprof->mappings.items[id - 1];
 
-	mapping->binary = location->binary;
+	if (is_new)
+		*mapping = mapping_of(pprof, location->binary);
 	mapping->limit = MAX(mapping->limit, address + 1);
 	mapping->has_lines |= frames.items->line != 0;
 	mapping->has_inlines |= frames.count > 1;
@@ -190,6 +218,8 @@ static uint64_t location_of(struct pprof *pprof, uint32_t number)
 	wire_number(&pprof->location, LOCATION_ID, id);
 	if (number == CUT_LOCATION)
 		add_line(pprof, &(struct ringtap_frame){ .function = "[cut]" });
+	else if (number == GAP_LOCATION)
+		add_line(pprof, &(struct ringtap_frame){ .function = "[frames left out]" });
 	else
 		describe_location(pprof, number);
 	wire_move(pprof->file, PROFILE_LOCATION, &pprof->location);
@@ -205,37 +235,67 @@ static void add_label(struct pprof *pprof, const char *key, unsigned field, int6
 	wire_move(&pprof->sample, SAMPLE_LABEL, &pprof->part);
 }
 
-static void add_sample(struct pprof *pprof, const struct tally *tally)
+/* A stack that is too deep keeps both of its ends. */
+static void add_stack(struct pprof *pprof, const struct tally *tally)
 {
 	const struct trie_node *nodes = pprof->profile->stacks.nodes.items;
+	const bool is_cut = tally->origin->status == RINGTAP_STACK_CUT;
+	const size_t limit = pprof->depth_limit, gap_start = limit / 2;
+	size_t depth = is_cut, at = 0;
+
+	for (uint32_t stack = tally->stack; limit && stack; stack = nodes[stack].parent)
+		depth++;
+	const size_t gap_end = limit && depth > limit ? gap_start + depth - limit + 1 : gap_start;
+
+	for (uint32_t stack = tally->stack; stack; stack = nodes[stack].parent, at++) {
+		if (at < gap_start || at >= gap_end)
+			buffer_add_uleb(&pprof->packed, location_of(pprof, nodes[stack].label));
+		else if (at == gap_start)
+			buffer_add_uleb(&pprof->packed, location_of(pprof, GAP_LOCATION));
+	}
+	if (is_cut)
+		buffer_add_uleb(&pprof->packed, location_of(pprof, CUT_LOCATION));
+}
+
+void pprof_add_sample(struct pprof *pprof, const struct tally *tally)
+{
 	const struct origin *origin = tally->origin;
 
-	for (uint32_t stack = tally->stack; stack; stack = nodes[stack].parent)
-		buffer_add_uleb(&pprof->packed, location_of(pprof, nodes[stack].label));
-	if (origin->status == RINGTAP_STACK_CUT)
-		buffer_add_uleb(&pprof->packed, location_of(pprof, CUT_LOCATION));
+	add_stack(pprof, tally);
 	wire_move(&pprof->sample, SAMPLE_LOCATIONS, &pprof->packed);
 	buffer_add_uleb(&pprof->packed, tally->cost.samples);
 	buffer_add_uleb(&pprof->packed, tally->cost.weight);
 	wire_move(&pprof->sample, SAMPLE_VALUES, &pprof->packed);
-	/* Ids are numbers, since Pyroscope starts a series for each value of a label of text. */
 	add_label(pprof, "thread", LABEL_TEXT,
 		  string_of(pprof, *origin->comm ? origin->comm : "[unnamed]"));
-	add_label(pprof, "pid", LABEL_NUMBER, origin->pid);
-	add_label(pprof, "tid", LABEL_NUMBER, origin->tid);
+	if (!pprof->omits_ids) {
+		add_label(pprof, "pid", LABEL_NUMBER, origin->pid);
+		add_label(pprof, "tid", LABEL_NUMBER, origin->tid);
+	}
 	wire_move(pprof->file, PROFILE_SAMPLE, &pprof->sample);
+}
+
+bool pprof_try_sample(struct pprof *pprof, const struct tally *tally, size_t limit)
+{
+	const size_t size = pprof->file->size, mappings = pprof->mappings.count;
+
+	pprof_add_sample(pprof, tally);
+	if (!pprof->file->failed &&
+	    pprof->file->size + pprof->mappings.count * MAPPING_SIZE <= limit)
+		return true;
+	pprof->file->size = size;
+	pprof->mappings.count = mappings;
+	return false;
 }
 
 static void add_mapping(struct pprof *pprof, const struct pprof_mapping *mapping)
 {
 	struct buffer *part = &pprof->part;
-	char build_id[BUILD_ID_TEXT_SIZE];
 
-	build_id_format(&mapping->binary->build_id, build_id);
 	wire_number(part, MAPPING_ID, (uint64_t)(mapping - pprof->mappings.items) + 1);
 	wire_number(part, MAPPING_LIMIT, mapping->limit);
-	wire_number(part, MAPPING_FILE, string_of(pprof, mapping->binary->path));
-	wire_number(part, MAPPING_BUILD_ID, string_by_content(pprof, build_id));
+	wire_number(part, MAPPING_FILE, mapping->path);
+	wire_number(part, MAPPING_BUILD_ID, mapping->build_id);
 	wire_number(part, MAPPING_HAS_FUNCTIONS, true);
 	wire_number(part, MAPPING_HAS_FILES, mapping->has_lines);
 	wire_number(part, MAPPING_HAS_LINES, mapping->has_lines);
@@ -243,20 +303,14 @@ static void add_mapping(struct pprof *pprof, const struct pprof_mapping *mapping
 	wire_move(pprof->file, PROFILE_MAPPING, part);
 }
 
-static bool is_program(const struct binary *binary)
-{
-	return binary_has_file(binary) && binary->path[0] == '/' &&
-	       !ends_with(binary->path, ".so") && !strstr(binary->path, ".so.");
-}
-
 /* Readers take the first mapping for the program. */
-static void add_mappings(struct pprof *pprof)
+void pprof_end(struct pprof *pprof)
 {
 	vector_for_each(mapping, &pprof->mappings)
-		if (is_program(mapping->binary))
+		if (mapping->is_program)
 			add_mapping(pprof, mapping);
 	vector_for_each(mapping, &pprof->mappings)
-		if (!is_program(mapping->binary))
+		if (!mapping->is_program)
 			add_mapping(pprof, mapping);
 }
 
@@ -277,8 +331,9 @@ static void add_types(struct pprof *pprof, struct subject subject)
 
 	snprintf(name, sizeof(name), "%s", times[subject.measure->kind] ?: subject.event ?: "events");
 	/* Pyroscope joins types with colons, and makes a metric's name of this one. */
-	for (char *at = name; (at = strpbrk(at, ":-/=,.")); at++)
-		*at = '_';
+	for (char *at = name; *at; at++)
+		if (!isascii(*at) || !(at == name ? isalpha(*at) : isalnum(*at)))
+			*at = '_';
 	add_type(pprof, PROFILE_SAMPLE_TYPE, "samples", "count");
 	add_type(pprof, PROFILE_SAMPLE_TYPE, name, unit);
 	add_type(pprof, PROFILE_PERIOD_TYPE, name, unit);
@@ -300,28 +355,40 @@ static void add_warnings(struct pprof *pprof, const struct ringtap_export_option
 	}
 }
 
+void pprof_begin(struct pprof *pprof, const struct ringtap_export_options *options)
+{
+	string_of(pprof, ""); /* the format's string 0 */
+	add_types(pprof, subject_of(options));
+	wire_number(pprof->file, PROFILE_TIME, subject_of(options).date);
+	wire_number(pprof->file, PROFILE_DURATION, options->duration);
+	if (options->title)
+		wire_number(pprof->file, PROFILE_COMMENT, string_of(pprof, options->title));
+	if (options->subtitle)
+		wire_number(pprof->file, PROFILE_COMMENT, string_of(pprof, options->subtitle));
+	add_warnings(pprof, options);
+}
+
+bool pprof_catch_up(struct ringtap_profile *profile)
+{
+	return !profile->symbolizer ||
+	       jit_set_catch_up(&symbolizer_locations(profile->symbolizer)->jit);
+}
+
 bool export_pprof(struct ringtap_profile *profile, const struct ringtap_export_options *options,
 		  struct output *output)
 {
 	AUTO(pprof_release) struct pprof pprof = { .profile = profile, .file = &output->text };
 
-	string_of(&pprof, ""); /* the format's string 0 */
-	add_types(&pprof, subject_of(options));
-	wire_number(pprof.file, PROFILE_TIME, subject_of(options).date);
-	wire_number(pprof.file, PROFILE_DURATION, options->duration);
-	if (options->title)
-		wire_number(pprof.file, PROFILE_COMMENT, string_of(&pprof, options->title));
-	if (options->subtitle)
-		wire_number(pprof.file, PROFILE_COMMENT, string_of(&pprof, options->subtitle));
-	add_warnings(&pprof, options);
+	if (!pprof_catch_up(profile))
+		return false;
+	pprof_begin(&pprof, options);
 	vector_for_each(tally, &profile->tallies) {
 		if (pprof.file->failed)
 			return false;
 		if (tally_is_of(tally, options->event))
-			add_sample(&pprof, tally);
+			pprof_add_sample(&pprof, tally);
 		output_drain(output);
 	}
-	if (!pprof.file->failed)
-		add_mappings(&pprof);
+	pprof_end(&pprof);
 	return !pprof.file->failed;
 }

@@ -16,7 +16,14 @@ struct process_code {
 	uint64_t map_version;
 	size_t version_start; /* the number of that version's first line */
 	uint64_t read_at;
+	struct map misses; /* an address that got no name -> its struct miss */
 	bool is_complete;
+};
+
+/* Numbers of lines, for an address whose samples got no name while the process ran. */
+struct miss {
+	uint32_t earliest; /* those before it had been replaced by the time of the first sample */
+	uint32_t unseen;   /* those from here on came after the last sample */
 };
 
 static struct process_code *process_of(struct jit_set *set, const struct binary *binary)
@@ -142,6 +149,39 @@ static uint64_t place_in(const struct jit_code *code, uint32_t number, uint64_t 
 	return JIT_NAMED | (uint64_t)number << 32 | (address - code->functions.items[number].start);
 }
 
+static struct miss miss_at(const struct process_code *process, uint64_t address)
+{
+	uint64_t packed = map_number(&process->misses, address);
+
+	return packed ? (struct miss){ (uint32_t)(packed >> 32) - 1, (uint32_t)packed }
+		      : (struct miss){ 0 };
+}
+
+static bool note_miss(struct process_code *process, uint64_t address)
+{
+	if (process->is_complete)
+		return true;
+	const uint64_t earliest = map_number(&process->misses, address)
+					  ? miss_at(process, address).earliest
+					  : process->code.first_current;
+
+	return map_set_number(&process->misses, address,
+			      (earliest + 1) << 32 | process->code.functions.count);
+}
+
+/* The holders that may have been at an address when its samples got no name. */
+static struct jit_holders late_holders(const struct process_code *process, uint64_t address,
+				       struct jit_holders holders)
+{
+	const struct miss miss = miss_at(process, address);
+
+	if (!jit_holders_are_lines(&process->code, holders))
+		return holders;
+	return jit_holders_from(holders, miss.unseen).count
+		       ? jit_holders_from(holders, miss.earliest)
+		       : (struct jit_holders){ 0 };
+}
+
 bool jit_set_locate(struct jit_set *set, const struct binary *binary, uint64_t time,
 		    uint64_t *place, bool *varies, bool *is_claimed)
 {
@@ -156,8 +196,9 @@ bool jit_set_locate(struct jit_set *set, const struct binary *binary, uint64_t t
 	/* The growth of a map is timed by the samples' own clock. */
 	if (set->has_other_clock && !jit_holders_are_lines(code, holders))
 		time = JIT_OTHER_CLOCK;
-	if (jit_code_choose(code, holders, time, &number))
-		*place = place_in(code, number, *place);
+	if (!jit_code_choose(code, holders, time, &number))
+		return note_miss(map_pointer(&set->processes, binary->index), *place);
+	*place = place_in(code, number, *place);
 	return true;
 }
 
@@ -189,6 +230,8 @@ bool jit_set_revise(struct jit_set *set, const struct binary *binary, uint64_t *
 		return true;
 	if (!jit_code_holders(code, address, &holders))
 		return false;
+	if (!made)
+		holders = late_holders(process, address, holders);
 	if (!made && jit_code_agrees(code, holders))
 		*place = place_in(code, holders.numbers[0], address);
 	else if (made && jit_holders_are_lines(code, holders) &&
@@ -216,6 +259,7 @@ void jit_set_release(struct jit_set *set)
 
 		jit_code_release(&process->code);
 		jitdump_release(&process->dump);
+		map_release(&process->misses);
 		free(process);
 	}
 	map_release(&set->processes);

@@ -49,6 +49,16 @@ bool locations_add(struct locations *locations, struct location location)
 	return number_of(locations, location) != NO_LOCATION;
 }
 
+bool locations_revise(struct locations *locations, uint32_t *number)
+{
+	struct location location = locations->all.items[*number];
+
+	if (location.binary->kind != BINARY_ANONYMOUS)
+		return true;
+	return jit_set_revise(&locations->jit, location.binary, &location.place) &&
+	       (*number = number_of(locations, location)) != NO_LOCATION;
+}
+
 /* Code that the kernel made at run time, such as BPF programs, lies in no mapping. */
 static struct binary *the_kernel(struct locations *locations)
 {

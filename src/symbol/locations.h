@@ -56,6 +56,8 @@ struct locations *locations_new(const struct process_table *processes);
 void locations_free(struct locations *locations);
 
 MUST_CHECK bool locations_add(struct locations *locations, struct location location);
+/* Applies jit_set_revise() to a location's number. Returns false if memory ran out. */
+MUST_CHECK bool locations_revise(struct locations *locations, uint32_t *number);
 /* Sets `frames` from the sample's chain, or else its ip. Returns false if memory ran out. */
 MUST_CHECK bool locations_find_stack(struct locations *locations, const struct sample *sample);
 /* The same from its ip alone. */

@@ -223,6 +223,10 @@ def test_node_reuses_addresses_and_no_phase_gets_another_ones_name():
     assert right > 100
 
 
+JAVA_MAP_AT_EXIT = ("-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit")
+JAVA_FRAMES = ("-XX:+PreserveFramePointer", "-XX:-Inline")
+
+
 def test_java():
     Path("Work.java").write_text("""
         class Work {
@@ -236,10 +240,7 @@ def test_java():
         }
     """)
     run(tool("javac"), "-J-XX:TieredStopAtLevel=1", "Work.java")
-    flags = ("UnlockDiagnosticVMOptions", "DumpPerfMapAtExit", "PreserveFramePointer")
-    stacks = stacks_of_runtime(
-        tool("java"), *(f"-XX:+{flag}" for flag in flags), "-XX:-Inline", "Work"
-    )
+    stacks = stacks_of_runtime(tool("java"), *JAVA_MAP_AT_EXIT, *JAVA_FRAMES, "Work")
     assert calls(stacks, "Work.outer", "Work.inner").total() > 30
 
 

@@ -25,7 +25,7 @@ static void each_form_gives_the_clean_result(void **state)
 		AUTO(buffer_release) struct buffer found = { 0 };
 		uint64_t offset = 0;
 
-		assert_true(perf_map_read(fd, &offset, false, &code));
+		assert_true(perf_map_read(fd, &offset, WHOLE_MAP, false, &code));
 		buffer_printf(&found, "|");
 		vector_for_each(function, &code.functions)
 			buffer_printf(&found, "%llx+%x=%s|", (unsigned long long)function->start,
