@@ -30,6 +30,7 @@ from harness import REPOSITORY, run
 TIMEOUT = 300  # Seconds. It only ends a hang, so it allows for emulation on a very busy machine.
 BUILD_TIMEOUT = 1200
 REPLY = re.compile(rb"ringtap-reply (\d+) (\d+) (\d+)\n")
+OLD_KERNEL = "old-kernel"
 USER = "visitor"
 PASSWD = f"root:x:0:0::/root:/bin/sh\n{USER}:x:1000:1000::/tmp:/bin/sh\n"
 TWO_NODES = (
@@ -46,6 +47,15 @@ def _prepare(*command):
     return result.stdout
 
 
+@functools.cache
+def _fetched(name):
+    return Path(_prepare(REPOSITORY / "scripts" / "fetch-guest", name).strip())
+
+
+def _kernel_in(folder):
+    return next(folder.glob("kernel/boot/vmlinuz-*"))
+
+
 @dataclass(frozen=True)
 class Architecture:
     name: str  # Debian's.
@@ -54,14 +64,13 @@ class Architecture:
     console: str
     loader: str
 
-    @functools.cached_property
+    @property
     def folder(self):
-        script = REPOSITORY / "scripts" / "fetch-guest"
-        return Path(_prepare(script, self.name).strip())
+        return _fetched(self.name)
 
     @property
     def kernel(self):
-        return next(self.folder.glob("kernel/boot/vmlinuz-*"))
+        return _kernel_in(self.folder)
 
     @property
     def kernel_version(self):
@@ -229,18 +238,27 @@ def _initramfs(architecture, programs, files):
 
 
 @contextlib.contextmanager
-def boot(architecture=X86_64, programs=(), files=None, cpus=2, two_nodes=False, kernel_flags=""):
+def boot(
+    architecture=X86_64,
+    programs=(),
+    files=None,
+    cpus=2,
+    two_nodes=False,
+    kernel=None,
+    kernel_flags="",
+):
     """Boots a guest for the length of the block.
 
     `programs` go into /bin, with their libraries. `files` is {path in the guest: path here}.
     With `two_nodes`, CPUs 0-1 are one package and NUMA node, and CPUs 2-3 another.
+    With `kernel=OLD_KERNEL`, an x86-64 guest runs Linux 5.10.
     """
     command = [
         *architecture.qemu.split(),
         *(TWO_NODES if two_nodes else f"-smp {cpus}").split(),
         *("-accel", "tcg", "-m", 1024, "-no-reboot"),
         *("-nodefaults", "-nic", "none", "-display", "none", "-serial", "stdio"),
-        *("-kernel", architecture.kernel),
+        *("-kernel", _kernel_in(_fetched(kernel or architecture.name))),
         *("-initrd", _initramfs(architecture, programs, files or {})),
         # On a busy host, the kernel's check of its timer can fail for no fault of the timer.
         "-append",
