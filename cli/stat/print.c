@@ -24,14 +24,29 @@ struct line {
 	struct metric metric;
 };
 
+/* The column is as wide as the longest unit. */
+static int unit_width(const struct stat_results *results)
+{
+	size_t width = strlen("unit");
+
+	for (size_t i = 0; i < results->count; i++)
+		if (name_width(results->tallies[i].unit) > width)
+			width = name_width(results->tallies[i].unit);
+	return (int)width;
+}
+
+static bool is_whole(double number)
+{
+	return number >= 0x1p53 || number == (double)(uint64_t)number;
+}
+
 static struct line line_of(const struct stat_results *results, const struct tally *tally)
 {
-	bool is_clock = tally_is_clock(tally);
 	struct line line = {
 		.tally = tally,
-		.value = tally->value.mean / (is_clock ? 1e6 : 1),
-		.decimals = is_clock ? 2 : 0,
-		.unit = is_clock ? "msec" : "",
+		.value = tally->value.mean * tally->scale,
+		.decimals = is_whole(tally->scale) ? 0 : 2,
+		.unit = tally->unit,
 		.percent_running = tally->enabled.mean > 0
 					   ? 100 * (tally->running.mean / tally->enabled.mean)
 					   : 100,
@@ -44,16 +59,17 @@ static struct line line_of(const struct stat_results *results, const struct tall
 	return line;
 }
 
-static void print_table_line(FILE *stream, const struct line *line)
+static void print_table_line(FILE *stream, const struct line *line, int unit_room)
 {
 	const struct metric *metric = &line->metric;
 	size_t width = name_width(line->tally->name);
 	double spread = series_spread(&line->tally->value);
 
 	if (line->absence)
-		fprintf(stream, "%18s %-4s ", line->absence, line->unit);
+		fprintf(stream, "%18s ", line->absence);
 	else
-		fprintf(stream, "%'18.*f %-4s ", line->decimals, line->value, line->unit);
+		fprintf(stream, "%'18.*f ", line->decimals, line->value);
+	fprintf(stream, "%s%*s ", line->unit, unit_room - (int)name_width(line->unit), "");
 	text_print(stream, line->tally->name);
 	fprintf(stream, "%*s", width < NAME_WIDTH ? NAME_WIDTH - (int)width : 0, "");
 	if (!metric->unit)
@@ -104,7 +120,9 @@ static void print_json_members(FILE *stream, const struct line *line)
 		fprintf(stream, "\"counter-value\" : \"%s\"", line->absence);
 	else
 		fprintf(stream, "\"counter-value\" : \"%f\"", line->value);
-	fprintf(stream, ", \"unit\" : \"%s\", \"event\" : \"", line->unit);
+	fputs(", \"unit\" : \"", stream);
+	print_json_text(stream, line->unit);
+	fputs("\", \"event\" : \"", stream);
 	print_json_text(stream, line->tally->name);
 	fputc('"', stream);
 	if (line->has_spread)
@@ -136,6 +154,8 @@ static void print_cpu(FILE *stream, const struct stat_request *request, const st
 static void print_lines(FILE *stream, const struct stat_request *request,
 			const struct stat_results *results, const double *seconds)
 {
+	int unit_room = unit_width(results);
+
 	for (size_t i = 0; i < results->count; i++) {
 		struct line line = line_of(results, &results->tallies[i]);
 
@@ -144,7 +164,7 @@ static void print_lines(FILE *stream, const struct stat_request *request,
 			if (seconds)
 				fprintf(stream, "%16.9f ", *seconds);
 			print_cpu(stream, request, line.tally);
-			print_table_line(stream, &line);
+			print_table_line(stream, &line, unit_room);
 			break;
 		case LAYOUT_SEPARATED:
 			if (seconds)
@@ -241,7 +261,7 @@ void stat_print_interval(FILE *stream, const struct stat_request *request,
 			 const struct stat_results *results, uint64_t number, uint64_t time)
 {
 	if (request->layout == LAYOUT_TABLE && number % INTERVALS_PER_HEADING == 0)
-		fprintf(stream, "#           time %s            counts unit events\n",
-			request->is_by_cpu ? "CPU     " : "");
+		fprintf(stream, "#           time %s            counts %*s events\n",
+			request->is_by_cpu ? "CPU     " : "", unit_width(results), "unit");
 	print_lines(stream, request, results, &(double){ (double)time / 1e9 });
 }

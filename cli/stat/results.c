@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "output/text.h"
 #include "stat/stat.h"
 
 void series_add(struct series *series, double value)
@@ -34,6 +35,29 @@ double series_spread(const struct series *series)
 	return series->mean > 0 ? 100 * series_error(series) / series->mean : 0;
 }
 
+static bool is_event(const struct tally *tally, uint32_t type, uint64_t config)
+{
+	return tally->attr.type == type && tally->attr.config == config;
+}
+
+static bool tally_is_clock(const struct tally *tally)
+{
+	return is_event(tally, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK) ||
+	       is_event(tally, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
+}
+
+/* A clock counts nanoseconds, and is shown in milliseconds. */
+static bool take_unit(struct tally *tally, const struct ringtap_count *count)
+{
+	bool is_plain_clock = tally_is_clock(tally) && count->scale == 1 && !*count->unit;
+
+	tally->scale = is_plain_clock ? 1e-6 : count->scale;
+	tally->unit = text_printable(is_plain_clock ? "msec" : count->unit);
+	if (!tally->unit)
+		say("out of memory");
+	return tally->unit;
+}
+
 static bool add_tally(struct stat_results *results, const struct ringtap_count *count)
 {
 	/* As in perf, the name shows that the kernel had to be left out. */
@@ -50,10 +74,11 @@ static bool add_tally(struct stat_results *results, const struct ringtap_count *
 		return false;
 	}
 	tallies[results->count++] = (struct tally){ .name = name,
+						    .is_snapshot = count->is_snapshot,
 						    .attr = *count->attr,
 						    .is_supported = count->is_supported,
 						    .cpu = count->cpu };
-	return true;
+	return take_unit(&tallies[results->count - 1], count);
 }
 
 static void add_reading(struct tally *tally, const struct ringtap_count *count, bool scales)
@@ -67,7 +92,10 @@ static void add_reading(struct tally *tally, const struct ringtap_count *count, 
 		return;
 	if (running > enabled)
 		enabled = running;
-	if (running > 0)
+	/* A level does not grow with time, so neither earlier readings nor missed time alter it. */
+	if (running > 0 && tally->is_snapshot)
+		series_add(&tally->value, (double)count->value);
+	else if (running > 0)
 		series_add(&tally->value, scales ? value * (enabled / running) : value);
 	series_add(&tally->enabled, enabled);
 	series_add(&tally->running, running);
@@ -120,20 +148,11 @@ void results_clear(struct stat_results *results)
 
 void results_release(struct stat_results *results)
 {
-	for (size_t i = 0; i < results->count; i++)
+	for (size_t i = 0; i < results->count; i++) {
 		free(results->tallies[i].name);
+		free(results->tallies[i].unit);
+	}
 	free(results->tallies);
-}
-
-static bool is_event(const struct tally *tally, uint32_t type, uint64_t config)
-{
-	return tally->attr.type == type && tally->attr.config == config;
-}
-
-bool tally_is_clock(const struct tally *tally)
-{
-	return is_event(tally, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK) ||
-	       is_event(tally, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
 }
 
 #define LOADS(cache) (PERF_COUNT_HW_CACHE_##cache | PERF_COUNT_HW_CACHE_OP_READ << 8)
@@ -186,7 +205,7 @@ static struct metric divide(const struct stat_results *results, const struct tal
 static struct metric rate_of(const struct tally *tally, double time)
 {
 	static const char *const units[] = { "/sec", "K/sec", "M/sec", "G/sec" };
-	double rate = tally->value.mean / time * 1e9;
+	double rate = tally->value.mean * tally->scale / time * 1e9;
 	size_t unit = 0;
 
 	if (is_event(tally, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES))
@@ -198,7 +217,7 @@ static struct metric rate_of(const struct tally *tally, double time)
 
 struct metric metric_of(const struct stat_results *results, const struct tally *tally)
 {
-	if (!tally->value.length)
+	if (!tally->value.length || tally->is_snapshot)
 		return (struct metric){ 0 };
 	if (tally_is_clock(tally))
 		return (struct metric){ "CPUs utilized", tally->value.mean / results->elapsed.mean,

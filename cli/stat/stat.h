@@ -46,10 +46,13 @@ double series_spread(const struct series *series);
 /* One event, over all runs or over one interval. */
 struct tally {
 	char *name;
+	char *unit;   /* printable */
+	double scale; /* one count, in the unit */
+	bool is_snapshot;
 	struct perf_event_attr attr;
 	bool is_supported;
 	int32_t cpu;	     /* -1 for all */
-	struct series value; /* from the runs in which it got a counter */
+	struct series value; /* counts, from the runs in which it got a counter */
 	struct series enabled;
 	struct series running;
 	struct {
@@ -72,7 +75,6 @@ bool results_read(struct stat_results *results, struct ringtap_counters *counter
 /* Forgets the sums, for the next interval. */
 void results_clear(struct stat_results *results);
 void results_release(struct stat_results *results);
-bool tally_is_clock(const struct tally *tally);
 
 /* What a count means beside the others. */
 struct metric {

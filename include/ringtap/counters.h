@@ -33,6 +33,13 @@ struct ringtap_count {
 		*attr;	   /* as it was opened; read no more than attr->size bytes */
 	bool is_supported; /* otherwise the numbers are 0 */
 	int32_t cpu;	   /* -1 for the total */
+	/* As sysfs has them: `value` times `scale` is an amount of `unit`, such as "Joules". */
+	double scale;	  /* 1 for a plain count */
+	const char *unit; /* "" for a plain count */
+	/* The value is a present level, such as a cache's occupancy, and no running total. */
+	bool is_snapshot;
+	/* A package's CPUs share the counter. One reports it, and the others' numbers are 0. */
+	bool is_per_package;
 };
 
 /* Reads an event now. The result is valid until it is read again, and NULL past the last. */

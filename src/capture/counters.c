@@ -151,19 +151,48 @@ struct ringtap_error *ringtap_counters_enable(struct ringtap_counters *counters,
 	return error;
 }
 
+/* Each die of a package has counters of its own. */
+static bool share_counter(const struct descriptor *a, const struct descriptor *b)
+{
+	int one = a->station->cpu, other = b->station->cpu;
+
+	return a->task == b->task && cpu_package(one) == cpu_package(other) &&
+	       cpu_die(one) == cpu_die(other);
+}
+
+/*
+ * The first descriptor to have run reports its package's counter from then on. For a cgroup, that
+ * need not be the one of the first CPU.
+ */
+static void choose_for_package(struct open_event *event, struct descriptor *chosen)
+{
+	if (chosen->stands_for_package)
+		return;
+	chosen->stands_for_package = true;
+	vector_for_each(other, &event->descriptors)
+		if (!other->stands_for_package && !other->is_redundant)
+			other->is_redundant = share_counter(chosen, other);
+}
+
 /* A `cpu` of -1 stands for all. */
 static struct ringtap_error *read_count(struct ringtap_counters *counters, uint32_t index,
 					int32_t cpu, const struct ringtap_count **result)
 {
-	const struct open_event *event = &counters->set.events.items[index];
+	struct open_event *event = &counters->set.events.items[index];
+	const struct measure *measure = &event->spec.measure;
 	struct ringtap_count *count = &counters->counts.items[index];
 
 	*count = (struct ringtap_count){ .name = event->spec.name,
 					 .attr = &event->spec.attr,
 					 .is_supported = !event->is_unsupported,
-					 .cpu = cpu };
+					 .cpu = cpu,
+					 .scale = measure->scale > 0 ? measure->scale : 1,
+					 .unit = measure->unit,
+					 .is_snapshot = measure->is_snapshot,
+					 .is_per_package = measure->is_per_package };
 	vector_for_each(descriptor, &event->descriptors) {
-		if (cpu >= 0 && descriptor->station->cpu != cpu)
+		if (event->is_unsupported || descriptor->is_redundant ||
+		    (cpu >= 0 && descriptor->station->cpu != cpu))
 			continue;
 		uint64_t words[3];
 		ssize_t size = read(descriptor->fd, words, sizeof(words));
@@ -173,6 +202,11 @@ static struct ringtap_error *read_count(struct ringtap_counters *counters, uint3
 		/* A pinned event that lost its counter reads as nothing. */
 		if (size != sizeof(words))
 			continue;
+		if (measure->is_per_package && !target_is_tasks(&counters->target)) {
+			if (!words[2])
+				continue;
+			choose_for_package(event, descriptor);
+		}
 		count->value += words[0];
 		count->time_running += words[2];
 		/* A thread's descriptors are all enabled whenever it runs, on whichever CPU. */

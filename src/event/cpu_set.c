@@ -105,6 +105,11 @@ int cpu_package(int cpu)
 	return topology_number(cpu, "physical_package_id");
 }
 
+int cpu_die(int cpu)
+{
+	return topology_number(cpu, "die_id");
+}
+
 int cpu_core(int cpu)
 {
 	return topology_number(cpu, "thread_siblings_list");

@@ -17,4 +17,5 @@ bool cpu_set_has(const cpu_set *set, int cpu);
 /* Where a CPU sits. Each is 0 on a machine that does not say. */
 int cpu_node(int cpu);
 int cpu_package(int cpu);
+int cpu_die(int cpu);  /* within its package */
 int cpu_core(int cpu); /* the lowest CPU that shares its core */

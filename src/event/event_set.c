@@ -80,10 +80,13 @@ static int open_for_all_tasks(struct open_event *event, const struct station *st
 	return fd;
 }
 
-/* For a member of a group, EINVAL may mean that the group is too large, which is worth an error. */
+/*
+ * For a member of a group, EINVAL may mean that the group is too large, which is worth an error.
+ * An event that has opened on one kind of core may yet be lacked by another.
+ */
 static bool is_lacked_by_pmu(const struct open_event *event, int cause, int leader)
 {
-	return event->spec.is_hardware && !event->is_settled &&
+	return event->spec.is_hardware && (!event->is_settled || event->spec.variants.count > 1) &&
 	       (cause == ENOENT || cause == EOPNOTSUPP || (cause == EINVAL && leader < 0));
 }
 

@@ -9,7 +9,8 @@ struct descriptor {
 	int task;
 	const struct station *station;
 	uint64_t id;
-	bool is_redundant; /* another sees all that it does, so its losses are none */
+	bool is_redundant; /* another sees all that it does, so its counts and losses are none */
+	bool stands_for_package; /* whose CPUs share a counter */
 };
 
 struct open_event {

@@ -24,14 +24,12 @@ static void pmu_release(struct pmu *pmu)
 	name_list_release(&pmu->aliases);
 }
 
-/* Files such as energy-pkg.unit describe an event, and are none. */
 static void drop_descriptions(name_list *aliases)
 {
 	size_t kept = 0;
 
 	vector_for_each(alias, aliases) {
-		if (ends_with(*alias, ".unit") || ends_with(*alias, ".scale") ||
-		    ends_with(*alias, ".per-pkg") || ends_with(*alias, ".snapshot"))
+		if (measure_is_file(*alias))
 			free(*alias);
 		else
 			aliases->items[kept++] = *alias;
@@ -67,12 +65,17 @@ static bool add_pmu(pmu_list *pmus, const char *sysfs, const char *name)
 struct ringtap_error *pmu_list_read(pmu_list *pmus, const char *sysfs)
 {
 	AUTO(name_list_release) name_list names = { 0 };
+	size_t cores = 0;
 
 	if (!name_list_read(&names, sysfs, DEVICES))
 		return error_no_memory();
 	vector_for_each(name, &names)
 		if (!add_pmu(pmus, sysfs, *name))
 			return error_no_memory();
+	vector_for_each(pmu, pmus)
+		cores += pmu->is_core;
+	vector_for_each(pmu, pmus)
+		pmu->is_hybrid = pmu->is_core && cores > 1;
 	return NULL;
 }
 
@@ -91,20 +94,11 @@ const struct pmu *pmu_list_find(const pmu_list *pmus, const char *name)
 	return NULL;
 }
 
-bool pmu_list_is_hybrid(const pmu_list *pmus)
-{
-	size_t cores = 0;
-
-	vector_for_each(pmu, pmus)
-		cores += pmu->is_core;
-	return cores > 1;
-}
-
 struct ringtap_error *pmu_list_spread(const pmu_list *pmus, struct event_spec *spec)
 {
 	struct ringtap_error *error = NULL;
 
-	if (!spec->is_hardware || !pmu_list_is_hybrid(pmus))
+	if (!spec->is_hardware)
 		return NULL;
 	vector_for_each(pmu, pmus) {
 		struct perf_event_attr attr = spec->attr;
@@ -113,7 +107,7 @@ struct ringtap_error *pmu_list_spread(const pmu_list *pmus, struct event_spec *s
 			attr.type = pmu->type;
 		else
 			attr.config |= (uint64_t)pmu->type << PERF_PMU_TYPE_SHIFT;
-		if (pmu->is_core && !error)
+		if (pmu->is_hybrid && !error)
 			error = pmu_add_variant(pmu, spec, &attr);
 	}
 	return error;

@@ -9,6 +9,7 @@ struct pmu {
 	char *folder;
 	uint32_t type;
 	bool is_core;
+	bool is_hybrid;	   /* it serves one of several kinds of core */
 	char *cpus;	   /* the list of those that it opens on; NULL for all */
 	name_list formats; /* the terms that it takes */
 	name_list aliases; /* the events that it names */
@@ -24,8 +25,6 @@ const char *sysfs_root(void);
 MUST_CHECK struct ringtap_error *pmu_list_read(pmu_list *pmus, const char *sysfs);
 void pmu_list_release(pmu_list *pmus);
 const struct pmu *pmu_list_find(const pmu_list *pmus, const char *name);
-/* Whether the processor has more than one kind of core. */
-bool pmu_list_is_hybrid(const pmu_list *pmus);
 /* On a hybrid processor, gives a hardware, cache or raw event a variant for each kind of core. */
 MUST_CHECK struct ringtap_error *pmu_list_spread(const pmu_list *pmus, struct event_spec *spec);
 

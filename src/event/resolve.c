@@ -41,7 +41,7 @@ static struct ringtap_error *configure(struct event_spec *spec, const struct pmu
 	return terms_apply(spec, pmu, terms);
 }
 
-/* PMUs that share out the CPUs between them make one event, and others one each. */
+/* PMUs that share out the CPUs and count in one unit make one event, and others one each. */
 static struct ringtap_error *add_on_pmu(struct resolver *resolver, size_t first,
 					const struct pmu *pmu, const char *terms)
 {
@@ -54,7 +54,7 @@ static struct ringtap_error *add_on_pmu(struct resolver *resolver, size_t first,
 	for (size_t i = first; i < events->specs.count; i++) {
 		struct event_spec *spec = &events->specs.items[i];
 
-		if (spec->variants.count &&
+		if (spec->variants.count && measure_equals(&spec->measure, &made.measure) &&
 		    ((spec->is_hardware && made.is_hardware) || (spec->has_aux && made.has_aux)))
 			return pmu_add_variant(pmu, spec, &made.attr);
 	}

@@ -4,6 +4,7 @@
 #include <ringtap/events.h>
 
 #include "event/cpu_set.h"
+#include "event/measure.h"
 
 /* How an event is known to one PMU that serves only some CPUs, as on a hybrid processor. */
 struct event_variant {
@@ -30,6 +31,7 @@ struct event_spec {
 	struct perf_event_attr attr;
 	/* If there are any, it opens only on their CPUs, with their type and configs. */
 	VECTOR(struct event_variant) variants;
+	struct measure measure;
 
 	bool follows_leader; /* it is in the group of the event before it */
 	bool chose_levels;   /* its modifiers say whether to count the kernel: never fall back */
@@ -61,6 +63,13 @@ struct ringtap_events {
 /* Returns false if memory ran out. `to` is to be released either way. */
 MUST_CHECK bool event_spec_copy(struct event_spec *to, const struct event_spec *from);
 void event_spec_release(struct event_spec *spec);
+
+/* Whether it is of a PMU such as msr or power, which cannot tell the kernel from user space. */
+static inline bool event_is_outside_core(const struct event_spec *spec)
+{
+	return spec->pmu && spec->attr.type >= PERF_TYPE_MAX && !spec->is_hardware &&
+	       !spec->has_aux && !spec->probe;
+}
 
 /* Adds a spec of zeros. Returns NULL if memory ran out; any addition moves the specs. */
 struct event_spec *events_append(struct ringtap_events *events);

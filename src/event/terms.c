@@ -171,7 +171,7 @@ static bool set_generic(struct event_spec *spec, const struct pmu *pmu, const ch
 	if (found.type == PERF_TYPE_RAW)
 		return true;
 	spec->attr.type = found.type;
-	if (pmu->cpus)
+	if (pmu->is_hybrid)
 		spec->attr.config |= (uint64_t)pmu->type << PERF_PMU_TYPE_SHIFT;
 	return true;
 }
@@ -227,7 +227,7 @@ static struct ringtap_error *apply_alias(struct event_spec *spec, const struct p
 		error = term.value && !strcmp(term.value, "?")
 				? require_term(terms, term.key, alias)
 				: apply_term(spec, pmu, &term);
-	return error;
+	return error ?: measure_read(&spec->measure, pmu->folder, alias);
 }
 
 /* The alias that the term names, alone or as event=NAME. Or NULL. */

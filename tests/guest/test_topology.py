@@ -154,3 +154,26 @@ def test_cpu_goes_away_and_comes_back(guest, events):
     counts = [event["samples"] for event in recording.info()["events"]]
     assert len(counts) == len(events)
     assert min(counts) >= 4350
+
+
+def test_stat_reads_a_shared_counter_once_in_each_package(guest):
+    """The PMU is made up, so each CPU has a count of its own, which shows whose was taken."""
+    guest.run("""
+        mkdir -p made-up/bus/event_source/devices/meter/events
+        cd made-up/bus/event_source/devices/meter
+        echo 2 >type
+        echo config=$(cat /sys/kernel/tracing/events/syscalls/sys_enter_getppid/id) >events/shared
+        echo 1 >events/shared.per-pkg
+        echo 0.5 >events/shared.scale
+    """)
+    work = "; ".join(f"taskset -c {cpu} storm 1 {2 * 10**cpu}" for cpu in range(4))
+
+    def counts(flags):
+        command = f"ringtap stat -x, {flags} -e syscalls:sys_enter_getppid,shared"
+        script = f"SYSFS_PATH=/tmp/made-up {command} taskset -c 1 sh -c '{work}'"
+        return [line.split(",") for line in guest.run(script).stderr.splitlines()]
+
+    assert counts("-a")[1][0] == "101.00"
+    assert counts("-C 0,3")[1][0] == "1001.00"
+    by_cpu = [row[1] for row in counts("-a -A")[4:]]
+    assert by_cpu == ["1.00", "<not counted>", "100.00", "<not counted>"]

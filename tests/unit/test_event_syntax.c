@@ -118,6 +118,22 @@ static void other_pmus_keep_their_own_ways(void **state)
 	assert_string_equal(spec->pmu, "arm_spe_0");
 }
 
+static void an_alias_brings_its_measure(void **state)
+{
+	const struct event_spec *spec = parse("imc_0/reads,bank=5/", 1);
+
+	(void)state;
+	assert_true(spec->measure.scale == 64.0 / MIB);
+	assert_string_equal(spec->measure.unit, "MiB");
+	assert_true(spec->measure.is_per_package && !spec->measure.is_snapshot);
+	assert_string_equal(parse("imc_0/config=4/", 1)->measure.unit, "");
+
+	/* Counts of different sizes cannot be added up. */
+	spec = parse("slots", 2);
+	assert_string_equal(spec[0].name, "slots [cpu_atom]");
+	assert_true(spec[0].measure.scale == 5 && spec[1].measure.scale == 0);
+}
+
 static void terms_and_modifiers_apply(void **state)
 {
 	const struct event_spec *spec = parse(
@@ -259,6 +275,7 @@ int main(void)
 		cmocka_unit_test(names_give_their_configs),
 		cmocka_unit_test(a_hybrid_event_stays_one),
 		cmocka_unit_test(other_pmus_keep_their_own_ways),
+		cmocka_unit_test(an_alias_brings_its_measure),
 		cmocka_unit_test(terms_and_modifiers_apply),
 		cmocka_unit_test(a_group_shares_its_modifiers),
 		cmocka_unit_test(places_are_read),

@@ -7,6 +7,7 @@
 #include <linux/perf_event.h>
 #include <stdarg.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <sys/types.h>
@@ -21,6 +22,16 @@ static uint64_t readings[PERF_COUNT_HW_BRANCH_MISSES + 1][3] = {
 	[PERF_COUNT_HW_BRANCH_MISSES] = { 10, 8000, 4000 },
 };
 static uint64_t *reading_of[1024];
+
+/* $LESSER_CPU is of a kind that cannot count branches. */
+static int is_lacked(uint32_t event, int cpu)
+{
+	const char *lesser = getenv("LESSER_CPU");
+
+	if (lesser && cpu == strtol(lesser, NULL, 10) && event == PERF_COUNT_HW_BRANCH_INSTRUCTIONS)
+		return 1;
+	return event > PERF_COUNT_HW_BRANCH_MISSES;
+}
 
 long syscall(long number, ...)
 {
@@ -39,7 +50,7 @@ long syscall(long number, ...)
 	uint64_t *reading = NULL;
 
 	if (attr.type == PERF_TYPE_HARDWARE) {
-		if ((uint32_t)attr.config > PERF_COUNT_HW_BRANCH_MISSES) {
+		if (is_lacked((uint32_t)attr.config, (int)words[2])) {
 			errno = ENOENT;
 			return -1;
 		}
