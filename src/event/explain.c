@@ -25,6 +25,13 @@ static bool belongs_to_another(int task)
 	return task > 0 && stat(path, &status) == 0 && status.st_uid != geteuid();
 }
 
+/* Any other event has been tried in user space alone. */
+static bool needs_kernel(const struct event_spec *spec)
+{
+	return spec->attr.type == PERF_TYPE_TRACEPOINT ||
+	       (!spec->attr.exclude_kernel && (spec->chose_levels || event_is_outside_core(spec)));
+}
+
 static struct ringtap_error *explain_refusal(int cause, const struct event_spec *spec,
 					     struct scope scope)
 {
@@ -61,8 +68,7 @@ static struct ringtap_error *explain_refusal(int cause, const struct event_spec 
 	if (spec && spec->probe)
 		return error_advise(error_system(cause, "cannot place the probe %s", spec->name),
 				    "run as root");
-	if (spec && !privileged &&
-	    (spec->attr.type == PERF_TYPE_TRACEPOINT || !spec->attr.exclude_kernel))
+	if (spec && !privileged && needs_kernel(spec))
 		return needs_level(
 			error_new(
 				RINGTAP_ERROR_PERMISSION,
@@ -97,7 +103,7 @@ static struct ringtap_error *explain_unsupported(int cause, const struct event_s
 			error_new(RINGTAP_ERROR_UNSUPPORTED,
 				  "this machine cannot record branches with %s", spec->name),
 			"that takes a hardware event on a CPU with a branch record (LBR, BRS or BRBE); leave out -b and -j");
-	if (attr->precise_ip)
+	if (attr->precise_ip && !spec->wants_most_precise)
 		return error_advise(error_new(RINGTAP_ERROR_UNSUPPORTED,
 					      "this machine cannot sample %s that precisely",
 					      spec->name),

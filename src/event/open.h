@@ -15,7 +15,8 @@ int event_open(const struct perf_event_attr *given, struct scope scope, int grou
 
 /*
  * The same for an event. With `may_settle`, it gives up what this kernel, this machine or this
- * user cannot have, and changes the spec to match. ENXIO means that the event is not for that CPU.
+ * user cannot have, and no more, and changes the spec to match. A failure leaves the spec alone.
+ * ENXIO means that the event is not for that CPU.
  */
 int event_open_spec(struct event_spec *spec, struct scope scope, int group_fd, bool may_settle);
 /* An idle event on this thread, which takes the least privilege that any event does. */

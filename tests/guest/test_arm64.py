@@ -2,7 +2,7 @@
 
 import pytest
 from guests import ARM64, boot
-from harness import run, tool
+from harness import Recording, run, tool
 from workers import assert_worked, worker
 
 # A fixed period, since the kernel is slow to find the one for a frequency. QEMU counts 1 GHz.
@@ -106,3 +106,44 @@ def test_stat_scales_counters_that_take_turns(guest):
     assert min(float(count[4]) for count in counts) < 70
     for count in counts:
         assert int(count[0]) == pytest.approx(float(clock[0]) * 1e6, rel=0.25)
+
+
+@pytest.fixture(scope="module")
+def hybrid(guest):
+    """A prefix for commands. It presents the one real PMU as two kinds of core."""
+    guest.run("""
+        for cpu in 0 1; do
+            pmu=made-up/bus/event_source/devices/kind$cpu
+            mkdir -p $pmu
+            cat /sys/bus/event_source/devices/armv8*/type >$pmu/type
+            echo $cpu >$pmu/cpus
+        done
+    """)
+    return "SYSFS_PATH=/tmp/made-up"
+
+
+# This kernel refuses a PMU's type in the config of a generic event, as all before Linux 6.6 do.
+@pytest.mark.parametrize(("event", "cpus"), [("", 2), ("-e cycles:P", 2), ("-e kind1/cycles/", 1)])
+def test_a_hybrid_machine_samples_cycles_on_each_kind_of_core(guest, hybrid, event, cpus):
+    work = "; ".join(f"echo | taskset -c {cpu} on_cue on{cpu}" for cpu in (0, 1))
+    guest.run(f"{hybrid} ringtap record {PERIOD} {event} -o hybrid.data -- sh -c '{work}'")
+    recording = Recording(guest.fetch("hybrid.data"))
+    assert "cycles" in recording.info()["events"][0]["name"]
+    assert recording.info()["lost_is_exact"]
+    assert recording.stacks().under("main", "work").threads() == set(["on0", "on1"][-cpus:])
+
+
+def test_one_kind_of_core_cannot_be_chosen_for_a_thread(guest, hybrid):
+    command = f"{hybrid} ringtap record {PERIOD} --per-thread -e kind1/cycles/ -- true"
+    assert "no counter for kind1/cycles/" in guest.run(command, status=125).stderr
+
+
+def test_a_hybrid_machine_counts_and_lists_cycles(guest, hybrid):
+    assert guest.run(f"{hybrid} ringtap stat -x, -e cycles true").stderr.split(",")[0].isdigit()
+    assert "cycles" in guest.run(f"{hybrid} ringtap list hw").stdout.split()
+
+
+@pytest.mark.parametrize("flags", ["", "--per-thread"])
+def test_a_generic_event_opens_on_a_named_pmu(guest, flags):
+    recording = guest.record(f"{PERIOD} {flags} -e 'armv8*/cycles/' -- deep {DEPTH} 256 10")
+    assert_whole(recording.stacks().under("heavy"))
