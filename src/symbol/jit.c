@@ -232,7 +232,7 @@ bool jit_set_revise(struct jit_set *set, const struct binary *binary, uint64_t *
 		return false;
 	if (!made)
 		holders = late_holders(process, address, holders);
-	if (!made && jit_code_agrees(code, holders))
+	if (!made && holders.count && jit_code_agrees(code, holders))
 		*place = place_in(code, holders.numbers[0], address);
 	else if (made && jit_holders_are_lines(code, holders) &&
 		 !jit_code_agrees(code, jit_holders_from(holders, number)))

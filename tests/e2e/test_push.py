@@ -203,16 +203,18 @@ def test_as_many_labels_as_are_allowed_pass():
 
 def test_a_profile_that_never_fits_does_not_block_the_others():
     script = f"{build_long_names(10, False)}; echo; read _; {workload('spin')} 1; echo; read _"
-    flags = (*FAULTS, "--call-graph", "fp", "--push-interval", "100ms")
+    flags = (*FAULTS, "--call-graph", "fp")
     with serve(burst=25000) as server, pusher(server.url, script, *flags) as process:
         hear(process)
+        process.send_signal(signal.SIGUSR2)
         wait_until(lambda: server.refusals)
         tell(process)
         hear(process)
+        process.send_signal(signal.SIGUSR2)
         wait_until(lambda: server.pyroscope.stacks().of_thread("spin"))
         result = finish(process, feed="\n")
     assert "the server says: no room in the rate limit" in result.stderr
-    assert totals(result).dropped > 0
+    assert totals(result).dropped == 1
 
 
 @pytest.mark.parametrize(
