@@ -3,8 +3,8 @@
 
 #include <ringtap/recording.h>
 
-#include "output/sudo.h"
 #include "reading/reading.h"
+#include "terminal/sudo.h"
 
 enum {
 	FLAG_AUX_FOLDER = FLAG_LONG_ONLY

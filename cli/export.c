@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include "info/info.h"
-#include "output/health.h"
-#include "output/progress.h"
-#include "output/result.h"
 #include "reading/reading.h"
+#include "terminal/health.h"
+#include "terminal/progress.h"
+#include "terminal/result.h"
 
 enum {
 	FLAG_TITLE = FLAG_LONG_ONLY,

@@ -5,7 +5,7 @@
 #include <ringtap/events.h>
 
 #include "flags/flags.h"
-#include "output/text.h"
+#include "terminal/text.h"
 
 enum {
 	NAME_WIDTH = 34

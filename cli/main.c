@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "flags/alternatives.h"
-#include "output/text.h"
+#include "terminal/text.h"
 
 struct command {
 	const char *name;

@@ -5,8 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "output/progress.h"
-#include "output/result.h"
+#include "terminal/progress.h"
+#include "terminal/result.h"
 
 #define USUAL_LIMIT 0.5
 

@@ -1,5 +1,5 @@
 /* A comparison as JSON. */
-#include "output/json.h"
+#include "terminal/json.h"
 
 #include "diff/diff.h"
 

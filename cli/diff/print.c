@@ -1,9 +1,9 @@
 /* A comparison as tables for people. */
 #include "diff/diff.h"
-#include "output/health.h"
-#include "output/names.h"
-#include "output/pager.h"
-#include "output/text.h"
+#include "terminal/health.h"
+#include "terminal/names.h"
+#include "terminal/pager.h"
+#include "terminal/text.h"
 
 enum {
 	SHOWN_CALLERS = 3,

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "flags/alternatives.h"
-#include "output/text.h"
+#include "terminal/text.h"
 
 enum {
 	MOST_FLAGS = 128,

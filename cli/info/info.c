@@ -3,9 +3,9 @@
 
 #include <string.h>
 
-#include "output/health.h"
-#include "output/progress.h"
-#include "output/text.h"
+#include "terminal/health.h"
+#include "terminal/progress.h"
+#include "terminal/text.h"
 
 enum {
 	FLAG_JSON = FLAG_LONG_ONLY

@@ -1,5 +1,5 @@
 /* ringtap info --json. */
-#include "output/json.h"
+#include "terminal/json.h"
 #include "info/info.h"
 
 static json_t *describe_event(const struct ringtap_event *event, uint64_t matching)

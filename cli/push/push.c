@@ -5,8 +5,8 @@
 #include <string.h>
 #include <time.h>
 
-#include "output/health.h"
 #include "push/batch.h"
+#include "terminal/health.h"
 #include "watching/launch.h"
 #include "watching/selection.h"
 

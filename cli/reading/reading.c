@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "output/health.h"
-#include "output/progress.h"
+#include "terminal/health.h"
+#include "terminal/progress.h"
 
 /* Clear of the keys of any command. */
 enum {

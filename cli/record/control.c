@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "flags/flags.h"
-#include "output/sudo.h"
+#include "terminal/sudo.h"
 
 bool descriptor_claim(const char *flag, const char *text, bool is_written, int *fd)
 {

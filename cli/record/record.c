@@ -8,9 +8,9 @@
 #include <unistd.h>
 
 #include "flags/flags.h"
-#include "output/health.h"
-#include "output/result.h"
-#include "output/sudo.h"
+#include "terminal/health.h"
+#include "terminal/result.h"
+#include "terminal/sudo.h"
 
 static void say_warnings(void *context, enum ringtap_log_level level, const char *message)
 {

@@ -1,8 +1,8 @@
 /* ringtap report --json. docs/reading.md promises its shape: add to it, but change nothing. */
 #include <stdlib.h>
 
-#include "output/json.h"
 #include "report/report.h"
+#include "terminal/json.h"
 
 enum {
 	SHAPE_VERSION = 1

@@ -5,10 +5,10 @@
 #include <string.h>
 
 #include "info/info.h"
-#include "output/health.h"
-#include "output/names.h"
-#include "output/pager.h"
-#include "output/progress.h"
+#include "terminal/health.h"
+#include "terminal/names.h"
+#include "terminal/pager.h"
+#include "terminal/progress.h"
 
 enum {
 	FLAG_PERCENT_LIMIT = FLAG_LONG_ONLY,

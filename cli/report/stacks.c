@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "output/text.h"
 #include "report/report.h"
+#include "terminal/text.h"
 
 struct listing {
 	const struct report_subject *subject;

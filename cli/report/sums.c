@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "output/health.h"
 #include "report/report.h"
+#include "terminal/health.h"
 
 /* Nearly every profile touches a stripped library, so a few samples are not worth a word. */
 #define NAMELESS_LIMIT 1.0

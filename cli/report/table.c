@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "output/names.h"
 #include "report/report.h"
+#include "terminal/names.h"
 
 /* Without a limit: the rows above this share, and enough others to show a flat profile. */
 #define USUAL_LIMIT 0.5

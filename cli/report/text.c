@@ -2,10 +2,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "output/health.h"
-#include "output/names.h"
-#include "output/text.h"
 #include "report/report.h"
+#include "terminal/health.h"
+#include "terminal/names.h"
+#include "terminal/text.h"
 
 #define HOT_PERCENT 5.0
 #define WARM_PERCENT 0.5

@@ -3,8 +3,8 @@
 #include <locale.h>
 #include <string.h>
 
-#include "output/names.h"
 #include "report/outline.h"
+#include "terminal/names.h"
 
 #define USUAL_LIMIT 2.0
 /* The guides of deeper levels push the outer ones off the left edge. */

@@ -1,7 +1,7 @@
 /* Which columns each event gets: perf's defaults, changed by -F, less what was not recorded. */
 #include "flags/flags.h"
-#include "output/text.h"
 #include "script/script.h"
+#include "terminal/text.h"
 
 enum {
 	FIELDS_OF_ORIGIN = FIELD_COMM | FIELD_TID | FIELD_CPU | FIELD_TIME | FIELD_EVENT,

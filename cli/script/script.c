@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "output/health.h"
 #include "reading/reading.h"
+#include "terminal/health.h"
 
 enum {
 	WRITE_SIZE = 64 * 1024, /* what a pipe holds */

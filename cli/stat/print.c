@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "output/names.h"
-#include "output/text.h"
 #include "stat/stat.h"
+#include "terminal/names.h"
+#include "terminal/text.h"
 
 enum {
 	NAME_WIDTH = 32,

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "output/text.h"
 #include "stat/stat.h"
+#include "terminal/text.h"
 
 void series_add(struct series *series, double value)
 {

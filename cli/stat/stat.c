@@ -10,8 +10,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "output/result.h"
-#include "output/sudo.h"
+#include "terminal/result.h"
+#include "terminal/sudo.h"
 #include "watching/launch.h"
 
 enum {

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "output/health.h"
-#include "output/names.h"
+#include "terminal/health.h"
+#include "terminal/names.h"
 #include "top/top.h"
 
 enum {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "output/sudo.h"
+#include "terminal/sudo.h"
 
 /* pidof puts spaces between them, and pgrep newlines. */
 #define BETWEEN_IDS ", \t\r\n"

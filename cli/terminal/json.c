@@ -1,9 +1,9 @@
-#include "output/json.h"
+#include "terminal/json.h"
 
 #include <stdlib.h>
 #include <time.h>
 
-#include "output/text.h"
+#include "terminal/text.h"
 
 json_t *object_with(json_t *object, const char *name, json_t *value)
 {

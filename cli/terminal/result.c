@@ -1,11 +1,11 @@
-#include "output/result.h"
+#include "terminal/result.h"
 
 #include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "output/sudo.h"
+#include "terminal/sudo.h"
 
 static bool is_file_at(const struct stat *file, const char *path)
 {

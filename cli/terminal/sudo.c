@@ -1,4 +1,4 @@
-#include "output/sudo.h"
+#include "terminal/sudo.h"
 
 #include <ctype.h>
 #include <stdio.h>

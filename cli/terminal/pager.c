@@ -1,5 +1,5 @@
 /* The text is collected in memory first, so that it is not lost if the pager cannot start. */
-#include "output/pager.h"
+#include "terminal/pager.h"
 
 #include <fcntl.h>
 #include <signal.h>

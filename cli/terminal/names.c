@@ -1,11 +1,11 @@
-#include "output/names.h"
+#include "terminal/names.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "output/text.h"
+#include "terminal/text.h"
 
 enum {
 	USUAL_WIDTH = 80,

@@ -2,8 +2,8 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
-#include "output/progress.h"
-#include "output/text.h"
+#include "terminal/progress.h"
+#include "terminal/text.h"
 
 void (*before_saying)(void);
 

@@ -1,4 +1,4 @@
-#include "output/progress.h"
+#include "terminal/progress.h"
 
 #include <pthread.h>
 #include <semaphore.h>

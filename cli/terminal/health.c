@@ -1,8 +1,8 @@
-#include "output/health.h"
+#include "terminal/health.h"
 
 #include <ringtap/figure.h>
 
-#include "output/text.h"
+#include "terminal/text.h"
 
 void print_label(const char *label)
 {
