@@ -53,7 +53,7 @@ struct top_screen {
 };
 
 /* The end of what the command writes while the screen is ours. */
-struct top_output {
+struct top_held_output {
 	int pipe; /* or -1 */
 	uint64_t size;
 	char bytes[TOP_HELD_OUTPUT]; /* a ring */
@@ -73,7 +73,7 @@ struct top {
 
 	struct top_view view;
 	struct top_screen screen;
-	struct top_output output;
+	struct top_held_output output;
 	char notice[512]; /* the library's latest, while the screen is ours */
 	bool is_interactive;
 	bool is_paused;
@@ -115,6 +115,6 @@ size_t top_cursor(const struct top_screen *screen, const struct top_row *rows, s
 /* Spawns the command so that it cannot reach the terminal. */
 bool top_spawn_aside(struct top *top, const struct ringtap_command_options *options);
 /* Takes some of its output, if there is any. Returns whether there was. */
-bool top_hold_output(struct top_output *output);
+bool top_hold_output(struct top_held_output *output);
 /* Writes what is held to stdout. */
-void top_replay_output(struct top_output *output);
+void top_replay_output(struct top_held_output *output);

@@ -21,7 +21,7 @@ bool top_spawn_aside(struct top *top, const struct ringtap_command_options *opti
 	return spawned;
 }
 
-bool top_hold_output(struct top_output *output)
+bool top_hold_output(struct top_held_output *output)
 {
 	size_t at = output->size % TOP_HELD_OUTPUT;
 
@@ -38,7 +38,7 @@ bool top_hold_output(struct top_output *output)
 	return true;
 }
 
-void top_replay_output(struct top_output *output)
+void top_replay_output(struct top_held_output *output)
 {
 	/* Two reads empty a pipe, and a process that the command left behind may write for ever. */
 	if (top_hold_output(output))
