@@ -1,7 +1,7 @@
 #include "export/escape.h"
 
 #include "base/text.h"
-#include "export/output.h"
+#include "export/stream_writer.h"
 
 /* What stands for an ASCII character, where that is not the character itself. */
 static const char *const replacements[][128] = {

@@ -5,10 +5,10 @@
 
 static struct ringtap_error *export_flame_graph(struct ringtap_profile *profile,
 						const struct ringtap_export_options *options,
-						struct output *output)
+						struct stream_writer *writer)
 {
 	if (options->diff)
-		return export_svg(diff_root(options->diff), options, output) ? NULL
+		return export_svg(diff_root(options->diff), options, writer) ? NULL
 									     : error_no_memory();
 
 	struct ringtap_tree *tree;
@@ -18,7 +18,7 @@ static struct ringtap_error *export_flame_graph(struct ringtap_profile *profile,
 	if (error)
 		return error;
 
-	bool complete = export_svg(ringtap_tree_root(tree), options, output);
+	bool complete = export_svg(ringtap_tree_root(tree), options, writer);
 
 	ringtap_tree_free(tree);
 	return complete ? NULL : error_no_memory();
@@ -26,21 +26,21 @@ static struct ringtap_error *export_flame_graph(struct ringtap_profile *profile,
 
 static struct ringtap_error *export_as_asked(struct ringtap_profile *profile,
 					     const struct ringtap_export_options *options,
-					     struct output *output)
+					     struct stream_writer *writer)
 {
 	switch (options->format) {
 	case RINGTAP_EXPORT_FOLDED:
-		return export_folded(profile, options, output) ? NULL : profile_failure(profile);
+		return export_folded(profile, options, writer) ? NULL : profile_failure(profile);
 	case RINGTAP_EXPORT_SVG:
-		return export_flame_graph(profile, options, output);
+		return export_flame_graph(profile, options, writer);
 	case RINGTAP_EXPORT_PPROF:
-		return export_pprof(profile, options, output) ? NULL : error_no_memory();
+		return export_pprof(profile, options, writer) ? NULL : error_no_memory();
 	case RINGTAP_EXPORT_FIREFOX:
 		if (!profile->keeps_times)
 			return error_advise(
 				error_new(RINGTAP_ERROR_INVALID, "the profile has no times"),
 				"call ringtap_profile_keep_times() before adding samples");
-		return export_firefox(profile, options, output) ? NULL : error_no_memory();
+		return export_firefox(profile, options, writer) ? NULL : error_no_memory();
 	default:
 		return error_advise(error_new(RINGTAP_ERROR_INVALID, "there is no export format %d",
 					      (int)options->format),
@@ -54,7 +54,7 @@ struct ringtap_error *ringtap_profile_export(struct ringtap_profile *profile,
 {
 	struct ringtap_export_options chosen;
 	struct ringtap_error *error = options_import(&chosen, options);
-	struct output output = { .stream = stream };
+	struct stream_writer writer = { .stream = stream };
 
 	if (error)
 		return error;
@@ -64,8 +64,8 @@ struct ringtap_error *ringtap_profile_export(struct ringtap_profile *profile,
 			"write it as a plain .html file");
 	if (chosen.format == RINGTAP_EXPORT_HTML)
 		return export_html(profile, &chosen, stream);
-	if (chosen.gzip && !output_compress(&output))
+	if (chosen.gzip && !stream_writer_compress(&writer))
 		return error_no_memory();
-	error = export_as_asked(profile, &chosen, &output);
-	return error_first(output_finish(&output), error);
+	error = export_as_asked(profile, &chosen, &writer);
+	return error_first(stream_writer_finish(&writer), error);
 }

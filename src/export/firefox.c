@@ -16,7 +16,7 @@ enum {
 
 struct firefox {
 	struct ringtap_profile *profile;
-	struct output *output;
+	struct stream_writer *writer;
 	struct subject subject;
 	struct firefox_samples samples;
 	struct map process_names; /* pid -> the last name of its main thread */
@@ -61,7 +61,7 @@ static void write_column(struct firefox *firefox, enum sample_column column,
 			 const struct firefox_sample *samples, size_t count)
 {
 	static const char *const names[] = { "stack", "time", "weight", "threadCPUDelta" };
-	struct buffer *json = &firefox->output->text;
+	struct buffer *json = &firefox->writer->text;
 
 	buffer_printf(json, ",\"%s\":[", names[column]);
 	for (size_t i = 0; i < count; i++) {
@@ -79,7 +79,7 @@ static void write_column(struct firefox *firefox, enum sample_column column,
 			add_number(json, sample->weight);
 		else
 			add_number(json, sample->tally->origin->is_wait ? 0 : sample->weight);
-		output_drain(firefox->output);
+		stream_writer_drain(firefox->writer);
 	}
 	add_text(json, "]");
 }
@@ -90,7 +90,7 @@ static void write_samples(struct firefox *firefox, const struct firefox_sample *
 {
 	const struct ringtap_measure *measure = firefox->subject.measure;
 	const bool has_weights = firefox->samples.has_weights;
-	struct buffer *json = &firefox->output->text;
+	struct buffer *json = &firefox->writer->text;
 
 	buffer_printf(json, ",\n\"samples\":{\"length\":%zu", count);
 	write_column(firefox, COLUMN_STACK, samples, count);
@@ -112,7 +112,7 @@ static bool write_thread(struct firefox *firefox, const struct origin *thread,
 	struct firefox_tables tables = { .profile = firefox->profile,
 					 .libraries = &firefox->libraries };
 	const char *process = map_pointer(&firefox->process_names, (uint32_t)thread->pid);
-	struct buffer *json = &firefox->output->text;
+	struct buffer *json = &firefox->writer->text;
 
 	for (size_t i = 0; i < count; i++)
 		if (!firefox_tables_stack(&tables, samples[i].tally, &samples[i].stack))
@@ -128,7 +128,7 @@ static bool write_thread(struct firefox *firefox, const struct origin *thread,
 		 "\"name\":[],\"phase\":[],\"startTime\":[],\"endTime\":[]},\"nativeSymbols\":{"
 		 "\"length\":0,\"address\":[],\"functionSize\":[],\"libIndex\":[],\"name\":[]}");
 	write_samples(firefox, samples, count);
-	if (!firefox_tables_write(&tables, firefox->output))
+	if (!firefox_tables_write(&tables, firefox->writer))
 		return false;
 	add_text(json, "}");
 	return true;
@@ -145,7 +145,7 @@ static bool write_threads(struct firefox *firefox)
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		while (end < count && samples[end].thread == samples[first].thread)
 			end++;
-		add_text(&firefox->output->text, first ? ",\n" : "\n");
+		add_text(&firefox->writer->text, first ? ",\n" : "\n");
 		if (!write_thread(firefox, samples[end - 1].tally->origin, samples + first,
 				  end - first))
 			return false;
@@ -198,7 +198,7 @@ static void add_entry(struct buffer *json, const char *before, const char *label
 static void add_extra(struct firefox *firefox, const struct ringtap_export_options *options)
 {
 	const struct subject *subject = &firefox->subject;
-	struct buffer *json = &firefox->output->text;
+	struct buffer *json = &firefox->writer->text;
 	const struct ringtap_warning *warning;
 
 	add_text(json, ",\"extra\":[{\"label\":\"Recording\",\"entries\":[");
@@ -221,7 +221,7 @@ static void add_meta(struct firefox *firefox, const struct ringtap_export_option
 		[FIREFOX_KERNEL] = { "Kernel", "orange" },
 		[FIREFOX_JIT] = { "JIT", "green" },
 	};
-	struct buffer *json = &firefox->output->text;
+	struct buffer *json = &firefox->writer->text;
 
 	buffer_printf(json, "{\"meta\":{\"version\":%d,\"preprocessedProfileVersion\":%d",
 		      GECKO_VERSION, PROCESSED_VERSION);
@@ -247,25 +247,25 @@ static void add_meta(struct firefox *firefox, const struct ringtap_export_option
 }
 
 bool export_firefox(struct ringtap_profile *profile, const struct ringtap_export_options *options,
-		    struct output *output)
+		    struct stream_writer *writer)
 {
 	AUTO(firefox_release)
 	struct firefox firefox = { .profile = profile,
-				   .output = output,
+				   .writer = writer,
 				   .subject = subject_of(options) };
 
 	if (!firefox_samples_gather(&firefox.samples, profile, options->event, &firefox.subject) ||
 	    !name_processes(&firefox))
 		return false;
 	add_meta(&firefox, options);
-	add_text(&output->text, ",\n\"threads\":[");
+	add_text(&writer->text, ",\n\"threads\":[");
 	if (!write_threads(&firefox))
 		return false;
-	add_text(&output->text, "],\n\"libs\":[");
+	add_text(&writer->text, "],\n\"libs\":[");
 	for (size_t i = 0; i < firefox.libraries.entries.count; i++) {
-		add_text(&output->text, i ? ",\n" : "\n");
-		add_library(&output->text, firefox_library(&firefox.libraries, i));
+		add_text(&writer->text, i ? ",\n" : "\n");
+		add_library(&writer->text, firefox_library(&firefox.libraries, i));
 	}
-	add_text(&output->text, "]}\n");
+	add_text(&writer->text, "]}\n");
 	return true;
 }

@@ -177,12 +177,12 @@ static const struct column resource_columns[] = {
 	{ 0 },
 };
 
-static void write_table(struct output *output, const char *name, const struct column *columns,
-			const struct interned *rows, size_t count)
+static void write_table(struct stream_writer *writer, const char *name,
+			const struct column *columns, const struct interned *rows, size_t count)
 {
-	buffer_printf(&output->text, ",\n\"%s\":{\"length\":%zu", name, count);
+	buffer_printf(&writer->text, ",\n\"%s\":{\"length\":%zu", name, count);
 	for (const struct column *column = columns; column->name; column++) {
-		buffer_printf(&output->text, ",\"%s\":[", column->name);
+		buffer_printf(&writer->text, ",\"%s\":[", column->name);
 		for (size_t i = 0; i < count; i++) {
 			uint32_t cell =
 				column->offset == CONSTANT
@@ -190,19 +190,19 @@ static void write_table(struct output *output, const char *name, const struct co
 					: load_u32((const char *)rows[i].bytes + column->offset);
 
 			if (i)
-				add_text(&output->text, ",");
+				add_text(&writer->text, ",");
 			if (cell == ABSENT)
-				add_text(&output->text, column->absent);
+				add_text(&writer->text, column->absent);
 			else
-				add_number(&output->text, cell);
-			output_drain(output);
+				add_number(&writer->text, cell);
+			stream_writer_drain(writer);
 		}
-		add_text(&output->text, "]");
+		add_text(&writer->text, "]");
 	}
-	add_text(&output->text, "}");
+	add_text(&writer->text, "}");
 }
 
-static bool write_stacks(const struct firefox_tables *tables, struct output *output)
+static bool write_stacks(const struct firefox_tables *tables, struct stream_writer *writer)
 {
 	/* The root is no stack, and a thread without samples lacks even that. */
 	size_t count = MAX(tables->stacks.nodes.count, 1) - 1;
@@ -219,24 +219,24 @@ static bool write_stacks(const struct firefox_tables *tables, struct output *out
 					       node->label, frame->category };
 		rows[i].bytes = &cells[i];
 	}
-	write_table(output, "stackTable", stack_columns, rows, count);
+	write_table(writer, "stackTable", stack_columns, rows, count);
 	return true;
 }
 
-bool firefox_tables_write(struct firefox_tables *tables, struct output *output)
+bool firefox_tables_write(struct firefox_tables *tables, struct stream_writer *writer)
 {
-	write_table(output, "frameTable", frame_columns, tables->frames.entries.items,
+	write_table(writer, "frameTable", frame_columns, tables->frames.entries.items,
 		    tables->frames.entries.count);
-	write_table(output, "funcTable", function_columns, tables->functions.entries.items,
+	write_table(writer, "funcTable", function_columns, tables->functions.entries.items,
 		    tables->functions.entries.count);
-	write_table(output, "resourceTable", resource_columns, tables->resources.entries.items,
+	write_table(writer, "resourceTable", resource_columns, tables->resources.entries.items,
 		    tables->resources.entries.count);
-	add_text(&output->text, ",\n\"stringArray\":[");
+	add_text(&writer->text, ",\n\"stringArray\":[");
 	for (uint32_t i = 0; i < tables->strings.entries.count; i++) {
-		firefox_add_string(&output->text, i ? "," : "",
+		firefox_add_string(&writer->text, i ? "," : "",
 				   *(const char *const *)intern_at(&tables->strings, i));
-		output_drain(output);
+		stream_writer_drain(writer);
 	}
-	add_text(&output->text, "]");
-	return write_stacks(tables, output);
+	add_text(&writer->text, "]");
+	return write_stacks(tables, writer);
 }

@@ -1,7 +1,7 @@
 /* The tables of stacks, frames, functions and strings that each thread of a Firefox profile has. */
 #pragma once
 
-#include "export/output.h"
+#include "export/stream_writer.h"
 #include "profile/profile.h"
 
 /* Indexes into the profile's list of categories. */
@@ -31,7 +31,7 @@ struct firefox_tables {
 MUST_CHECK bool firefox_tables_stack(struct firefox_tables *tables, const struct tally *tally,
 				     uint32_t *index);
 /* Writes them as members of a JSON object, each with a comma before it. */
-MUST_CHECK bool firefox_tables_write(struct firefox_tables *tables, struct output *output);
+MUST_CHECK bool firefox_tables_write(struct firefox_tables *tables, struct stream_writer *writer);
 void firefox_tables_release(struct firefox_tables *tables);
 
 const struct binary *firefox_library(const struct intern_table *libraries, size_t index);

@@ -14,11 +14,11 @@ enum {
 	MOST_FRAMES = 250000
 };
 
-struct writer {
+struct encoder {
 	const struct ringtap_node *root;
 	const struct ringtap_diff *diff;
 	const struct flame_style *style;
-	struct output *output;
+	struct stream_writer *writer;
 	uint64_t unit;		       /* divides every weight */
 	struct intern_table functions; /* their JSON */
 	struct map numbers;	       /* a frame's or a name's address -> its function + 1 */
@@ -29,13 +29,13 @@ struct writer {
 	size_t stack_count;
 };
 
-static void writer_release(struct writer *writer)
+static void encoder_release(struct encoder *encoder)
 {
-	intern_release(&writer->functions);
-	map_release(&writer->numbers);
-	intern_release(&writer->changes);
-	buffer_release(&writer->frame_changes);
-	buffer_release(&writer->scratch);
+	intern_release(&encoder->functions);
+	map_release(&encoder->numbers);
+	intern_release(&encoder->changes);
+	buffer_release(&encoder->frame_changes);
+	buffer_release(&encoder->scratch);
 }
 
 /* The least weight that a frame must have to be listed: 0 or a power of two. */
@@ -74,12 +74,12 @@ static uint64_t find_unit(const struct ringtap_node *root)
 	return MAX(unit, 1);
 }
 
-static bool number_function(struct writer *writer, const struct ringtap_node *node,
+static bool number_function(struct encoder *encoder, const struct ringtap_node *node,
 			    uint32_t *number)
 {
 	uintptr_t key = node->frame ? (uintptr_t)node->frame : (uintptr_t)node->name;
-	uintptr_t known = map_number(&writer->numbers, key);
-	struct buffer *json = &writer->scratch;
+	uintptr_t known = map_number(&encoder->numbers, key);
+	struct buffer *json = &encoder->scratch;
 
 	if (known) {
 		*number = (uint32_t)(known - 1);
@@ -92,8 +92,8 @@ static bool number_function(struct writer *writer, const struct ringtap_node *no
 	add_escaped(json, SYNTAX_JSON_IN_XML, node->frame ? node->frame->binary : "");
 	buffer_printf(json, "\",\"%s\",\"#%06x\"]",
 		      node->parent ? frame_kind_name(frame_kind_of(node)) : "", frame_colour(node));
-	return !json->failed && intern(&writer->functions, json->bytes, json->size, number) &&
-	       map_set_number(&writer->numbers, key, (uintptr_t)*number + 1);
+	return !json->failed && intern(&encoder->functions, json->bytes, json->size, number) &&
+	       map_set_number(&encoder->numbers, key, (uintptr_t)*number + 1);
 }
 
 static void add_signed_percent(struct buffer *text, double fraction)
@@ -128,50 +128,50 @@ void flame_describe_change(struct buffer *text, const struct ringtap_diff *diff,
 	add_text(text, " of the whole)");
 }
 
-static bool list_change(struct writer *writer, const struct ringtap_node *node)
+static bool list_change(struct encoder *encoder, const struct ringtap_node *node)
 {
-	struct frame_look look = frame_look_of(writer->diff, node);
-	struct buffer *json = &writer->scratch;
+	struct frame_look look = frame_look_of(encoder->diff, node);
+	struct buffer *json = &encoder->scratch;
 	uint32_t number;
 
 	json->size = 0;
 	buffer_printf(json, "[\"%s\",\"#%06x\",\"", frame_kind_name(look.kind), look.colour);
-	flame_describe_change(json, writer->diff, writer->style, node);
+	flame_describe_change(json, encoder->diff, encoder->style, node);
 	add_text(json, "\"]");
-	if (json->failed || !intern(&writer->changes, json->bytes, json->size, &number))
+	if (json->failed || !intern(&encoder->changes, json->bytes, json->size, &number))
 		return false;
-	buffer_printf(&writer->frame_changes, "%s%u", node->parent ? "," : "", number);
-	return !writer->frame_changes.failed;
+	buffer_printf(&encoder->frame_changes, "%s%u", node->parent ? "," : "", number);
+	return !encoder->frame_changes.failed;
 }
 
 /* Makes way for a frame at `depth`. */
-static void continue_stack(struct writer *writer, size_t depth)
+static void continue_stack(struct encoder *encoder, size_t depth)
 {
-	struct buffer *text = &writer->output->text;
+	struct buffer *text = &encoder->writer->text;
 
-	if (!writer->stack_is_open) {
-		add_text(text, writer->stack_count++ ? ",\n[" : "[");
+	if (!encoder->stack_is_open) {
+		add_text(text, encoder->stack_count++ ? ",\n[" : "[");
 		add_number(text, depth);
-		writer->stack_is_open = true;
+		encoder->stack_is_open = true;
 	}
 	add_text(text, ",");
 }
 
-static void close_stack(struct writer *writer, struct ringtap_cost cost)
+static void close_stack(struct encoder *encoder, struct ringtap_cost cost)
 {
-	struct buffer *text = &writer->output->text;
+	struct buffer *text = &encoder->writer->text;
 
 	add_text(text, ",");
 	add_number(text, cost.samples);
 	add_text(text, ",");
-	add_number(text, flame_weight(writer->root, cost) / writer->unit);
+	add_number(text, flame_weight(encoder->root, cost) / encoder->unit);
 	add_text(text, "]");
-	writer->stack_is_open = false;
-	output_drain(writer->output);
+	encoder->stack_is_open = false;
+	stream_writer_drain(encoder->writer);
 }
 
 /* One frame stands for the node and its later siblings. */
-static void merge_siblings(struct writer *writer, const struct ringtap_node *node)
+static void merge_siblings(struct encoder *encoder, const struct ringtap_node *node)
 {
 	struct ringtap_cost cost = { 0 };
 
@@ -179,69 +179,69 @@ static void merge_siblings(struct writer *writer, const struct ringtap_node *nod
 		cost.samples += node->total.samples;
 		cost.weight += node->total.weight;
 	}
-	add_text(&writer->output->text, "-1");
-	close_stack(writer, cost);
+	add_text(&encoder->writer->text, "-1");
+	close_stack(encoder, cost);
 }
 
-static bool write_stacks(struct writer *writer)
+static bool write_stacks(struct encoder *encoder)
 {
-	uint64_t threshold = find_threshold(writer->root);
+	uint64_t threshold = find_threshold(encoder->root);
 
-	for (struct tree_walk walk = { .node = writer->root }; walk.node;) {
+	for (struct tree_walk walk = { .node = encoder->root }; walk.node;) {
 		const struct ringtap_node *node = walk.node;
 		uint32_t number;
 
-		continue_stack(writer, walk.depth);
-		if (walk.depth && flame_weight(writer->root, node->total) < threshold) {
-			merge_siblings(writer, node);
+		continue_stack(encoder, walk.depth);
+		if (walk.depth && flame_weight(encoder->root, node->total) < threshold) {
+			merge_siblings(encoder, node);
 			tree_walk_skip_siblings(&walk);
 			continue;
 		}
-		if (!number_function(writer, node, &number) ||
-		    (writer->diff && !list_change(writer, node)))
+		if (!number_function(encoder, node, &number) ||
+		    (encoder->diff && !list_change(encoder, node)))
 			return false;
-		add_number(&writer->output->text, number);
+		add_number(&encoder->writer->text, number);
 		if (node->self.samples || !node->first_child)
-			close_stack(writer, node->self);
+			close_stack(encoder, node->self);
 		tree_walk_next(&walk);
 	}
 	return true;
 }
 
-static void write_entries(struct output *output, const struct intern_table *table)
+static void write_entries(struct stream_writer *writer, const struct intern_table *table)
 {
 	vector_for_each(entry, &table->entries) {
-		add_text(&output->text, entry == table->entries.items ? "\n" : ",\n");
-		buffer_add(&output->text, entry->bytes, entry->size);
-		output_drain(output);
+		add_text(&writer->text, entry == table->entries.items ? "\n" : ",\n");
+		buffer_add(&writer->text, entry->bytes, entry->size);
+		stream_writer_drain(writer);
 	}
 }
 
 bool flame_data_write(const struct ringtap_node *root, const struct ringtap_diff *diff,
-		      const struct flame_style *style, struct output *output)
+		      const struct flame_style *style, struct stream_writer *writer)
 {
-	AUTO(writer_release)
-	struct writer writer = { .root = root,
-				 .diff = diff,
-				 .style = style,
-				 .output = output,
-				 .unit = find_unit(root) };
+	AUTO(encoder_release)
+	struct encoder encoder = { .root = root,
+				   .diff = diff,
+				   .style = style,
+				   .writer = writer,
+				   .unit = find_unit(root) };
 
-	buffer_printf(&output->text,
+	buffer_printf(&writer->text,
 		      "{\"header\":%zu,\"showsSamples\":%s,\"unit\":\"%s\",\"scale\":%" PRIu64
 		      ",\"stacks\":[\n",
 		      style->header, style->shows_samples ? "true" : "false",
-		      style->measure ? style->measure->unit : "", writer.unit);
-	if (!write_stacks(&writer))
+		      style->measure ? style->measure->unit : "", encoder.unit);
+	if (!write_stacks(&encoder))
 		return false;
-	add_text(&output->text, "],\"functions\":[");
-	write_entries(output, &writer.functions);
+	add_text(&writer->text, "],\"functions\":[");
+	write_entries(writer, &encoder.functions);
 	if (diff) {
-		add_text(&output->text, "],\"changes\":[");
-		write_entries(output, &writer.changes);
-		add_text(&output->text, "],\"frameChanges\":[");
-		buffer_add(&output->text, writer.frame_changes.bytes, writer.frame_changes.size);
+		add_text(&writer->text, "],\"changes\":[");
+		write_entries(writer, &encoder.changes);
+		add_text(&writer->text, "],\"frameChanges\":[");
+		buffer_add(&writer->text, encoder.frame_changes.bytes, encoder.frame_changes.size);
 	}
-	add_text(&output->text, "]}");
+	add_text(&writer->text, "]}");
 	return true;
 }

@@ -3,7 +3,7 @@
 
 #include <ringtap/profile.h>
 
-#include "export/output.h"
+#include "export/stream_writer.h"
 
 /* Widths follow weight, as a report's shares do, unless the recording has no periods. */
 static inline uint64_t flame_weight(const struct ringtap_node *root, struct ringtap_cost cost)
@@ -24,4 +24,4 @@ void flame_describe_change(struct buffer *text, const struct ringtap_diff *diff,
 
 /* Writes it escaped as the content of an XML element. Returns false if memory ran out. */
 MUST_CHECK bool flame_data_write(const struct ringtap_node *root, const struct ringtap_diff *diff,
-				 const struct flame_style *style, struct output *output);
+				 const struct flame_style *style, struct stream_writer *writer);

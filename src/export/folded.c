@@ -117,7 +117,7 @@ static uint32_t leave(struct folder *folder, uint32_t branch)
 }
 
 bool export_folded(struct ringtap_profile *profile, const struct ringtap_export_options *options,
-		   struct output *output)
+		   struct stream_writer *writer)
 {
 	AUTO(folder_release) struct folder folder = { 0 };
 	const uint32_t event = options->event;
@@ -130,7 +130,7 @@ bool export_folded(struct ringtap_profile *profile, const struct ringtap_export_
 	    !link_branches(&folder, uses_weights) ||
 	    !vector_extend(&folder.names, folder.merged.groups.examples.count))
 		return false;
-	for (uint32_t branch = folder.links[0].first_child; branch && !output->failure;
+	for (uint32_t branch = folder.links[0].first_child; branch && !writer->failure;
 	     branch = folder.links[branch].first_child ?: leave(&folder, branch)) {
 		uint64_t value = folder.links[branch].value;
 
@@ -138,12 +138,12 @@ bool export_folded(struct ringtap_profile *profile, const struct ringtap_export_
 			return false;
 		if (!value)
 			continue;
-		buffer_add(&output->text, folder.stack.bytes, folder.stack.size - strlen(";"));
-		add_text(&output->text, " ");
-		add_number(&output->text,
+		buffer_add(&writer->text, folder.stack.bytes, folder.stack.size - strlen(";"));
+		add_text(&writer->text, " ");
+		add_number(&writer->text,
 			   is_time ? MAX((value + MICROSECOND / 2) / MICROSECOND, 1) : value);
-		add_text(&output->text, "\n");
-		output_drain(output);
+		add_text(&writer->text, "\n");
+		stream_writer_drain(writer);
 	}
 	return true;
 }

@@ -61,14 +61,14 @@ static void add_events(struct buffer *text, const struct ringtap_recording *reco
 	add_text(text, "],\n");
 }
 
-static void write_origins(const struct html_model *model, struct output *output)
+static void write_origins(const struct html_model *model, struct stream_writer *writer)
 {
 	static const char *const statuses[] = {
 		[RINGTAP_STACK_NONE] = "none",		 [RINGTAP_STACK_WHOLE] = "whole",
 		[RINGTAP_STACK_JOINED] = "joined",	 [RINGTAP_STACK_CUT] = "cut",
 		[RINGTAP_STACK_UNCHECKED] = "unchecked",
 	};
-	struct buffer *text = &output->text;
+	struct buffer *text = &writer->text;
 
 	add_text(text, "\"origins\":[");
 	for (uint32_t i = 0; i < model->origins.entries.count; i++) {
@@ -79,7 +79,7 @@ static void write_origins(const struct html_model *model, struct output *output)
 		add_string(text, "stack", statuses[origin->status]);
 		buffer_printf(text, "\"pid\":%d,\"tid\":%d,\"event\":%u,\"isWait\":%s}",
 			      origin->pid, origin->tid, origin->event, truth(origin->is_wait));
-		output_drain(output);
+		stream_writer_drain(writer);
 	}
 	add_text(text, "],\n");
 }
@@ -99,9 +99,9 @@ static struct ringtap_node node_of(const struct html_model *model,
 	return node;
 }
 
-static void write_functions(const struct html_model *model, struct output *output)
+static void write_functions(const struct html_model *model, struct stream_writer *writer)
 {
-	struct buffer *text = &output->text;
+	struct buffer *text = &writer->text;
 
 	add_text(text, "\"functions\":[");
 	for (uint32_t i = 0; i < model->functions.entries.count; i++) {
@@ -112,7 +112,7 @@ static void write_functions(const struct html_model *model, struct output *outpu
 		add_string(text, "binary", node.frame ? node.frame->binary : "");
 		add_string(text, "kind", frame_kind_name(frame_kind_of(&node)));
 		buffer_printf(text, "\"colour\":\"#%06x\"}", frame_colour(&node));
-		output_drain(output);
+		stream_writer_drain(writer);
 	}
 	add_text(text, "],\n\"kinds\":{");
 	for (enum frame_kind kind = 0; kind < KIND_COUNT; kind++)
@@ -122,9 +122,9 @@ static void write_functions(const struct html_model *model, struct output *outpu
 }
 
 static bool write_page(const struct html_model *model, const struct ringtap_export_options *options,
-		       struct output *output)
+		       struct stream_writer *writer)
 {
-	struct buffer *text = &output->text;
+	struct buffer *text = &writer->text;
 
 	buffer_printf(text, "%s<style>\n%s</style>\n<div id=\"summary-data\" hidden>{",
 		      web_report_html, web_report_css);
@@ -132,12 +132,12 @@ static bool write_page(const struct html_model *model, const struct ringtap_expo
 	buffer_printf(text, "\"event\":%u,", options->event);
 	add_recording(text, options);
 	add_events(text, options->recording);
-	write_origins(model, output);
-	write_functions(model, output);
-	if (!html_write_sites(model, output))
+	write_origins(model, writer);
+	write_functions(model, writer);
+	if (!html_write_sites(model, writer))
 		return false;
 	add_text(text, "}</div>\n<script id=\"sample-data\" type=\"application/octet-stream\">");
-	if (!html_write_samples(model, output))
+	if (!html_write_samples(model, writer))
 		return false;
 	buffer_printf(text, "</script>\n<script type=\"module\">\n%s</script>\n", web_report_js);
 	return true;
@@ -166,8 +166,9 @@ struct ringtap_error *export_html(struct ringtap_profile *profile,
 
 	AUTO(html_model_release)
 	struct html_model model = { .profile = profile, .has_lines = options->sources };
-	struct output output = { .stream = stream };
-	bool complete = html_model_build(&model) && write_page(&model, options, &output);
+	struct stream_writer writer = { .stream = stream };
+	bool complete = html_model_build(&model) && write_page(&model, options, &writer);
 
-	return error_first(output_finish(&output), complete ? NULL : profile_failure(profile));
+	return error_first(stream_writer_finish(&writer),
+			   complete ? NULL : profile_failure(profile));
 }

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "export/output.h"
+#include "export/stream_writer.h"
 #include "profile/groups.h"
 
 /* What a node of the tree stands for. It is interned, and so has no padding. */
@@ -42,6 +42,6 @@ MUST_CHECK bool html_model_build(struct html_model *model);
 void html_model_release(struct html_model *model);
 
 /* Writes the tree and the samples in base64. */
-MUST_CHECK bool html_write_samples(const struct html_model *model, struct output *output);
+MUST_CHECK bool html_write_samples(const struct html_model *model, struct stream_writer *writer);
 /* Writes the JSON members "sites" and "files", with the text around each line that was sampled. */
-MUST_CHECK bool html_write_sites(const struct html_model *model, struct output *output);
+MUST_CHECK bool html_write_sites(const struct html_model *model, struct stream_writer *writer);

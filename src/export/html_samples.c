@@ -69,7 +69,7 @@ static void add_moments(struct buffer *bytes, const struct html_model *model,
 	}
 }
 
-static void write_base64(struct output *output, const unsigned char *bytes, size_t triples)
+static void write_base64(struct stream_writer *writer, const unsigned char *bytes, size_t triples)
 {
 	static const char digits[] =
 		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
@@ -79,12 +79,12 @@ static void write_base64(struct output *output, const unsigned char *bytes, size
 		char group[] = { digits[bits >> 18], digits[bits >> 12 & 63],
 				 digits[bits >> 6 & 63], digits[bits & 63] };
 
-		buffer_add(&output->text, group, sizeof(group));
-		output_drain(output);
+		buffer_add(&writer->text, group, sizeof(group));
+		stream_writer_drain(writer);
 	}
 }
 
-bool html_write_samples(const struct html_model *model, struct output *output)
+bool html_write_samples(const struct html_model *model, struct stream_writer *writer)
 {
 	AUTO(buffer_release) struct buffer bytes = { 0 };
 	AUTO_FREE struct place *places = calloc(model->tree.nodes.count, sizeof(*places));
@@ -94,6 +94,6 @@ bool html_write_samples(const struct html_model *model, struct output *output)
 	add_moments(&bytes, model, places);
 	buffer_add_zeros(&bytes, 2); /* They fill the last triple. */
 	if (!bytes.failed)
-		write_base64(output, bytes.bytes, bytes.size / 3);
+		write_base64(writer, bytes.bytes, bytes.size / 3);
 	return !bytes.failed;
 }

@@ -19,8 +19,8 @@ struct source {
 	VECTOR(uint32_t) lines; /* that were sampled */
 };
 
-struct writer {
-	struct output *output;
+struct encoder {
+	struct stream_writer *writer;
 	VECTOR(struct source) sources;
 	struct map numbers; /* a path's address -> its source + 1 */
 	struct buffer contents;
@@ -28,28 +28,28 @@ struct writer {
 	size_t copied;
 };
 
-static void writer_release(struct writer *writer)
+static void encoder_release(struct encoder *encoder)
 {
-	vector_for_each(source, &writer->sources)
+	vector_for_each(source, &encoder->sources)
 		vector_release(&source->lines);
-	vector_release(&writer->sources);
-	map_release(&writer->numbers);
-	buffer_release(&writer->contents);
-	buffer_release(&writer->line);
+	vector_release(&encoder->sources);
+	map_release(&encoder->numbers);
+	buffer_release(&encoder->contents);
+	buffer_release(&encoder->line);
 }
 
 /* Returns the number of the site's source + 1, or 0 if memory ran out. */
-static size_t note_line(struct writer *writer, const struct html_site *site)
+static size_t note_line(struct encoder *encoder, const struct html_site *site)
 {
-	size_t number = map_number(&writer->numbers, (uintptr_t)site->file);
+	size_t number = map_number(&encoder->numbers, (uintptr_t)site->file);
 
 	if (!number) {
-		number = writer->sources.count + 1;
-		if (!vector_push(&writer->sources, (struct source){ .path = site->file }) ||
-		    !map_set_number(&writer->numbers, (uintptr_t)site->file, number))
+		number = encoder->sources.count + 1;
+		if (!vector_push(&encoder->sources, (struct source){ .path = site->file }) ||
+		    !map_set_number(&encoder->numbers, (uintptr_t)site->file, number))
 			return 0;
 	}
-	struct source *source = &writer->sources.items[number - 1];
+	struct source *source = &encoder->sources.items[number - 1];
 
 	return vector_push(&source->lines, site->line) ? number : 0;
 }
@@ -73,9 +73,9 @@ static bool read_source(const char *path, struct buffer *contents)
 	       !memchr(bytes, '\0', contents->size);
 }
 
-static void write_line(struct writer *writer, const char *start, const char *end)
+static void write_line(struct encoder *encoder, const char *start, const char *end)
 {
-	struct buffer *text = &writer->output->text, *line = &writer->line;
+	struct buffer *text = &encoder->writer->text, *line = &encoder->line;
 	size_t size_before = text->size;
 
 	if (end > start && end[-1] == '\r')
@@ -90,7 +90,7 @@ static void write_line(struct writer *writer, const char *start, const char *end
 	buffer_add_zeros(line, 1);
 	if (!line->failed)
 		add_shortened(text, SYNTAX_JSON_IN_XML, (const char *)line->bytes, MOST_COLUMNS);
-	writer->copied += text->size - size_before;
+	encoder->copied += text->size - size_before;
 }
 
 static int compare_lines(const void *first, const void *second)
@@ -98,15 +98,15 @@ static int compare_lines(const void *first, const void *second)
 	return COMPARE(*(const uint32_t *)first, *(const uint32_t *)second);
 }
 
-static void write_excerpts(struct writer *writer, struct source *source)
+static void write_excerpts(struct encoder *encoder, struct source *source)
 {
-	struct buffer *text = &writer->output->text;
-	const char *start = (const char *)writer->contents.bytes, *separator = "";
-	const char *limit = start + writer->contents.size;
+	struct buffer *text = &encoder->writer->text;
+	const char *start = (const char *)encoder->contents.bytes, *separator = "";
+	const char *limit = start + encoder->contents.size;
 	size_t next = 0;
 
 	vector_sort(&source->lines, compare_lines);
-	for (uint32_t number = 1; start < limit && writer->copied < MOST_COPIED_BYTES; number++) {
+	for (uint32_t number = 1; start < limit && encoder->copied < MOST_COPIED_BYTES; number++) {
 		const char *end = memchr(start, '\n', (size_t)(limit - start)) ?: limit;
 
 		while (source->lines.items[next] + (uint64_t)CONTEXT_LINES < number)
@@ -114,7 +114,7 @@ static void write_excerpts(struct writer *writer, struct source *source)
 				return;
 		if (source->lines.items[next] <= number + CONTEXT_LINES) {
 			buffer_printf(text, "%s\"%u\":\"", separator, number);
-			write_line(writer, start, end);
+			write_line(encoder, start, end);
 			add_text(text, "\"");
 			separator = ",";
 		}
@@ -122,44 +122,44 @@ static void write_excerpts(struct writer *writer, struct source *source)
 	}
 }
 
-static void write_files(struct writer *writer)
+static void write_files(struct encoder *encoder)
 {
-	struct buffer *text = &writer->output->text;
+	struct buffer *text = &encoder->writer->text;
 
 	add_text(text, "\"files\":[");
-	vector_for_each(source, &writer->sources) {
+	vector_for_each(source, &encoder->sources) {
 		add_text(text,
-			 source == writer->sources.items ? "{\"path\":\"" : ",\n{\"path\":\"");
+			 source == encoder->sources.items ? "{\"path\":\"" : ",\n{\"path\":\"");
 		add_escaped(text, SYNTAX_JSON_IN_XML, source->path);
 		add_text(text, "\",\"lines\":{");
-		if (read_source(source->path, &writer->contents))
-			write_excerpts(writer, source);
+		if (read_source(source->path, &encoder->contents))
+			write_excerpts(encoder, source);
 		add_text(text, "}}");
-		output_drain(writer->output);
+		stream_writer_drain(encoder->writer);
 	}
 	add_text(text, "]");
 }
 
-bool html_write_sites(const struct html_model *model, struct output *output)
+bool html_write_sites(const struct html_model *model, struct stream_writer *writer)
 {
-	AUTO(writer_release) struct writer writer = { .output = output };
+	AUTO(encoder_release) struct encoder encoder = { .writer = writer };
 
-	add_text(&output->text, "\"sites\":[");
+	add_text(&writer->text, "\"sites\":[");
 	for (uint32_t i = 0; i < model->sites.entries.count; i++) {
 		const struct html_site *site = intern_at(&model->sites, i);
 
-		buffer_printf(&output->text, "%s[%u", i ? "," : "", site->function);
+		buffer_printf(&writer->text, "%s[%u", i ? "," : "", site->function);
 		if (site->file) {
-			size_t number = note_line(&writer, site);
+			size_t number = note_line(&encoder, site);
 
 			if (!number)
 				return false;
-			buffer_printf(&output->text, ",%zu,%u", number - 1, site->line);
+			buffer_printf(&writer->text, ",%zu,%u", number - 1, site->line);
 		}
-		add_text(&output->text, "]");
-		output_drain(output);
+		add_text(&writer->text, "]");
+		stream_writer_drain(writer);
 	}
-	add_text(&output->text, "],\n");
-	write_files(&writer);
-	return !writer.contents.failed && !writer.line.failed;
+	add_text(&writer->text, "],\n");
+	write_files(&encoder);
+	return !encoder.contents.failed && !encoder.line.failed;
 }

@@ -375,9 +375,9 @@ bool pprof_catch_up(struct ringtap_profile *profile)
 }
 
 bool export_pprof(struct ringtap_profile *profile, const struct ringtap_export_options *options,
-		  struct output *output)
+		  struct stream_writer *writer)
 {
-	AUTO(pprof_release) struct pprof pprof = { .profile = profile, .file = &output->text };
+	AUTO(pprof_release) struct pprof pprof = { .profile = profile, .file = &writer->text };
 
 	if (!pprof_catch_up(profile))
 		return false;
@@ -387,7 +387,7 @@ bool export_pprof(struct ringtap_profile *profile, const struct ringtap_export_o
 			return false;
 		if (tally_is_of(tally, options->event))
 			pprof_add_sample(&pprof, tally);
-		output_drain(output);
+		stream_writer_drain(writer);
 	}
 	pprof_end(&pprof);
 	return !pprof.file->failed;

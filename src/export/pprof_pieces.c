@@ -1,7 +1,7 @@
 /* A profile as several pprof profiles, each of which keeps within a server's limits. */
 #include "base/options.h"
-#include "export/output.h"
 #include "export/pprof.h"
+#include "export/stream_writer.h"
 #include "export/subject.h"
 
 enum {
@@ -81,20 +81,20 @@ static size_t fill(const struct splitter *splitter, size_t most, size_t text_lim
 static struct ringtap_error *write_piece(struct splitter *splitter, FILE *stream,
 					 struct ringtap_piece *piece)
 {
-	struct output output = { .stream = stream };
+	struct stream_writer writer = { .stream = stream };
 	size_t text_limit = splitter->limits.text;
 
-	if (splitter->options.gzip && !output_compress(&output))
+	if (splitter->options.gzip && !stream_writer_compress(&writer))
 		return error_no_memory();
-	size_t count = fill(splitter, splitter->limits.stacks, text_limit, &output.text);
+	size_t count = fill(splitter, splitter->limits.stacks, text_limit, &writer.text);
 
 	text_limit = MIN(text_limit, splitter->limits.bytes);
-	while (!count && !output.text.failed && (text_limit /= 2) >= LEAST_TEXT)
-		count = fill(splitter, 1, text_limit, &output.text);
-	piece->plain_size = output.text.size;
+	while (!count && !writer.text.failed && (text_limit /= 2) >= LEAST_TEXT)
+		count = fill(splitter, 1, text_limit, &writer.text);
+	piece->plain_size = writer.text.size;
 	for (size_t i = 0; i < count; i++)
 		piece->samples += splitter->rows.items[splitter->next++].cost.samples;
-	struct ringtap_error *error = output_finish(&output);
+	struct ringtap_error *error = stream_writer_finish(&writer);
 
 	if (error || count)
 		return error;

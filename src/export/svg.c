@@ -201,22 +201,22 @@ static void add_box(struct buffer *text, const struct picture *picture, const st
 	add_text(text, can_be_pointed_at ? "</g>\n" : "\n");
 }
 
-static void add_frames(struct output *output, const struct picture *picture)
+static void add_frames(struct stream_writer *writer, const struct picture *picture)
 {
 	const char *note = !picture->rows	 ? "There are no samples."
 			   : picture->is_cropped ? "Open this file in a browser for deeper frames."
 						 : NULL;
 
-	add_text(&output->text, "<g id=\"frames\">\n");
+	add_text(&writer->text, "<g id=\"frames\">\n");
 	vector_for_each(box, &picture->boxes) {
 		if (box->row < picture->rows)
-			add_box(&output->text, picture, box);
-		output_drain(output);
+			add_box(&writer->text, picture, box);
+		stream_writer_drain(writer);
 	}
 	if (note)
-		buffer_printf(&output->text, "<text class=\"note\" x=\"%d\" y=\"%zu\">%s</text>\n",
+		buffer_printf(&writer->text, "<text class=\"note\" x=\"%d\" y=\"%zu\">%s</text>\n",
 			      MARGIN, picture->style.header + (picture->rows + 1) * ROW, note);
-	add_text(&output->text, "</g>\n");
+	add_text(&writer->text, "</g>\n");
 }
 
 static void add_legend(struct buffer *text, const struct picture *picture)
@@ -272,7 +272,7 @@ static void add_opening(struct buffer *text, const struct picture *picture, cons
 }
 
 bool export_svg(const struct ringtap_node *root, const struct ringtap_export_options *options,
-		struct output *output)
+		struct stream_writer *writer)
 {
 	const struct subject subject = subject_of(options);
 	AUTO(picture_release)
@@ -288,13 +288,13 @@ bool export_svg(const struct ringtap_node *root, const struct ringtap_export_opt
 	if (picture.warnings.failed || !lay_out(&picture))
 		return false;
 	find_kinds(&picture);
-	add_opening(&output->text, &picture, title);
-	add_frames(output, &picture);
-	add_header(&output->text, &picture, title, options->subtitle ?: "", subject.date);
-	add_text(&output->text, "<metadata id=\"data\">");
-	if (!flame_data_write(root, options->diff, &picture.style, output))
+	add_opening(&writer->text, &picture, title);
+	add_frames(writer, &picture);
+	add_header(&writer->text, &picture, title, options->subtitle ?: "", subject.date);
+	add_text(&writer->text, "<metadata id=\"data\">");
+	if (!flame_data_write(root, options->diff, &picture.style, writer))
 		return false;
-	buffer_printf(&output->text, "</metadata>\n<script><![CDATA[\n%s]]></script>\n</svg>\n",
+	buffer_printf(&writer->text, "</metadata>\n<script><![CDATA[\n%s]]></script>\n</svg>\n",
 		      web_flame_graph_js);
 	return true;
 }

@@ -9,19 +9,19 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
-struct output {
+struct stream_writer {
 	FILE *stream;
-	struct buffer text; /* add to this, and call output_drain() now and then */
+	struct buffer text; /* add to this, and call stream_writer_drain() now and then */
 	int failure;	    /* the errno of the first write that failed */
 	struct z_stream_s *gzip;
 };
 
 /* Makes what follows a gzip stream. Returns false if memory ran out. */
-MUST_CHECK bool output_compress(struct output *output);
+MUST_CHECK bool stream_writer_compress(struct stream_writer *writer);
 /* Writes the text once there is enough of it. */
-void output_drain(struct output *output);
+void stream_writer_drain(struct stream_writer *writer);
 /* Writes the rest, flushes the stream and releases the text. */
-MUST_CHECK struct ringtap_error *output_finish(struct output *output);
+MUST_CHECK struct ringtap_error *stream_writer_finish(struct stream_writer *writer);
 
 static inline void add_text(struct buffer *buffer, const char *text)
 {
