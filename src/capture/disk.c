@@ -69,7 +69,7 @@ static bool write_stream(int fd, const unsigned char *bytes, size_t size)
 
 static void write_now(struct disk *disk, const void *bytes, size_t size, uint64_t offset)
 {
-	const struct output *output = disk->output;
+	const struct data_file *output = disk->output;
 
 	if (!disk->failure &&
 	    !(output->is_stream ? write_stream(output->destination.fd, bytes, size)

@@ -4,11 +4,11 @@
  */
 #pragma once
 
-#include "capture/output.h"
+#include "capture/data_file.h"
 #include "capture/queue.h"
 
 struct disk {
-	const struct output *output;
+	const struct data_file *output;
 	struct queue *queue; /* where blocks go once they are written */
 	uint64_t size;	     /* of the file, once all writes are done */
 	/* The same file, past the page cache: see disk_append_bulk(). */

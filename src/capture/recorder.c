@@ -123,10 +123,10 @@ struct ringtap_error *ringtap_recorder_open(struct ringtap_session *session,
 	writer->rotates = options.rotates;
 	writer->disk = (struct disk){ .output = &writer->output, .queue = &writer->queue };
 	options.path = options.path ?: "perf.data";
-	error = output_open(&writer->output, &options) ?: set_up_writing(recorder, &options);
+	error = data_file_open(&writer->output, &options) ?: set_up_writing(recorder, &options);
 	if (!error)
 		error = attach_sinks(recorder) ? writer_begin_file(writer) : error_no_memory();
-	if ((error = error ?: output_claim(&writer->output)))
+	if ((error = error ?: data_file_claim(&writer->output)))
 		ringtap_recorder_close(recorder);
 	else
 		*result = recorder;

@@ -61,7 +61,8 @@ static void append_and_commit(struct writer *writer, struct buffer *bytes)
 
 static struct ringtap_error *disk_error(struct writer *writer)
 {
-	return writer->disk.failure ? output_failure(&writer->output, writer->disk.failure) : NULL;
+	return writer->disk.failure ? data_file_failure(&writer->output, writer->disk.failure)
+				    : NULL;
 }
 
 struct ringtap_error *writer_begin_file(struct writer *writer)
@@ -165,7 +166,7 @@ static void end_file(struct writer *writer, const struct ending *ending)
 static struct ringtap_error *rotate(struct writer *writer, bool is_last)
 {
 	char *name = NULL;
-	struct ringtap_error *error = output_retire(&writer->output, is_last, &name);
+	struct ringtap_error *error = data_file_retire(&writer->output, is_last, &name);
 
 	pthread_mutex_lock(&writer->lock);
 	if (name && !vector_push(&writer->finished, name))
@@ -175,7 +176,7 @@ static struct ringtap_error *rotate(struct writer *writer, bool is_last)
 		return error;
 	writer->earlier_size += writer->disk.size;
 	features_renew_clock(&writer->metadata);
-	return writer_begin_file(writer) ?: output_publish(&writer->output);
+	return writer_begin_file(writer) ?: data_file_publish(&writer->output);
 }
 
 static struct ringtap_error *write_block(struct writer *writer, struct block *block,
@@ -190,7 +191,8 @@ static struct ringtap_error *write_block(struct writer *writer, struct block *bl
 		end_file(writer, ending);
 	if (writer->disk.failure || !ending)
 		return disk_error(writer);
-	return writer->rotates ? rotate(writer, ending->is_last) : output_confirm(&writer->output);
+	return writer->rotates ? rotate(writer, ending->is_last)
+			       : data_file_confirm(&writer->output);
 }
 
 /* Blocks in flight are reclaimed before going to sleep, as somebody may be waiting for them. */
@@ -214,7 +216,7 @@ static void *run(void *argument)
 {
 	struct writer *writer = argument;
 	/* Moving a large old file out of the way can take a while, so that is done here too. */
-	bool has_failed = note_failure(writer, output_publish(&writer->output));
+	bool has_failed = note_failure(writer, data_file_publish(&writer->output));
 
 	for (struct block *block; (block = next_block(writer));) {
 		struct ending *ending = take(block->ending);
@@ -278,6 +280,6 @@ void writer_release(struct writer *writer)
 	ZSTD_freeCCtx(writer->packer);
 	buffer_release(&writer->preamble);
 	metadata_release(&writer->metadata);
-	output_close(&writer->output);
+	data_file_close(&writer->output);
 	queue_release(&writer->queue);
 }

@@ -21,7 +21,7 @@ struct writer {
 	 * Set before it starts. From then until it is joined, only the queue is for others to use.
 	 */
 	struct queue queue;
-	struct output output;
+	struct data_file output;
 	struct metadata metadata;
 	struct buffer preamble; /* records that each file starts with */
 	struct binary_store *binaries;

@@ -17,7 +17,7 @@
 #include "base/destination.h"
 #include "base/vector.h"
 
-struct output {
+struct data_file {
 	struct destination destination;
 	bool is_stream; /* a pipe, or the like: it cannot be written out of order */
 	bool is_file;	/* of our own making, which can be renamed */
@@ -30,21 +30,22 @@ struct output {
 };
 
 /* `output` is to be closed even after a failure. */
-MUST_CHECK struct ringtap_error *output_open(struct output *output,
-					     const struct ringtap_recorder_options *options);
+MUST_CHECK struct ringtap_error *data_file_open(struct data_file *file,
+						const struct ringtap_recorder_options *options);
 /* Fails if the path cannot be had. The file may appear there, so write its header first. */
-MUST_CHECK struct ringtap_error *output_claim(struct output *output);
+MUST_CHECK struct ringtap_error *data_file_claim(struct data_file *file);
 /* Puts the file at the path. An earlier one that was not retired becomes PATH.old. */
-MUST_CHECK struct ringtap_error *output_publish(struct output *output);
+MUST_CHECK struct ringtap_error *data_file_publish(struct data_file *file);
 /*
  * Names the file PATH.TIMESTAMP, and gives that name, to be freed. Unless it was the last, the next
  * file is opened, and is to be published.
  */
-MUST_CHECK struct ringtap_error *output_retire(struct output *output, bool is_last, char **name);
+MUST_CHECK struct ringtap_error *data_file_retire(struct data_file *file, bool is_last,
+						  char **name);
 /* Fails if the finished file has no name any more, and so will vanish. */
-MUST_CHECK struct ringtap_error *output_confirm(const struct output *output);
+MUST_CHECK struct ringtap_error *data_file_confirm(const struct data_file *file);
 /* A file that was never published is removed. */
-void output_close(struct output *output);
+void data_file_close(struct data_file *file);
 
 /* The cause and the cure of a failed write. */
-ERROR_MAKER struct ringtap_error *output_failure(const struct output *output, int cause);
+ERROR_MAKER struct ringtap_error *data_file_failure(const struct data_file *file, int cause);

@@ -1,4 +1,4 @@
-#include "capture/output.h"
+#include "capture/data_file.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -18,11 +18,10 @@ struct alias {
 	char name[NAME_MAX + 32];
 };
 
-struct ringtap_error *output_failure(const struct output *output, int cause)
+struct ringtap_error *data_file_failure(const struct data_file *file, int cause)
 {
-	struct ringtap_error *error = destination_failure(output->destination.place.path, cause);
-	const char *kept =
-		output->is_file && !output->is_published ? "" : "what fitted is readable; ";
+	struct ringtap_error *error = destination_failure(file->destination.place.path, cause);
+	const char *kept = file->is_file && !file->is_published ? "" : "what fitted is readable; ";
 
 	switch (cause) {
 	case ENOSPC:
@@ -42,44 +41,44 @@ struct ringtap_error *output_failure(const struct output *output, int cause)
 	}
 }
 
-static struct ringtap_error *open_draft(struct output *output)
+static struct ringtap_error *open_draft(struct data_file *file)
 {
-	if (!destination_draft(&output->destination, 0600))
-		return output_failure(output, errno);
+	if (!destination_draft(&file->destination, 0600))
+		return data_file_failure(file, errno);
 	/* Where there are no locks, two recorders still never share a file. */
-	flock(output->destination.fd, LOCK_EX | LOCK_NB);
-	output->is_file = true;
+	flock(file->destination.fd, LOCK_EX | LOCK_NB);
+	file->is_file = true;
 	return NULL;
 }
 
-static struct ringtap_error *open_path(struct output *output,
+static struct ringtap_error *open_path(struct data_file *file,
 				       const struct ringtap_recorder_options *options)
 {
-	struct destination *destination = &output->destination;
+	struct destination *destination = &file->destination;
 
 	if (strcmp(options->path, "-") == 0) {
 		snprintf(destination->place.path, PATH_MAX, "standard output");
-		output->is_stream = true;
+		file->is_stream = true;
 		destination->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-		return destination->fd < 0 ? output_failure(output, errno) : NULL;
+		return destination->fd < 0 ? data_file_failure(file, errno) : NULL;
 	}
 	struct ringtap_error *error = destination_find(destination, options->path, options->owner);
 
 	if (error)
 		return error;
 	if (destination_is_replaceable(destination))
-		return open_draft(output);
+		return open_draft(file);
 	return destination_open(destination, O_WRONLY | O_TRUNC, 0);
 }
 
-struct ringtap_error *output_open(struct output *output,
-				  const struct ringtap_recorder_options *options)
+struct ringtap_error *data_file_open(struct data_file *file,
+				     const struct ringtap_recorder_options *options)
 {
-	*output = (struct output){ .destination = DESTINATION_NONE,
-				   .earlier = -1,
-				   .most_kept = options->kept_files };
-	struct ringtap_error *error = open_path(output, options);
-	int fd = output->destination.fd;
+	*file = (struct data_file){ .destination = DESTINATION_NONE,
+				    .earlier = -1,
+				    .most_kept = options->kept_files };
+	struct ringtap_error *error = open_path(file, options);
+	int fd = file->destination.fd;
 	struct stat status;
 
 	if (error)
@@ -91,13 +90,13 @@ struct ringtap_error *output_open(struct output *output,
 	/* A file that the shell made for us is as private as one of our own. */
 	if (!fstat(fd, &status) && S_ISREG(status.st_mode) && status.st_mode & OTHERS)
 		fchmod(fd, status.st_mode & S_IRWXU);
-	output->is_stream |= lseek(fd, 0, SEEK_CUR) < 0;
+	file->is_stream |= lseek(fd, 0, SEEK_CUR) < 0;
 	return NULL;
 }
 
-static bool is_at_path(const struct output *output, int fd)
+static bool is_at_path(const struct data_file *file, int fd)
 {
-	const struct place *place = &output->destination.place;
+	const struct place *place = &file->destination.place;
 	struct stat ours, there;
 
 	return !fstat(fd, &ours) &&
@@ -105,12 +104,12 @@ static bool is_at_path(const struct output *output, int fd)
 	       is_same_file(&ours, &there);
 }
 
-static struct alias alias_of(const struct output *output, const char *suffix)
+static struct alias alias_of(const struct data_file *file, const char *suffix)
 {
 	struct alias alias;
 
 	snprintf(alias.suffix, sizeof(alias.suffix), "%s", suffix);
-	snprintf(alias.name, sizeof(alias.name), "%s%s", output->destination.place.name,
+	snprintf(alias.name, sizeof(alias.name), "%s%s", file->destination.place.name,
 		 alias.suffix);
 	return alias;
 }
@@ -133,37 +132,37 @@ static struct ringtap_error *cannot_keep_earlier(const struct place *place, int 
 			    "move them away, or choose another file with -o");
 }
 
-struct ringtap_error *output_claim(struct output *output)
+struct ringtap_error *data_file_claim(struct data_file *file)
 {
-	struct destination *destination = &output->destination;
+	struct destination *destination = &file->destination;
 	const struct place *place = &destination->place;
 
-	if (!output->is_file)
+	if (!file->is_file)
 		return NULL;
 	for (int attempt = 0;; attempt++) {
-		if ((output->is_at_path = destination_publish(destination, false)))
+		if ((file->is_at_path = destination_publish(destination, false)))
 			return NULL;
 		if (errno != EEXIST)
-			return output_failure(output, errno);
-		output->earlier = place_open_to_lock(place);
+			return data_file_failure(file, errno);
+		file->earlier = place_open_to_lock(place);
 		/* One that we may not read is moved aside all the same, which does it no harm. */
-		if (output->earlier < 0 && errno != ENOENT)
+		if (file->earlier < 0 && errno != ENOENT)
 			break;
 		if (attempt == CLAIM_ATTEMPTS ||
-		    (output->earlier >= 0 &&
-		     destination_is_locked(destination, output->earlier, LOCK_EX)))
+		    (file->earlier >= 0 &&
+		     destination_is_locked(destination, file->earlier, LOCK_EX)))
 			return destination_busy(destination);
-		if (is_at_path(output, output->earlier))
+		if (is_at_path(file, file->earlier))
 			break;
-		release_descriptor(&output->earlier);
+		release_descriptor(&file->earlier);
 	}
-	if (may_move(place, place->name) && may_move(place, alias_of(output, ".old").name))
+	if (may_move(place, place->name) && may_move(place, alias_of(file, ".old").name))
 		return NULL;
 	return cannot_keep_earlier(place, EPERM);
 }
 
 /* The stamp is perf's: down to hundredths of a second. */
-static struct alias stamped(const struct output *output, uint64_t stamp)
+static struct alias stamped(const struct data_file *file, uint64_t stamp)
 {
 	time_t seconds = (time_t)(stamp / 100);
 	struct tm local;
@@ -172,25 +171,25 @@ static struct alias stamped(const struct output *output, uint64_t stamp)
 		strftime(suffix, sizeof(suffix), ".%Y%m%d%H%M%S", localtime_r(&seconds, &local));
 
 	snprintf(suffix + length, sizeof(suffix) - length, "%02u", (unsigned)(stamp % 100));
-	return alias_of(output, suffix);
+	return alias_of(file, suffix);
 }
 
 /*
  * Gives the file at the path a name that is free. With `stays` it keeps the path too if it can, so
  * that there is no moment at which another recorder would find that unclaimed.
  */
-static bool give_name(const struct output *output, const char *name, bool stays)
+static bool give_name(const struct data_file *file, const char *name, bool stays)
 {
-	const struct place *place = &output->destination.place;
+	const struct place *place = &file->destination.place;
 
 	return (stays && !linkat(place->folder, place->name, place->folder, name, 0)) ||
 	       !renameat(place->folder, place->name, place->folder, name);
 }
 
-static struct ringtap_error *keep_earlier(const struct output *output)
+static struct ringtap_error *keep_earlier(const struct data_file *file)
 {
-	const struct place *place = &output->destination.place;
-	struct alias old = alias_of(output, ".old");
+	const struct place *place = &file->destination.place;
+	struct alias old = alias_of(file, ".old");
 	struct stat status;
 
 	if (fstatat(place->folder, place->name, &status, AT_SYMLINK_NOFOLLOW) || !status.st_size)
@@ -200,96 +199,96 @@ static struct ringtap_error *keep_earlier(const struct output *output)
 
 	if (stays)
 		unlinkat(place->folder, old.name, 0);
-	if (give_name(output, old.name, stays) || errno == ENOENT)
+	if (give_name(file, old.name, stays) || errno == ENOENT)
 		return NULL;
 	return cannot_keep_earlier(place, errno);
 }
 
-struct ringtap_error *output_publish(struct output *output)
+struct ringtap_error *data_file_publish(struct data_file *file)
 {
-	if (output->is_file && !output->is_at_path) {
-		struct ringtap_error *error = output->is_published ? NULL : keep_earlier(output);
+	if (file->is_file && !file->is_at_path) {
+		struct ringtap_error *error = file->is_published ? NULL : keep_earlier(file);
 
-		if (error || !destination_publish(&output->destination, true))
-			return error ?: output_failure(output, errno);
-		output->is_at_path = true;
+		if (error || !destination_publish(&file->destination, true))
+			return error ?: data_file_failure(file, errno);
+		file->is_at_path = true;
 	}
-	release_descriptor(&output->earlier);
-	output->is_published = true;
+	release_descriptor(&file->earlier);
+	file->is_published = true;
 	return NULL;
 }
 
-static struct ringtap_error *remove_oldest(struct output *output)
+static struct ringtap_error *remove_oldest(struct data_file *file)
 {
-	const struct place *place = &output->destination.place;
+	const struct place *place = &file->destination.place;
 
-	if (!output->most_kept)
+	if (!file->most_kept)
 		return NULL;
-	if (!vector_push(&output->stamps, output->last_stamp))
+	if (!vector_push(&file->stamps, file->last_stamp))
 		return error_no_memory();
-	if (output->stamps.count <= output->most_kept)
+	if (file->stamps.count <= file->most_kept)
 		return NULL;
-	uint64_t *stamps = output->stamps.items;
-	struct alias oldest = stamped(output, stamps[0]);
+	uint64_t *stamps = file->stamps.items;
+	struct alias oldest = stamped(file, stamps[0]);
 
-	memmove(stamps, stamps + 1, --output->stamps.count * sizeof(*stamps));
+	memmove(stamps, stamps + 1, --file->stamps.count * sizeof(*stamps));
 	if (!unlinkat(place->folder, oldest.name, 0) || errno == ENOENT)
 		return NULL;
 	return error_advise(error_system(errno, "cannot remove %s%s", place->path, oldest.suffix),
 			    "make it removable, or leave out --switch-max-files");
 }
 
-struct ringtap_error *output_retire(struct output *output, bool is_last, char **name)
+struct ringtap_error *data_file_retire(struct data_file *file, bool is_last, char **name)
 {
-	const struct place *place = &output->destination.place;
+	const struct place *place = &file->destination.place;
 	struct alias alias;
 
-	if (!is_at_path(output, output->destination.fd))
+	if (!is_at_path(file, file->destination.fd))
 		return error_advise(error_new(RINGTAP_ERROR_SYSTEM,
 					      "%s was moved or replaced while it was being written",
 					      place->path),
 				    "take only the finished files, whose names end in a time");
 	do {
-		output->last_stamp =
-			MAX(output->last_stamp + 1, clock_now(CLOCK_REALTIME) / (10 * MILLISECOND));
-		alias = stamped(output, output->last_stamp);
+		file->last_stamp =
+			MAX(file->last_stamp + 1, clock_now(CLOCK_REALTIME) / (10 * MILLISECOND));
+		alias = stamped(file, file->last_stamp);
 	} while (!fstatat(place->folder, alias.name, &(struct stat){ 0 }, AT_SYMLINK_NOFOLLOW));
-	if (!give_name(output, alias.name, !is_last))
-		return output_failure(output, errno);
+	if (!give_name(file, alias.name, !is_last))
+		return data_file_failure(file, errno);
 	if (asprintf(name, "%s%s", place->path, alias.suffix) < 0)
 		*name = NULL;
 	if (!is_last) {
-		output->earlier = take_descriptor(&output->destination.fd);
-		output->is_at_path = false;
+		file->earlier = take_descriptor(&file->destination.fd);
+		file->is_at_path = false;
 	}
-	struct ringtap_error *error = remove_oldest(output);
+	struct ringtap_error *error = remove_oldest(file);
 
 	if (error || !*name)
 		return error ?: error_no_memory();
-	return is_last ? NULL : open_draft(output);
+	return is_last ? NULL : open_draft(file);
 }
 
-struct ringtap_error *output_confirm(const struct output *output)
+struct ringtap_error *data_file_confirm(const struct data_file *file)
 {
 	struct stat status;
 
-	if (!output->is_file || fstat(output->destination.fd, &status) || status.st_nlink)
+	if (!file->is_file || fstat(file->destination.fd, &status) || status.st_nlink)
 		return NULL;
 	return error_advise(error_new(RINGTAP_ERROR_SYSTEM,
 				      "%s was removed or replaced while it was being written",
-				      output->destination.place.path),
+				      file->destination.place.path),
 			    "record again, to a file that nothing else uses");
 }
 
-void output_close(struct output *output)
+void data_file_close(struct data_file *file)
 {
-	const struct place *place = &output->destination.place;
+	const struct place *place = &file->destination.place;
 	/* The second is a retired file that got no successor, and has its other name. */
-	int unwanted = output->is_published ? output->earlier : output->destination.fd;
+	int unwanted = file->is_published ? file->earlier : file->destination.fd;
 
-	if (output->is_file && is_at_path(output, unwanted))
+	if (file->is_file && is_at_path(file, unwanted))
 		unlinkat(place->folder, place->name, 0);
-	release_descriptor(&output->earlier);
-	destination_release(&output->destination);
-	vector_release(&output->stamps);
+	release_descriptor(&file->earlier);
+	destination_release(&file->destination);
+	vector_release(&file->stamps);
 }
