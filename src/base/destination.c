@@ -31,57 +31,61 @@ struct ringtap_error *destination_failure(const char *path, int cause)
 	}
 }
 
-static struct ringtap_error *refusal(const struct place *place, const char *what, const char *cure)
+static struct ringtap_error *refusal(const struct resolved_path *resolved, const char *what,
+				     const char *cure)
 {
 	return error_advise(error_new(RINGTAP_ERROR_PERMISSION,
 				      "will not write %s: '%s' is a %s that belongs to user %u",
-				      place->path, place->name, what, place->status.st_uid),
+				      resolved->path, resolved->name, what,
+				      resolved->status.st_uid),
 			    "%s", cure);
 }
 
 struct ringtap_error *destination_find(struct destination *destination, const char *path,
 				       const struct ringtap_owner *owner)
 {
-	struct place *place = &destination->place;
+	struct resolved_path *resolved = &destination->resolved;
 
 	*destination = (struct destination)DESTINATION_NONE;
 	if (owner && !geteuid())
 		destination->owner = *owner;
-	if (place_find(place, NULL, path, LINKS_TRUSTED))
+	if (path_resolve(resolved, NULL, path, LINKS_TRUSTED))
 		return NULL;
-	if (errno == EPERM && S_ISLNK(place->status.st_mode))
-		return refusal(place, "link", "if it leads where you want, name that place itself");
+	if (errno == EPERM && S_ISLNK(resolved->status.st_mode))
+		return refusal(resolved, "link",
+			       "if it leads where you want, name that place itself");
 	return destination_failure(path, errno);
 }
 
 void destination_release(struct destination *destination)
 {
 	if (*destination->draft_name)
-		unlinkat(destination->place.folder, destination->draft_name, 0);
+		unlinkat(destination->resolved.folder, destination->draft_name, 0);
 	*destination->draft_name = '\0';
 	release_descriptor(&destination->fd);
-	place_release(&destination->place);
+	resolved_path_release(&destination->resolved);
 }
 
 bool destination_is_trusted(const struct destination *destination)
 {
-	const struct place *place = &destination->place;
+	const struct resolved_path *resolved = &destination->resolved;
 
-	return place->is_descriptor || place->status.st_uid == destination->owner.user ||
-	       place_is_trusted(place);
+	return resolved->is_descriptor || resolved->status.st_uid == destination->owner.user ||
+	       resolved_path_is_trusted(resolved);
 }
 
 bool destination_is_replaceable(const struct destination *destination)
 {
-	const struct place *place = &destination->place;
+	const struct resolved_path *resolved = &destination->resolved;
 
-	return place->found < 0 || (S_ISREG(place->status.st_mode) && !place->is_descriptor);
+	return resolved->found < 0 ||
+	       (S_ISREG(resolved->status.st_mode) && !resolved->is_descriptor);
 }
 
 /* Anybody who can read a file can lock it, so only the lock of a private file is believed. */
 bool destination_is_locked(struct destination *destination, int fd, int kind)
 {
-	struct stat *status = &destination->place.status;
+	struct stat *status = &destination->resolved.status;
 
 	return flock(fd, kind | LOCK_NB) && errno == EWOULDBLOCK && !fstat(fd, status) &&
 	       !(status->st_mode & (S_IRWXG | S_IRWXO)) && destination_is_trusted(destination);
@@ -90,17 +94,17 @@ bool destination_is_locked(struct destination *destination, int fd, int kind)
 struct ringtap_error *destination_busy(const struct destination *destination)
 {
 	return error_advise(error_new(RINGTAP_ERROR_BUSY, "a recorder is already writing %s",
-				      destination->place.path),
+				      destination->resolved.path),
 			    "stop it, or name another file with -o");
 }
 
 struct ringtap_error *destination_check_free(struct destination *destination)
 {
-	const struct place *place = &destination->place;
+	const struct resolved_path *resolved = &destination->resolved;
 
-	if (place->found < 0 || !destination_is_replaceable(destination))
+	if (resolved->found < 0 || !destination_is_replaceable(destination))
 		return NULL;
-	AUTO_CLOSE int fd = place_open_to_lock(place);
+	AUTO_CLOSE int fd = resolved_path_open_to_lock(resolved);
 
 	if (fd >= 0 && destination_is_locked(destination, fd, LOCK_SH))
 		return destination_busy(destination);
@@ -120,53 +124,54 @@ static bool hand_over(const struct destination *destination)
 /* The file is emptied only once it is known to be the one that was judged. */
 static bool open_found(struct destination *destination, int flags)
 {
-	const struct place *place = &destination->place;
+	const struct resolved_path *resolved = &destination->resolved;
 	struct stat opened;
 
-	destination->fd = openat(place->folder, place->name,
+	destination->fd = openat(resolved->folder, resolved->name,
 				 (flags & ~(O_CREAT | O_TRUNC)) | O_NOCTTY | O_CLOEXEC |
-					 (place->is_descriptor ? 0 : O_NOFOLLOW));
+					 (resolved->is_descriptor ? 0 : O_NOFOLLOW));
 	if (destination->fd < 0 || fstat(destination->fd, &opened))
 		return false;
 	errno = ESTALE;
-	return is_same_file(&opened, &place->status) &&
+	return is_same_file(&opened, &resolved->status) &&
 	       !(flags & O_TRUNC && S_ISREG(opened.st_mode) && ftruncate(destination->fd, 0));
 }
 
 struct ringtap_error *destination_open(struct destination *destination, int flags, mode_t mode)
 {
-	const struct place *place = &destination->place;
-	mode_t type = place->status.st_mode;
+	const struct resolved_path *resolved = &destination->resolved;
+	mode_t type = resolved->status.st_mode;
 
-	if (place->found < 0) {
-		destination->fd = openat(place->folder, place->name,
+	if (resolved->found < 0) {
+		destination->fd = openat(resolved->folder, resolved->name,
 					 flags | O_EXCL | O_NOFOLLOW | O_CLOEXEC, mode);
-		return hand_over(destination) ? NULL : destination_failure(place->path, errno);
+		return hand_over(destination) ? NULL : destination_failure(resolved->path, errno);
 	}
 	if (!S_ISDIR(type) && !destination_is_trusted(destination))
-		return refusal(place, S_ISFIFO(type) ? "FIFO" : "file",
+		return refusal(resolved, S_ISFIFO(type) ? "FIFO" : "file",
 			       "remove it, or name another file");
 	/* Whoever made a hard link, it has the owner of the file. */
-	if (!geteuid() && destination_is_replaceable(destination) && place->status.st_nlink > 1)
-		return refusal(place, "hard link to a file", "remove it, or name another file");
+	if (!geteuid() && destination_is_replaceable(destination) && resolved->status.st_nlink > 1)
+		return refusal(resolved, "hard link to a file", "remove it, or name another file");
 	struct ringtap_error *error = destination_check_free(destination);
 
 	if (error || open_found(destination, flags))
 		return error;
-	return destination_failure(place->path, errno);
+	return destination_failure(resolved->path, errno);
 }
 
 struct ringtap_error *destination_make_folder(struct destination *destination)
 {
-	const struct place *place = &destination->place;
+	const struct resolved_path *resolved = &destination->resolved;
 
-	if (place->found >= 0)
-		return S_ISDIR(place->status.st_mode) ? NULL
-						      : destination_failure(place->path, ENOTDIR);
-	if (!mkdirat(place->folder, place->name, 0700))
-		destination->fd =
-			openat(place->folder, place->name, O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	return hand_over(destination) ? NULL : destination_failure(place->path, errno);
+	if (resolved->found >= 0)
+		return S_ISDIR(resolved->status.st_mode)
+			       ? NULL
+			       : destination_failure(resolved->path, ENOTDIR);
+	if (!mkdirat(resolved->folder, resolved->name, 0700))
+		destination->fd = openat(resolved->folder, resolved->name,
+					 O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	return hand_over(destination) ? NULL : destination_failure(resolved->path, errno);
 }
 
 static const char *choose_draft_name(struct destination *destination)
@@ -182,7 +187,7 @@ static const char *choose_draft_name(struct destination *destination)
 
 bool destination_draft(struct destination *destination, mode_t mode)
 {
-	int folder = destination->place.folder;
+	int folder = destination->resolved.folder;
 
 	/* A file without a name can be given one only through /proc. */
 	if (access("/proc/self/fd", F_OK) == 0)
@@ -200,24 +205,25 @@ static bool name_draft(const struct destination *destination, const char *name)
 	char path[32];
 
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", destination->fd);
-	return !linkat(AT_FDCWD, path, destination->place.folder, name, AT_SYMLINK_FOLLOW);
+	return !linkat(AT_FDCWD, path, destination->resolved.folder, name, AT_SYMLINK_FOLLOW);
 }
 
 bool destination_publish(struct destination *destination, bool replaces)
 {
-	const struct place *place = &destination->place;
+	const struct resolved_path *resolved = &destination->resolved;
 	char *draft = destination->draft_name;
 
 	if (!*draft && !replaces)
-		return name_draft(destination, place->name);
+		return name_draft(destination, resolved->name);
 	if (!*draft && !name_draft(destination, choose_draft_name(destination))) {
 		*draft = '\0';
 		return false;
 	}
 	/* Some network file systems know only the kind of renaming that replaces. */
-	if (renameat2(place->folder, draft, place->folder, place->name,
+	if (renameat2(resolved->folder, draft, resolved->folder, resolved->name,
 		      replaces ? 0 : RENAME_NOREPLACE) &&
-	    (errno != EINVAL || renameat(place->folder, draft, place->folder, place->name)))
+	    (errno != EINVAL ||
+	     renameat(resolved->folder, draft, resolved->folder, resolved->name)))
 		return false;
 	*draft = '\0';
 	return true;
@@ -237,8 +243,8 @@ struct ringtap_error *ringtap_file_open(const char *path, enum ringtap_file_use 
 	AUTO(destination_release) struct destination destination;
 	struct ringtap_error *error = destination_find(&destination, path, owner);
 
-	if (!error && use == RINGTAP_FILE_FIFO && destination.place.found >= 0 &&
-	    !S_ISFIFO(destination.place.status.st_mode))
+	if (!error && use == RINGTAP_FILE_FIFO && destination.resolved.found >= 0 &&
+	    !S_ISFIFO(destination.resolved.status.st_mode))
 		error = error_advise(error_new(RINGTAP_ERROR_INVALID, "%s is not a FIFO", path),
 				     "make one with mkfifo");
 	error = error ?: destination_open(&destination, flags[use], 0666);

@@ -7,10 +7,10 @@
 #include <ringtap/file.h>
 
 #include "base/error.h"
-#include "base/place.h"
+#include "base/resolved_path.h"
 
 struct destination {
-	struct place place;
+	struct resolved_path resolved;
 	struct ringtap_owner owner; /* zeros for ourselves */
 	int fd;
 	char draft_name[32]; /* empty if it has none, and so leaves nothing behind after a kill */
@@ -18,7 +18,7 @@ struct destination {
 
 #define DESTINATION_NONE                                                                           \
 	{                                                                                          \
-		.place = PLACE_NOWHERE, .fd = -1                                                   \
+		.resolved = RESOLVED_PATH_NONE, .fd = -1                                           \
 	}
 
 /* `owner` may be NULL. The destination is to be released in any case. */

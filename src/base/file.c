@@ -58,9 +58,9 @@ int file_open_inside(const char *root, const char *path)
 
 int file_open_through(const char *root, const char *path, enum links links)
 {
-	AUTO(place_release) struct place place;
+	AUTO(resolved_path_release) struct resolved_path resolved;
 
-	return place_find(&place, root, path, links) ? reopen_regular(place.found) : -1;
+	return path_resolve(&resolved, root, path, links) ? reopen_regular(resolved.found) : -1;
 }
 
 /* Accounts for one read or write of a loop that must move every byte. False ends the loop. */

@@ -4,7 +4,7 @@
 #include <sys/types.h>
 
 #include "base/buffer.h"
-#include "base/place.h"
+#include "base/resolved_path.h"
 
 /* Opens a regular file to read. It never opens, and so never waits on, a FIFO or a device. */
 int file_open_regular(const char *path);

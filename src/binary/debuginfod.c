@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 
-#include "base/place.h"
+#include "base/resolved_path.h"
 #include "base/thread.h"
 
 #define LIBRARY "libdebuginfod.so.1"
@@ -115,13 +115,14 @@ static bool load_library(struct debuginfod *servers)
 static bool leads_to_another_user(const char *variable)
 {
 	const char *path = secure_getenv(variable);
-	AUTO(place_release) struct place place = PLACE_NOWHERE;
+	AUTO(resolved_path_release) struct resolved_path resolved = RESOLVED_PATH_NONE;
 	struct stat status;
 
 	if (!path || !*path)
 		return false;
-	return (!place_find(&place, NULL, path, LINKS_TRUSTED) && errno != ENOENT) ||
-	       fstat(place.found >= 0 ? place.found : place.folder, &status) || status.st_uid;
+	return (!path_resolve(&resolved, NULL, path, LINKS_TRUSTED) && errno != ENOENT) ||
+	       fstat(resolved.found >= 0 ? resolved.found : resolved.folder, &status) ||
+	       status.st_uid;
 }
 
 /* The library writes and deletes in its cache without a care for links, which is not for root. */

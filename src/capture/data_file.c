@@ -20,7 +20,7 @@ struct alias {
 
 struct ringtap_error *data_file_failure(const struct data_file *file, int cause)
 {
-	struct ringtap_error *error = destination_failure(file->destination.place.path, cause);
+	struct ringtap_error *error = destination_failure(file->destination.resolved.path, cause);
 	const char *kept = file->is_file && !file->is_published ? "" : "what fitted is readable; ";
 
 	switch (cause) {
@@ -57,7 +57,7 @@ static struct ringtap_error *open_path(struct data_file *file,
 	struct destination *destination = &file->destination;
 
 	if (strcmp(options->path, "-") == 0) {
-		snprintf(destination->place.path, PATH_MAX, "standard output");
+		snprintf(destination->resolved.path, PATH_MAX, "standard output");
 		file->is_stream = true;
 		destination->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
 		return destination->fd < 0 ? data_file_failure(file, errno) : NULL;
@@ -96,11 +96,11 @@ struct ringtap_error *data_file_open(struct data_file *file,
 
 static bool is_at_path(const struct data_file *file, int fd)
 {
-	const struct place *place = &file->destination.place;
+	const struct resolved_path *resolved = &file->destination.resolved;
 	struct stat ours, there;
 
 	return !fstat(fd, &ours) &&
-	       !fstatat(place->folder, place->name, &there, AT_SYMLINK_NOFOLLOW) &&
+	       !fstatat(resolved->folder, resolved->name, &there, AT_SYMLINK_NOFOLLOW) &&
 	       is_same_file(&ours, &there);
 }
 
@@ -109,33 +109,33 @@ static struct alias alias_of(const struct data_file *file, const char *suffix)
 	struct alias alias;
 
 	snprintf(alias.suffix, sizeof(alias.suffix), "%s", suffix);
-	snprintf(alias.name, sizeof(alias.name), "%s%s", file->destination.place.name,
+	snprintf(alias.name, sizeof(alias.name), "%s%s", file->destination.resolved.name,
 		 alias.suffix);
 	return alias;
 }
 
 /* In a sticky folder, only root and the owners of the file and of the folder may. */
-static bool may_move(const struct place *place, const char *name)
+static bool may_move(const struct resolved_path *resolved, const char *name)
 {
 	struct stat folder, file;
 	uid_t user = geteuid();
 
-	return !user || fstat(place->folder, &folder) || !(folder.st_mode & S_ISVTX) ||
-	       folder.st_uid == user || fstatat(place->folder, name, &file, AT_SYMLINK_NOFOLLOW) ||
-	       file.st_uid == user;
+	return !user || fstat(resolved->folder, &folder) || !(folder.st_mode & S_ISVTX) ||
+	       folder.st_uid == user ||
+	       fstatat(resolved->folder, name, &file, AT_SYMLINK_NOFOLLOW) || file.st_uid == user;
 }
 
-static struct ringtap_error *cannot_keep_earlier(const struct place *place, int cause)
+static struct ringtap_error *cannot_keep_earlier(const struct resolved_path *resolved, int cause)
 {
-	return error_advise(error_system(cause, "cannot keep the earlier %s as %s.old", place->path,
-					 place->path),
+	return error_advise(error_system(cause, "cannot keep the earlier %s as %s.old",
+					 resolved->path, resolved->path),
 			    "move them away, or choose another file with -o");
 }
 
 struct ringtap_error *data_file_claim(struct data_file *file)
 {
 	struct destination *destination = &file->destination;
-	const struct place *place = &destination->place;
+	const struct resolved_path *resolved = &destination->resolved;
 
 	if (!file->is_file)
 		return NULL;
@@ -144,7 +144,7 @@ struct ringtap_error *data_file_claim(struct data_file *file)
 			return NULL;
 		if (errno != EEXIST)
 			return data_file_failure(file, errno);
-		file->earlier = place_open_to_lock(place);
+		file->earlier = resolved_path_open_to_lock(resolved);
 		/* One that we may not read is moved aside all the same, which does it no harm. */
 		if (file->earlier < 0 && errno != ENOENT)
 			break;
@@ -156,9 +156,9 @@ struct ringtap_error *data_file_claim(struct data_file *file)
 			break;
 		release_descriptor(&file->earlier);
 	}
-	if (may_move(place, place->name) && may_move(place, alias_of(file, ".old").name))
+	if (may_move(resolved, resolved->name) && may_move(resolved, alias_of(file, ".old").name))
 		return NULL;
-	return cannot_keep_earlier(place, EPERM);
+	return cannot_keep_earlier(resolved, EPERM);
 }
 
 /* The stamp is perf's: down to hundredths of a second. */
@@ -180,28 +180,29 @@ static struct alias stamped(const struct data_file *file, uint64_t stamp)
  */
 static bool give_name(const struct data_file *file, const char *name, bool stays)
 {
-	const struct place *place = &file->destination.place;
+	const struct resolved_path *resolved = &file->destination.resolved;
 
-	return (stays && !linkat(place->folder, place->name, place->folder, name, 0)) ||
-	       !renameat(place->folder, place->name, place->folder, name);
+	return (stays && !linkat(resolved->folder, resolved->name, resolved->folder, name, 0)) ||
+	       !renameat(resolved->folder, resolved->name, resolved->folder, name);
 }
 
 static struct ringtap_error *keep_earlier(const struct data_file *file)
 {
-	const struct place *place = &file->destination.place;
+	const struct resolved_path *resolved = &file->destination.resolved;
 	struct alias old = alias_of(file, ".old");
 	struct stat status;
 
-	if (fstatat(place->folder, place->name, &status, AT_SYMLINK_NOFOLLOW) || !status.st_size)
+	if (fstatat(resolved->folder, resolved->name, &status, AT_SYMLINK_NOFOLLOW) ||
+	    !status.st_size)
 		return NULL;
 	/* In a sticky folder, a link to another's file would be one that we could not remove. */
 	bool stays = !geteuid() || status.st_uid == geteuid();
 
 	if (stays)
-		unlinkat(place->folder, old.name, 0);
+		unlinkat(resolved->folder, old.name, 0);
 	if (give_name(file, old.name, stays) || errno == ENOENT)
 		return NULL;
-	return cannot_keep_earlier(place, errno);
+	return cannot_keep_earlier(resolved, errno);
 }
 
 struct ringtap_error *data_file_publish(struct data_file *file)
@@ -220,7 +221,7 @@ struct ringtap_error *data_file_publish(struct data_file *file)
 
 static struct ringtap_error *remove_oldest(struct data_file *file)
 {
-	const struct place *place = &file->destination.place;
+	const struct resolved_path *resolved = &file->destination.resolved;
 
 	if (!file->most_kept)
 		return NULL;
@@ -232,30 +233,31 @@ static struct ringtap_error *remove_oldest(struct data_file *file)
 	struct alias oldest = stamped(file, stamps[0]);
 
 	memmove(stamps, stamps + 1, --file->stamps.count * sizeof(*stamps));
-	if (!unlinkat(place->folder, oldest.name, 0) || errno == ENOENT)
+	if (!unlinkat(resolved->folder, oldest.name, 0) || errno == ENOENT)
 		return NULL;
-	return error_advise(error_system(errno, "cannot remove %s%s", place->path, oldest.suffix),
-			    "make it removable, or leave out --switch-max-files");
+	return error_advise(
+		error_system(errno, "cannot remove %s%s", resolved->path, oldest.suffix),
+		"make it removable, or leave out --switch-max-files");
 }
 
 struct ringtap_error *data_file_retire(struct data_file *file, bool is_last, char **name)
 {
-	const struct place *place = &file->destination.place;
+	const struct resolved_path *resolved = &file->destination.resolved;
 	struct alias alias;
 
 	if (!is_at_path(file, file->destination.fd))
 		return error_advise(error_new(RINGTAP_ERROR_SYSTEM,
 					      "%s was moved or replaced while it was being written",
-					      place->path),
+					      resolved->path),
 				    "take only the finished files, whose names end in a time");
 	do {
 		file->last_stamp =
 			MAX(file->last_stamp + 1, clock_now(CLOCK_REALTIME) / (10 * MILLISECOND));
 		alias = stamped(file, file->last_stamp);
-	} while (!fstatat(place->folder, alias.name, &(struct stat){ 0 }, AT_SYMLINK_NOFOLLOW));
+	} while (!fstatat(resolved->folder, alias.name, &(struct stat){ 0 }, AT_SYMLINK_NOFOLLOW));
 	if (!give_name(file, alias.name, !is_last))
 		return data_file_failure(file, errno);
-	if (asprintf(name, "%s%s", place->path, alias.suffix) < 0)
+	if (asprintf(name, "%s%s", resolved->path, alias.suffix) < 0)
 		*name = NULL;
 	if (!is_last) {
 		file->earlier = take_descriptor(&file->destination.fd);
@@ -276,18 +278,18 @@ struct ringtap_error *data_file_confirm(const struct data_file *file)
 		return NULL;
 	return error_advise(error_new(RINGTAP_ERROR_SYSTEM,
 				      "%s was removed or replaced while it was being written",
-				      file->destination.place.path),
+				      file->destination.resolved.path),
 			    "record again, to a file that nothing else uses");
 }
 
 void data_file_close(struct data_file *file)
 {
-	const struct place *place = &file->destination.place;
+	const struct resolved_path *resolved = &file->destination.resolved;
 	/* The second is a retired file that got no successor, and has its other name. */
 	int unwanted = file->is_published ? file->earlier : file->destination.fd;
 
 	if (file->is_file && is_at_path(file, unwanted))
-		unlinkat(place->folder, place->name, 0);
+		unlinkat(resolved->folder, resolved->name, 0);
 	release_descriptor(&file->earlier);
 	destination_release(&file->destination);
 	vector_release(&file->stamps);

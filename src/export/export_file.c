@@ -8,13 +8,13 @@
 /* A file that is replaced keeps its owner and mode, unless somebody else chose them. */
 static bool open_draft(struct destination *destination)
 {
-	const struct place *place = &destination->place;
-	const struct stat *earlier = &place->status;
+	const struct resolved_path *resolved = &destination->resolved;
+	const struct stat *earlier = &resolved->status;
 
-	if (place->found < 0 || !destination_is_trusted(destination))
+	if (resolved->found < 0 || !destination_is_trusted(destination))
 		return destination_draft(destination, 0666);
 	/* Renaming would get round a file's being read-only. */
-	if (faccessat(place->folder, place->name, W_OK, 0))
+	if (faccessat(resolved->folder, resolved->name, W_OK, 0))
 		return false;
 	if (!geteuid())
 		destination->owner = (struct ringtap_owner){ earlier->st_uid, earlier->st_gid };
@@ -29,7 +29,7 @@ static struct ringtap_error *write_export(struct ringtap_profile *profile,
 					  const struct ringtap_export_options *options,
 					  const struct destination *destination)
 {
-	const char *path = destination->place.path;
+	const char *path = destination->resolved.path;
 	AUTO_CLOSE int fd = fcntl(destination->fd, F_DUPFD_CLOEXEC, 0);
 	FILE *stream = fd < 0 ? NULL : fdopen(fd, "w");
 

@@ -143,7 +143,7 @@ static struct ringtap_error *extract(struct extraction *extraction, struct sourc
 		return error;
 	for (size_t size; !(error = stream_payload(&source->part->stream, &piece, &size)) && size;)
 		if (!file_write(file.fd, piece, size))
-			return destination_failure(file.place.path, errno);
+			return destination_failure(file.resolved.path, errno);
 	return error;
 }
 

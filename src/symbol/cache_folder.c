@@ -34,16 +34,16 @@ static int open_folder(bool create)
 {
 	const char *chosen = secure_getenv("XDG_CACHE_HOME"), *home = secure_getenv("HOME");
 	char path[PATH_MAX];
-	AUTO(place_release) struct place place = PLACE_NOWHERE;
+	AUTO(resolved_path_release) struct resolved_path resolved = RESOLVED_PATH_NONE;
 	int length = -1;
 
 	if (chosen && chosen[0] == '/')
 		length = snprintf(path, sizeof(path), "%s", chosen);
 	else if (home && home[0] == '/')
 		length = snprintf(path, sizeof(path), "%s/.cache", home);
-	if (length < 0 || length >= PATH_MAX || !place_find(&place, NULL, path, LINKS_TRUSTED))
+	if (length < 0 || length >= PATH_MAX || !path_resolve(&resolved, NULL, path, LINKS_TRUSTED))
 		return -1;
-	AUTO_CLOSE int caches = open_own_folder(place.folder, place.name, create, 0);
+	AUTO_CLOSE int caches = open_own_folder(resolved.folder, resolved.name, create, 0);
 
 	return open_own_folder(caches, "ringtap", create, OTHERS);
 }

@@ -10,12 +10,13 @@
 #include "base/base.h"
 
 enum links {
-	LINKS_TRUSTED, /* those that no other user can have planted: see place_is_trusted() */
+	LINKS_TRUSTED, /* those that no other user can have planted: see resolved_path_is_trusted()
+			*/
 	LINKS_ALL,
 	LINKS_NONE
 };
 
-struct place {
+struct resolved_path {
 	int folder; /* O_PATH, as is the next */
 	int found;  /* what has the name, or -1 if nothing has */
 	struct stat status;
@@ -24,7 +25,7 @@ struct place {
 	bool is_descriptor;  /* as /dev/stdout is: what was found need not be in the folder */
 };
 
-#define PLACE_NOWHERE                                                                              \
+#define RESOLVED_PATH_NONE                                                                         \
 	{                                                                                          \
 		.folder = -1, .found = -1                                                          \
 	}
@@ -34,17 +35,17 @@ struct place {
  * name need not exist. After a failure, which sets errno, the place is where the walk stopped: for
  * EPERM, a link that was refused. It is to be released in any case.
  */
-MUST_CHECK bool place_find(struct place *place, const char *root, const char *path,
-			   enum links links);
-void place_release(struct place *place);
+MUST_CHECK bool path_resolve(struct resolved_path *resolved, const char *root, const char *path,
+			     enum links links);
+void resolved_path_release(struct resolved_path *resolved);
 /* Opens whatever has the name now, without following it or waiting for it. Or returns -1. */
-int place_open_to_lock(const struct place *place);
+int resolved_path_open_to_lock(const struct resolved_path *resolved);
 
 /*
  * Whether what was found is root's or ours. Ordinary users share folders by choice, so they take
  * what others own too, except in a sticky folder, where anybody can put anything.
  */
-bool place_is_trusted(const struct place *place);
+bool resolved_path_is_trusted(const struct resolved_path *resolved);
 
 static inline bool is_same_file(const struct stat *first, const struct stat *second)
 {
