@@ -48,6 +48,9 @@ struct binary {
 	char anchor[16];
 	uint64_t anchor_address;
 
+	/* Of generated code: the unwinder has met a function in it that has no frame record. */
+	atomic_bool lacks_records;
+
 	/* Under the store's lock. */
 	struct image *image;
 	uint64_t last_use;

@@ -14,10 +14,9 @@ struct suspect {
 /* Within clone() a thread runs, or sleeps in the way that cannot be interrupted. */
 static bool is_busy(int32_t tid)
 {
-	AUTO_FREE char *status = file_text("/proc/%d/task/%d/stat", tid, tid);
-	const char *state = status ? strrchr(status, ')') : NULL;
+	const char state = proc_thread_state(tid);
 
-	return state && (starts_with(state, ") R") || starts_with(state, ") D"));
+	return state == 'R' || state == 'D';
 }
 
 static uint64_t run_time(int32_t tid)

@@ -20,7 +20,7 @@ static size_t readers_needed(const struct ringtap_session *session)
 
 		if (!attr->write_backward)
 			load += (double)sampling_rate(attr) /
-				(attr->sample_stack_user ? READER_RATE_WITH_STACKS : READER_RATE);
+				(sampling_has_window(attr) ? READER_RATE_WITH_STACKS : READER_RATE);
 	}
 	size_t cpus = MIN(session->rings.stations.count, (size_t)sysconf(_SC_NPROCESSORS_ONLN));
 

@@ -1,5 +1,6 @@
 /* One pass over a session's rings. */
 #include <sys/epoll.h>
+#include <sys/timerfd.h>
 
 #include "capture/session.h"
 
@@ -16,22 +17,48 @@ enum {
 	OVERWRITE_HISTORY = 16384
 };
 
-/* Clears the wake-ups. Returns whether the ticker was among them. */
-static bool acknowledge(struct ringtap_session *session)
+/* Which timers have gone off. */
+struct alarms {
+	bool ticker;
+	bool join_timer;
+};
+
+/* Clears the wake-ups. */
+static struct alarms acknowledge(struct ringtap_session *session)
 {
 	struct epoll_event ready[64];
-	bool ticked = false;
+	struct alarms alarms = { 0 };
 	uint64_t ticks;
 
 	for (int i = epoll_wait(session->poller, ready, COUNT_OF(ready), 0); i-- > 0;) {
 		struct station *station = ready[i].data.ptr;
 
 		if (!station)
-			ticked = read(session->ticker, &ticks, sizeof(ticks)) > 0;
+			alarms.ticker = read(session->ticker, &ticks, sizeof(ticks)) > 0;
+		else if (ready[i].data.ptr == &session->join_timer)
+			alarms.join_timer = true;
 		else if (ready[i].events & EPOLLHUP)
 			station->hung_up = true;
 	}
-	return ticked;
+	return alarms;
+}
+
+static uint64_t read_clock(const void *session)
+{
+	return session_now(session);
+}
+
+/* Setting the timer also clears its wake-up. */
+static void set_join_timer(struct ringtap_session *session, bool has_gone_off)
+{
+	if (!session->joiner || (session->join_timer_runs && !has_gone_off))
+		return;
+	const struct itimerspec delay = { .it_value.tv_nsec =
+						  (long)joiner_next_delay(session->joiner) };
+
+	if (delay.it_value.tv_nsec || has_gone_off)
+		timerfd_settime(session->join_timer, 0, &delay, NULL);
+	session->join_timer_runs = delay.it_value.tv_nsec;
 }
 
 /*
@@ -135,15 +162,10 @@ static struct ringtap_error *follow_up(struct ringtap_session *session, bool tic
 	return was_truncated || ticked ? resume_traces(session) : NULL;
 }
 
-static uint64_t read_clock(const void *session)
-{
-	return session_now(session);
-}
-
 struct ringtap_error *session_drain(struct ringtap_session *session, bool flush)
 {
-	bool ticked = acknowledge(session);
-	struct ringtap_error *error = ticked ? attach_check(session) : NULL;
+	const struct alarms alarms = acknowledge(session);
+	struct ringtap_error *error = alarms.ticker ? attach_check(session) : NULL;
 
 	if (error)
 		return error;
@@ -161,9 +183,14 @@ struct ringtap_error *session_drain(struct ringtap_session *session, bool flush)
 		return error_no_memory();
 	if (!jit_files_watch(binary_store_jit_files(session->binaries), read_clock, session))
 		return error_no_memory();
+	if (alarms.join_timer)
+		joiner_copy_stacks(session->joiner,
+				   unwinder_rules(session->crew.readers.items->unwinder),
+				   &session->processes, read_clock, session);
 	crew_read(&session->crew, is_urgent ? UINT64_MAX : settled);
+	set_join_timer(session, alarms.join_timer);
 	session->horizon = now;
-	error = follow_up(session, ticked);
+	error = follow_up(session, alarms.ticker);
 	binary_store_tell_troubles(session->binaries, &session->log);
 
 	process_table_prune(&session->processes, now - MIN(now, HISTORY_TIME),

@@ -14,21 +14,14 @@ enum {
 	STRANGER_LIMIT = 64
 };
 
-/* With several readers, a thread that has been away for longer may have been with another. */
-static uint64_t longest_gap(const struct ringtap_session *session)
-{
-	return 2 * SECOND / MAX(sampling_rate(&session_event(session, 0)->spec.attr), 1);
-}
-
 bool reader_prepare(struct reader *reader)
 {
 	const struct ringtap_session *session = reader->session;
 
 	reader->merge.layout = session->tracker.merge.layout;
 	reader->unwinder =
-		unwinder_new((struct rule_source){ architecture_native(), session->binaries },
-			     !session->options.no_join,
-			     session->crew.readers.count > 1 ? longest_gap(session) : 0);
+		unwinder_new((struct rule_source){ architecture_native(), session->binaries, true },
+			     !session->options.no_join, session->joiner);
 	reader->samples_by_event = calloc(session->events.count, sizeof(uint64_t));
 	return reader->unwinder && reader->samples_by_event &&
 	       merge_reserve(&reader->merge, 2 * session->rings.stations.count + 1);
@@ -130,18 +123,18 @@ static void note_locations(struct reader *reader, struct sample *sample)
 		reader->ran_out_of_memory = true;
 }
 
-static enum sample_form unwind(struct reader *reader, struct sample *sample, uint64_t fields)
+static enum sample_form unwind(struct reader *reader, struct sample *sample,
+			       const struct event_spec *spec)
 {
-	if (fields & PERF_SAMPLE_STACK_USER)
-		unwinder_unwind(reader->unwinder, sample);
-	else if (fields & PERF_SAMPLE_CALLCHAIN)
-		unwinder_adopt_chain(reader->unwinder, sample);
-	else
+	if (!(spec->attr.sample_type & PERF_SAMPLE_CALLCHAIN))
 		return SAMPLE_AS_IS;
+	if (spec->follows_frame_pointers) {
+		unwinder_adopt_chain(reader->unwinder, sample);
+		return SAMPLE_UNWOUND;
+	}
 	/* A raw stack is unwound too, to count it and to know which names to store. */
-	return reader->session->options.no_unwind && fields & PERF_SAMPLE_STACK_USER
-		       ? SAMPLE_TRIMMED
-		       : SAMPLE_UNWOUND;
+	unwinder_unwind(reader->unwinder, sample);
+	return reader->session->options.no_unwind ? SAMPLE_TRIMMED : SAMPLE_UNWOUND;
 }
 
 static void read_sample(struct reader *reader, const struct perf_event_header *record, int cpu)
@@ -164,8 +157,9 @@ static void read_sample(struct reader *reader, const struct perf_event_header *r
 	if (unlikely(session->target.may_count_twice) && sample.fields.tid > 0 &&
 	    is_duplicate(reader, &sample, cpu))
 		return;
-	if (!reader->operations->take_sample(reader->sink, &sample,
-					     unwind(reader, &sample, layout->sample_type))) {
+	if (!reader->operations->take_sample(
+		    reader->sink, &sample,
+		    unwind(reader, &sample, &session_event(session, index)->spec))) {
 		reader->counts.dropped++;
 		return;
 	}
@@ -179,8 +173,6 @@ static void count_record(struct reader *reader, const struct perf_event_header *
 {
 	const size_t aux_flags_at = sizeof(*record) + 16;
 
-	if (record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_THROTTLE)
-		unwinder_lose_track(reader->unwinder);
 	if (record->type == PERF_RECORD_LOST)
 		reader->counts.lost += record_lost_count(record);
 	else if (record->type == PERF_RECORD_THROTTLE)

@@ -104,7 +104,7 @@ static void tell_reach(struct ringtap_session *session)
 	vector_for_each(event, &session->set.events) {
 		const struct perf_event_attr *attr = &event->spec.attr;
 
-		if (event->role == RING_OVERWRITE && attr->freq && attr->sample_stack_user)
+		if (event->role == RING_OVERWRITE && attr->freq && sampling_has_window(attr))
 			bytes_a_second += sampling_rate(attr) * sampling_record_size(attr);
 	}
 	uint64_t size = session->rings.pages[RING_OVERWRITE] * page_size();

@@ -125,10 +125,32 @@ static struct ringtap_error *settle(struct ringtap_session *session)
 	return NULL;
 }
 
+/* A snapshot's samples are too old to be joined, and raw stacks are kept as they are. */
+static struct ringtap_error *open_joiner(struct ringtap_session *session)
+{
+	struct epoll_event interest = { .events = EPOLLIN, .data.ptr = &session->join_timer };
+	uint64_t rate = 0;
+
+	for (size_t i = 0; i < session->events.count; i++) {
+		const struct open_event *event = session_event(session, i);
+
+		if (event->role == RING_SAMPLES && event->spec.attr.sample_stack_user &&
+		    !event->spec.follows_frame_pointers)
+			rate = MAX(rate, sampling_rate(&event->spec.attr));
+	}
+	if (!rate || session->options.no_join || session->options.no_unwind)
+		return NULL;
+	session->join_timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+	if (session->join_timer < 0 ||
+	    epoll_ctl(session->poller, EPOLL_CTL_ADD, session->join_timer, &interest))
+		return error_system(errno, "cannot set up polling");
+	return (session->joiner = joiner_new(SECOND / rate)) ? NULL : error_no_memory();
+}
+
 static struct ringtap_error *open_session(struct ringtap_session *session)
 {
 	struct ringtap_error *error =
-		open_poller(session) ?: session_plan(session, &session->options);
+		open_poller(session) ?: session_plan(session, &session->options) ?: open_joiner(session);
 
 	if (error)
 		return error;
@@ -149,7 +171,7 @@ struct ringtap_error *ringtap_session_open(const struct ringtap_session_options 
 
 	if (!session)
 		return error_no_memory();
-	session->poller = session->ticker = -1;
+	session->poller = session->ticker = session->join_timer = -1;
 	struct ringtap_error *error = options_import(&session->options, options);
 
 	session->log = (struct log){ session->options.log, session->options.log_context };
@@ -165,6 +187,7 @@ void ringtap_session_close(struct ringtap_session *session)
 	if (!session)
 		return;
 	crew_release(&session->crew);
+	joiner_free(session->joiner);
 	symbolizer_free(session->symbolizer);
 	traces_release(&session->traces);
 	metadata_release(&session->metadata);
@@ -179,6 +202,7 @@ void ringtap_session_close(struct ringtap_session *session)
 	trace_clock_close(&session->trace_clock);
 	release_descriptor(&session->poller);
 	release_descriptor(&session->ticker);
+	release_descriptor(&session->join_timer);
 	free(session);
 }
 

@@ -27,6 +27,8 @@ struct ringtap_session {
 	struct trace_clock trace_clock; /* open if it is the session's clock */
 	int poller;
 	int ticker;
+	int join_timer; /* runs while the joiner watches a thread */
+	bool join_timer_runs;
 
 	struct target target;
 	struct ring_set rings;
@@ -42,7 +44,8 @@ struct ringtap_session {
 	struct binary_store *binaries;
 	struct process_table processes;
 	struct tracker tracker;
-	struct crew crew; /* assembled by whoever drains the session */
+	struct joiner *joiner; /* NULL if no stack is to be completed from memory */
+	struct crew crew;      /* assembled by whoever drains the session */
 	bool is_read_by_caller;
 	struct symbolizer *symbolizer; /* for the caller; made by the first read that lacks one */
 	struct metadata metadata;      /* for the caller, and only if there are tracepoints */

@@ -65,6 +65,7 @@ static void choose_sampling(struct ringtap_session *session, const struct ringta
 		.common_fields = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
 				 (options->sample_fields & PERF_SAMPLE_CPU),
 		.register_mask = architecture ? architecture->register_mask : 0,
+		.frame_mask = architecture ? architecture->frame_mask : 0,
 		.frequency = MIN(wanted, limit),
 		.clock = options->has_clock ? options->clock : CLOCK_MONOTONIC,
 		.inherits = target_is_tasks(&session->target) && !options->no_inherit &&

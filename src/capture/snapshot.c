@@ -63,7 +63,6 @@ static struct ringtap_error *read_overwrite_rings(struct ringtap_session *sessio
 		merge_add(&reader->merge,
 			  (struct feed){ .span = spans[i],
 					 .cpu = session->rings.stations.items[i]->cpu });
-	unwinder_lose_track(reader->unwinder);
 	reader_read_merge(reader, UINT64_MAX);
 	merge_end(&reader->merge);
 	return reader->ran_out_of_memory ? error_no_memory() : NULL;

@@ -8,6 +8,16 @@ enum {
 	UNKNOWN_RATE_WITH_STACK = 16000
 };
 
+/* The stack that comes with a chain of frame pointers, for the functions that have no frame. */
+enum {
+	LEAF_WINDOW = 256
+};
+
+bool sampling_has_window(const struct perf_event_attr *attr)
+{
+	return attr->sample_stack_user > LEAF_WINDOW;
+}
+
 struct perf_event_attr sampling_carrier(const struct sampling *sampling)
 {
 	struct perf_event_attr attr = {
@@ -67,13 +77,21 @@ static void choose_stacks(const struct sampling *sampling, struct event_spec *sp
 	if (mode == RINGTAP_CALL_GRAPH_DEFAULT &&
 	    (spec->is_hardware || attr_is_clock(attr) || options->no_unwind))
 		mode = RINGTAP_CALL_GRAPH_DWARF;
+	/* The caller's own attr may ask for a chain. */
+	spec->follows_frame_pointers = !(attr->sample_type & PERF_SAMPLE_STACK_USER);
 	if (spec->has_aux || mode == RINGTAP_CALL_GRAPH_DEFAULT || mode == RINGTAP_CALL_GRAPH_NONE)
 		return;
 	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
 	attr->exclude_callchain_kernel = attr->exclude_kernel;
-	if (mode == RINGTAP_CALL_GRAPH_FP || !sampling->register_mask)
+	spec->follows_frame_pointers = mode == RINGTAP_CALL_GRAPH_FP || !sampling->register_mask;
+	if (!sampling->register_mask || (spec->follows_frame_pointers && options->no_unwind))
 		return;
 	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+	if (spec->follows_frame_pointers) {
+		attr->sample_regs_user = sampling->frame_mask;
+		attr->sample_stack_user = LEAF_WINDOW;
+		return;
+	}
 	/*
 	 * The kernel's chain of frame pointers can complete a stack, but would confuse perf's
 	 * unwinder.
@@ -139,7 +157,7 @@ void sampling_configure(const struct sampling *sampling, struct event_spec *spec
 
 uint64_t sampling_rate(const struct perf_event_attr *attr)
 {
-	uint64_t unknown = attr->sample_stack_user ? UNKNOWN_RATE_WITH_STACK : UNKNOWN_RATE;
+	uint64_t unknown = sampling_has_window(attr) ? UNKNOWN_RATE_WITH_STACK : UNKNOWN_RATE;
 
 	if (attr->freq || !attr->sample_period)
 		return attr->sample_freq;

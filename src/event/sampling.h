@@ -13,6 +13,7 @@ enum {
 struct sampling {
 	const struct ringtap_session_options *options;
 	uint64_t common_fields; /* PERF_SAMPLE_* */
+	uint64_t frame_mask;	/* see struct architecture */
 	uint64_t register_mask; /* 0 if this architecture cannot be unwound */
 	uint64_t frequency;	/* the default, within the kernel's limit */
 	clockid_t clock;
@@ -37,3 +38,5 @@ static inline bool attr_is_clock(const struct perf_event_attr *attr)
 	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
 						    attr->config == PERF_COUNT_SW_TASK_CLOCK);
 }
+/* Whether its samples carry enough of a stack to be large. */
+bool sampling_has_window(const struct perf_event_attr *attr);

@@ -43,6 +43,7 @@ struct event_spec {
 	/*
 	 * It opens on whole CPUs in place of being inherited, so it sees tasks that are not ours.
 	 */
+	bool follows_frame_pointers; /* its stacks are the kernel's chains */
 	bool sees_all_tasks;
 	enum ringtap_call_graph call_graph;
 	uint32_t stack_window;

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <stdio.h>
+#include <sys/uio.h>
 
 #include "base/file.h"
 
@@ -45,6 +46,23 @@ bool proc_identify(int32_t tid, int32_t *pid, uid_t *user)
 	*pid = (int32_t)strtol(group + strlen("\nTgid:"), NULL, 10);
 	*user = (uid_t)strtoul(owner + strlen("\nUid:"), NULL, 10);
 	return true;
+}
+
+size_t proc_read_memory(int32_t tid, uint64_t address, void *bytes, size_t size)
+{
+	const struct iovec here = { bytes, size }, there = { (void *)address, size };
+	ssize_t copied = process_vm_readv(tid, &here, 1, &there, 1, 0);
+
+	return copied > 0 ? (size_t)copied : 0;
+}
+
+/* The state follows the thread's name, which may itself hold parentheses. */
+char proc_thread_state(int32_t tid)
+{
+	AUTO_FREE char *status = file_text("/proc/%d/task/%d/stat", tid, tid);
+	const char *end_of_name = status ? strrchr(status, ')') : NULL;
+
+	return end_of_name && end_of_name[1] ? end_of_name[2] : '\0';
 }
 
 /* Reads a number, and steps over the one character that follows it. */

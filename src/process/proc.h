@@ -14,6 +14,11 @@ MUST_CHECK bool proc_list_threads(int32_t pid, id_list *tids);
 /* The process that a thread belongs to, and its real user. False if there is no such thread. */
 MUST_CHECK bool proc_identify(int32_t tid, int32_t *pid, uid_t *user);
 
+/* Copies a thread's memory up to the first page that cannot be read. Returns the size, or 0. */
+size_t proc_read_memory(int32_t tid, uint64_t address, void *bytes, size_t size);
+/* A thread's state as ps shows it, such as R or S; 0 if there is no such thread. */
+char proc_thread_state(int32_t tid);
+
 /* A process's threads and mappings, as of `time`. Returns false if `tell` did. */
 MUST_CHECK bool proc_describe_process(int32_t pid, uint64_t time, sideband_fn *tell, void *context);
 /* The kernel's modules, unless their addresses are hidden. */

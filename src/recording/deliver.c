@@ -38,11 +38,11 @@ static bool unwind_stack(struct ringtap_recording *recording, struct sample *sam
 	const struct ringtap_sample given = sample->fields;
 
 	if (!recording->unwinder)
-		recording->unwinder =
-			unwinder_new((struct rule_source){ machine ? architecture_named(machine)
-								   : architecture_native(),
-							   recording->binaries },
-				     !recording->no_join, 0);
+		recording->unwinder = unwinder_new(
+			(struct rule_source){ .architecture = machine ? architecture_named(machine)
+								      : architecture_native(),
+					      .binaries = recording->binaries },
+			!recording->no_join, NULL);
 	if (!recording->unwinder)
 		return false;
 	unwinder_unwind(recording->unwinder, sample);
@@ -276,9 +276,6 @@ bool deliver(struct ringtap_recording *recording, const struct ordered_record *o
 	if (record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_LOST_SAMPLES ||
 	    record->type == RECORD_PRIVATE)
 		count_losses(recording, record);
-	if (recording->unwinder &&
-	    (record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_THROTTLE))
-		unwinder_lose_track(recording->unwinder);
 	recording->latest_time = MAX(recording->latest_time, ordered->time);
 	if (record->type == PERF_RECORD_EXIT ||
 	    (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC))

@@ -146,6 +146,23 @@ const struct description *dwarf_functions_describe(struct dwarf_functions *funct
 		       : NULL;
 }
 
+bool dwarf_functions_describe_code(struct dwarf_functions *functions, struct dwarf_unit *unit,
+				   uint64_t address, const struct description **result)
+{
+	struct source_line line = { 0 };
+
+	*result = NULL;
+	if (dwarf_is_in_c(&unit->contents) &&
+	    !dwarf_unit_line(unit, address, functions->texts, &line))
+		return false;
+	if (!line.file)
+		return true;
+	struct description description = { .file = line.file };
+
+	description_vary(&description, hash_of_file(line.file));
+	return (*result = arena_copy(&functions->memory, &description, sizeof(description)));
+}
+
 void dwarf_functions_release(struct dwarf_functions *functions)
 {
 	dwarf_names_release(&functions->names);

@@ -19,4 +19,11 @@ struct dwarf_functions {
 /* NULL if memory ran out. The description lasts as long as `functions`. */
 const struct description *dwarf_functions_describe(struct dwarf_functions *functions,
 						   struct dwarf_unit *unit, uint32_t scope);
+/*
+ * With line tables alone, a function into which nothing was inlined has no entry. In C its file
+ * sets it apart all the same. This gives a description without a name, or NULL through `result`.
+ */
+MUST_CHECK bool dwarf_functions_describe_code(struct dwarf_functions *functions,
+					      struct dwarf_unit *unit, uint64_t address,
+					      const struct description **result);
 void dwarf_functions_release(struct dwarf_functions *functions);

@@ -87,20 +87,24 @@ static bool add_calls(struct inlines *inlines, struct dwarf_unit *unit, uint64_t
 {
 	if (!dwarf_unit_decode(unit, &inlines->file))
 		return false;
-	for (uint32_t number = ranges_find(&unit->ranges, address); number != NO_RANGE;) {
+	uint32_t number = ranges_find(&unit->ranges, address);
+
+	if (number == NO_RANGE)
+		return dwarf_functions_describe_code(&inlines->functions, unit, address,
+						     &frame->function);
+	for (;;) {
 		struct dwarf_scope *scope = &unit->scopes.items[number];
 
 		if (!(frame->function =
 			      dwarf_functions_describe(&inlines->functions, unit, number)))
 			return false;
 		if ((number = scope->caller) == NO_RANGE)
-			break;
+			return true;
 		if (!vector_push(&frames->all, *frame) ||
 		    (inlines->options.lines &&
 		     !dwarf_unit_call_line(unit, scope, inlines->options.texts, &frame->at)))
 			return false;
 	}
-	return true;
 }
 
 bool inlines_find(struct inlines *inlines, uint64_t place, struct source_frames *frames)

@@ -216,10 +216,12 @@ static const struct ringtap_function *identity_of(struct symbolizer *symbolizer,
 						  const struct description *by_symbol,
 						  const struct description *by_dwarf)
 {
-	const bool is_same = by_dwarf && by_dwarf->name == by_symbol->name;
+	struct description description =
+		by_dwarf && (!by_dwarf->name || by_dwarf->name == by_symbol->name) ? *by_dwarf
+										   : *by_symbol;
 
-	return identities_find(&symbolizer->identities, binary, is_same ? by_dwarf : by_symbol,
-			       by_symbol->signature);
+	description.name = by_symbol->name;
+	return identities_find(&symbolizer->identities, binary, &description, by_symbol->signature);
 }
 
 /* One frame for each of `sources`, which are like the outermost in all but function and line. */

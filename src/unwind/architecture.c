@@ -1,6 +1,7 @@
 #include "unwind/architecture.h"
 
 #include "base/file.h"
+#include "process/proc.h"
 
 const struct architecture *architecture_named(const char *name)
 {
@@ -45,6 +46,19 @@ size_t code_read_some(const struct image *image, uint64_t address, void *bytes, 
 		if (address - segment->address < segment->size)
 			size = MIN(size, segment->size - (address - segment->address));
 	return code_read(image, address, bytes, size) ? size : 0;
+}
+
+size_t code_fetch(struct code code, uint64_t address, void *bytes, size_t size)
+{
+	if (code.image)
+		return code_read_some(code.image, address, bytes, size);
+	return code.tid ? proc_read_memory(code.tid, address, bytes, size) : 0;
+}
+
+bool row_without_way_out(struct row *row)
+{
+	*row = (struct row){ .return_column = REGISTER_COUNT };
+	return true;
 }
 
 const struct image_part *code_linkage_table(const struct image *image, uint64_t address)

@@ -16,14 +16,29 @@ enum {
 enum {
 	SAVED_REGISTERS_AT = 128 + 176 + 8
 };
-/* The instructions that are looked at in search of a return. */
+/* The instructions that are looked at in search of a return, and of the end of a prologue. */
 enum {
-	SEARCH_LIMIT = 256
+	SEARCH_LIMIT = 256,
+	PROLOGUE_LIMIT = 12
 };
 
 static bool is_call(uint32_t instruction)
 {
 	return instruction >> 26 == 0x25;
+}
+
+static bool fetch(struct code code, uint64_t address, uint32_t *instruction)
+{
+	return code_fetch(code, address, instruction, sizeof(*instruction)) == sizeof(*instruction);
+}
+
+static bool follows_call(struct code code, uint64_t address)
+{
+	uint32_t call;
+
+	/* The second is blr, with or without pointer authentication. */
+	return !fetch(code, address - 4, &call) || is_call(call) ||
+	       (call & 0xfefff000) == 0xd63f0000;
 }
 
 /* The vDSO's return from a signal handler has no tables. */
@@ -90,13 +105,13 @@ static size_t successors(uint32_t instruction, uint64_t address, uint64_t next[2
  * Whether some path from here returns without touching the stack or the link register, which are
  * then as the caller left them. The vDSO has no tables, and its clocks are such functions.
  */
-static bool returns_without_frame(const struct image *image, uint64_t address)
+static bool returns_without_frame(struct code code, uint64_t address)
 {
 	uint64_t reached[SEARCH_LIMIT] = { address }, next[2];
 	uint32_t instruction;
 
 	for (size_t done = 0, count = 1; done < count; done++) {
-		if (!code_read(image, reached[done], &instruction, sizeof(instruction)))
+		if (!fetch(code, reached[done], &instruction))
 			continue;
 		if (instruction == RET)
 			return true;
@@ -112,6 +127,28 @@ static bool returns_without_frame(const struct image *image, uint64_t address)
 	return false;
 }
 
+/* Whether the function has yet to point the frame pointer at its own record, by add x29, sp, N. */
+static bool is_in_prologue(struct code code, uint64_t address)
+{
+	uint32_t instruction;
+
+	for (int left = PROLOGUE_LIMIT; left-- && fetch(code, address, &instruction);
+	     address += 4) {
+		if ((instruction & 0xffc003ff) == (0x91000000 | SP << 5 | FP))
+			return true;
+		if (is_call(instruction) || instruction == RET)
+			break;
+	}
+	return false;
+}
+
+static bool follow_code(struct code code, uint64_t address, bool is_exact, struct row *row)
+{
+	*row = (struct row){ .frame_register = SP, .return_column = LR };
+	return is_exact && (returns_without_frame(code, address) ||
+			    (is_in_prologue(code, address) && row_without_way_out(row)));
+}
+
 static bool infer_row(const struct image *image, uint64_t address, bool is_exact, struct row *row)
 {
 	*row = (struct row){ .frame_register = SP, .return_column = LR };
@@ -124,10 +161,9 @@ static bool infer_row(const struct image *image, uint64_t address, bool is_exact
 		row->is_signal_frame = true;
 		return true;
 	}
-	if (!is_exact)
-		return false;
-	/* In a stub too, the stack and the link register are as the caller left them. */
-	return code_linkage_table(image, address) || returns_without_frame(image, address);
+	/* In a stub, the stack and the link register are as the caller left them. */
+	return (is_exact && code_linkage_table(image, address)) ||
+	       follow_code((struct code){ .image = image }, address, is_exact, row);
 }
 
 static uint64_t measure_code(const struct image *image, uint64_t address, uint64_t room)
@@ -148,6 +184,23 @@ static uint64_t measure_code(const struct image *image, uint64_t address, uint64
 	return MIN(MAX(size, 1), room);
 }
 
+static bool may_jump_out(const struct image *image, uint64_t start, uint64_t size)
+{
+	uint32_t code[SEARCH_LIMIT];
+	uint64_t next[2];
+
+	if (size > sizeof(code) || !code_read(image, start, code, size))
+		return true;
+	for (size_t at = 0; at < size / 4; at++) {
+		if ((code[at] & 0xfefff000) == 0xd61f0000) /* br */
+			return true;
+		for (size_t i = successors(code[at], start + 4 * at, next); i-- > 0;)
+			if (next[i] - start > size)
+				return true;
+	}
+	return false;
+}
+
 static bool find_callee(const struct image *image, uint64_t return_address, uint64_t *callee)
 {
 	uint32_t call;
@@ -157,6 +210,23 @@ static bool find_callee(const struct image *image, uint64_t return_address, uint
 	/* The low 26 bits count instructions, and have a sign. */
 	*callee = return_address - 4 + (uint64_t)((int64_t)(int32_t)(call << 6) / 16);
 	return true;
+}
+
+/*
+ * A Go function saves the link register at the bottom of its frame, and the frame pointer just
+ * below. Until it has a frame, both are still in their registers.
+ */
+static void row_of_go_frame(const struct go_frame *frame, struct row *row)
+{
+	*row = (struct row){ .frame_register = SP,
+			     .frame_value = frame->size,
+			     .return_column = LR };
+	if (frame->switches_stacks) {
+		row_without_way_out(row);
+	} else if (frame->size) {
+		row->columns[LR] = (struct column){ RECOVER_AT_OFFSET, (int32_t)-frame->size };
+		row->columns[FP] = (struct column){ RECOVER_AT_OFFSET, (int32_t)-frame->size - 8 };
+	}
 }
 
 /* It follows no call, but the move that Go takes for a NOP. */
@@ -172,6 +242,7 @@ const struct architecture architecture_arm64 = {
 	.name = "aarch64",
 	.machine = EM_AARCH64,
 	.register_mask = (UINT64_C(1) << 33) - 1,
+	.frame_mask = UINT64_C(0xf) << FP,
 	.dwarf_numbers = { 0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10,
 			   11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21,
 			   22, 23, 24, 25, 26, 27, 28, FP, LR, SP, REGISTER_PC },
@@ -183,7 +254,11 @@ const struct architecture architecture_arm64 = {
 	/* Pointer authentication signs a return address in the bits above the 48 of user space. */
 	.address_mask = (UINT64_C(1) << 48) - 1,
 	.infer_row = infer_row,
+	.follow_code = follow_code,
+	.follows_call = follows_call,
 	.measure_code = measure_code,
+	.may_jump_out = may_jump_out,
 	.find_callee = find_callee,
 	.is_goroutine_base = is_goroutine_base,
+	.row_of_go_frame = row_of_go_frame,
 };

@@ -1,12 +1,14 @@
 #include "unwind/frame_chain.h"
 
+#include "unwind/untabled.h"
+
 /* What the frame pointer is worth at some address. */
 enum link {
-	LINK_UNMAPPED,	/* the address is no code */
-	LINK_BROKEN,	/* it may hold anything */
-	LINK_SOUND,	/* it points to this function's frame record */
-	LINK_UNTOUCHED, /* it is still the caller's */
-	LINK_LAST,	/* nothing of the program lies beyond */
+	LINK_UNMAPPED, /* the address is no code */
+	LINK_BROKEN,   /* it is an outer frame's, or may hold anything */
+	LINK_SOUND,    /* it points to this function's frame record */
+	LINK_UNTABLED, /* the code has no tables to say */
+	LINK_LAST,     /* nothing of the program lies beyond */
 };
 
 static bool is_first_call(const struct architecture *architecture, const struct binary *binary,
@@ -29,24 +31,22 @@ static bool is_go(const struct image *image, uint64_t place)
 }
 
 static enum link find_link(const struct rule_source *source, const struct mapping *mapping,
-			   uint64_t address, bool is_exact)
+			   uint64_t address)
 {
 	const struct architecture *architecture = source->architecture;
 	AUTO(image_release) struct image *image = NULL;
 	struct row row;
-	struct rule rule = rule_find(source, mapping, address, is_exact, &row, &image);
+	struct rule rule = rule_find(source, mapping, address, false, &row, &image);
 
 	if (rule.kind == RULE_ENTRY ||
-	    (!is_exact &&
-	     is_first_call(architecture, mapping->binary, image, mapping_place(mapping, address))))
+	    is_first_call(architecture, mapping->binary, image, mapping_place(mapping, address)))
 		return LINK_LAST;
-	/* Code without tables, such as a JIT's, is taken at its word, as it is in any walk. */
-	if (rule.kind == RULE_FROM_FRAME_POINTER || rule.kind == RULE_NO_TABLES)
+	if (rule.kind == RULE_NO_TABLES)
+		return LINK_UNTABLED;
+	if (rule.kind == RULE_FROM_FRAME_POINTER)
 		return LINK_SOUND;
 	if (rule.kind != RULE_FROM_STACK_POINTER)
 		return LINK_BROKEN;
-	if (!rule.frame_pointer_slot)
-		return LINK_UNTOUCHED;
 	/*
 	 * In Go, and with a link register, tables go by the stack pointer even where there is a
 	 * record.
@@ -59,53 +59,45 @@ static enum link find_link(const struct rule_source *source, const struct mappin
 }
 
 static enum link link_at(struct link_cache *cache, const struct rule_source *source,
-			 const struct address_space *space, uint64_t time, uint64_t address,
-			 bool is_exact)
+			 const struct walk *walk, uint64_t address)
 {
-	uint64_t tag = (address << 1 | is_exact) ^ address_space_salt(space, time);
+	uint64_t tag = address ^ address_space_salt(walk->space, walk->time);
 	size_t slot = tag * 0x9e3779b97f4a7c15 >> (64 - LINK_CACHE_BITS);
 
 	if (unlikely(cache->entries[slot].tag != tag)) {
-		const struct mapping *mapping = address_space_find(space, address, time);
+		const struct mapping *mapping =
+			address_space_find(walk->space, address, walk->time);
 
 		if (!mapping)
 			return LINK_UNMAPPED;
 		cache->entries[slot].tag = tag;
-		cache->entries[slot].link = source->architecture
-						    ? find_link(source, mapping, address, is_exact)
-						    : LINK_BROKEN;
+		cache->entries[slot].link =
+			source->architecture ? find_link(source, mapping, address) : LINK_BROKEN;
 	}
 	return (enum link)cache->entries[slot].link;
 }
 
-bool frame_chain_check(struct link_cache *cache, const struct rule_source *source,
-		       const struct address_space *space, uint64_t time, const uint64_t *addresses,
-		       uint32_t *count, bool starts_at_leaf)
+bool frame_chain_check(struct link_cache *links, struct rule_cache *rules, struct walk *walk,
+		       uint32_t first, uint32_t known)
 {
-	bool has_sound_link = false, is_in_doubt = false;
+	bool is_sound = true;
 
-	for (uint32_t i = 0; i < *count; i++) {
-		enum link link =
-			link_at(cache, source, space, time, addresses[i], starts_at_leaf && i == 0);
+	for (uint32_t i = first; i < walk->count; i++) {
+		enum link link = link_at(links, &rules->source, walk, walk->addresses[i]);
 
-		/*
-		 * Past a function without a frame pointer, the kernel follows any words it finds.
+		/* Past a function without a frame pointer, the kernel follows any words it finds.
 		 */
-		if (link == LINK_UNMAPPED && i > 0) {
-			*count = i;
+		if (link == LINK_UNMAPPED && i >= known) {
+			walk->count = i;
 			return false;
 		}
 		if (link == LINK_LAST) {
-			*count = i + 1;
-			return !is_in_doubt && (i == 0 || has_sound_link);
+			walk->count = i + 1;
+			return is_sound;
 		}
-		/*
-		 * Compilers give a leaf no frame even when asked to. That hides its caller, but the
-		 * chain goes on soundly, unless the one hidden was main() itself.
-		 */
-		is_in_doubt |=
-			link != LINK_SOUND && (link != LINK_UNTOUCHED || i > 0 || !starts_at_leaf);
-		has_sound_link |= link == LINK_SOUND;
+		if (is_sound && i + 1 >= known && link != LINK_SOUND)
+			is_sound = link == LINK_UNTABLED &&
+				   untabled_has_record(rules, walk, walk->addresses[i]);
 	}
 	return false;
 }

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "unwind/rule.h"
+#include "unwind/walk.h"
 
 enum {
 	LINK_CACHE_BITS = 14
@@ -20,9 +20,9 @@ struct link_cache {
 };
 
 /*
- * `addresses` are user frames, innermost first, as in walk.h. Lowers `*count` to those that can
- * be frames at all, and returns whether they make a whole stack.
+ * Judges the walk's frames from `first` on. Those before `known` were found by their rules, and the
+ * rest by frame pointers. Lowers the walk's count to those that can be frames at all, and returns
+ * whether they make a whole stack.
  */
-bool frame_chain_check(struct link_cache *cache, const struct rule_source *source,
-		       const struct address_space *space, uint64_t time, const uint64_t *addresses,
-		       uint32_t *count, bool starts_at_leaf);
+bool frame_chain_check(struct link_cache *links, struct rule_cache *rules, struct walk *walk,
+		       uint32_t first, uint32_t known);

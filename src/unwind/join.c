@@ -1,223 +1,373 @@
 #include "unwind/join.h"
 
+#include "base/intern.h"
+#include "format/overflow.h"
+#include "process/proc.h"
+#include "unwind/calls.h"
+#include "unwind/stack_copy.h"
+
+#define SHORTEST_INTERVAL (250 * MICROSECOND)
+#define LONGEST_INTERVAL (10 * MILLISECOND)
+
 enum {
-	/* In bytes of stack. Shallower stacks are not kept, and smaller steps do not count. */
-	LEAST_DEPTH = 4096,
-	LEAST_STEP = 256,
-	LEAST_OVERLAP = 2048,
-	LEAST_OVERLAP_FRAMES = 3,
+	OVERLAP_SIZE = 2048,
+	/* So many copies must agree before a thread's first stack is joined. */
+	PROBATION = 16,
+	/* In intervals: the age of a copy that is too old. */
+	OLDEST_COPY = 400,
+	/* A watch outlasts its last deep sample by so many rounds, and one for each sample before.
+	 */
+	LEAST_LINGER = 40,
+	MOST_LINGER = 400,
+	/* Copying takes at most one part in so many of the recorder's time. */
+	DUTY = 4,
 
-	/* A descent is gradual after this many steps, and one more for each degree of doubt. */
-	GRADUAL_STEPS = 3,
-	FIRST_DOUBT = 1,
-	MOST_DOUBT = 5,
-
-	TRAIL_LIMIT = 1024,
+	COPY_COUNT = 6,
+	COPY_SIZE_LIMIT = 4 << 20,
+	SIGHTING_SLOTS = 64,
+	ACTIVE_LIMIT = 16,
+	WATCH_LIMIT = 1024,
 };
 
-struct known_frame {
-	uint64_t address;
-	uint64_t stack_pointer;
+struct overlap {
+	uint64_t start;
+	struct frame caller; /* the frame in which it ends, at that frame's stack pointer */
+	uint64_t key;	     /* a hash of its place and its bytes */
 };
 
-/* A thread's run of samples in which each follows on from the one before. */
-struct trail {
-	VECTOR(struct known_frame) frames; /* the last one's, outermost first; empty if none */
-	uint64_t salt;
-	uint64_t time;
-	uint64_t deepest; /* the lowest stack pointer */
-	uint32_t steps;	  /* how often that has sunk */
-	uint64_t stays;	  /* samples beyond the window that did not, since a whole one */
-	bool left_window;
-	/* Outlasts the run. It rises whenever the thread turns up beyond the window all at once. */
-	uint32_t doubt;
+/* The callers that an overlap has had in copies. */
+struct sighting {
+	uint64_t key;
+	uint64_t callers;    /* a hash of their addresses */
+	uint64_t changed_at; /* when a copy first showed others; or 0 */
 };
 
-void joiner_release(struct joiner *joiner)
+struct watch {
+	int32_t pid;
+	int32_t tid;
+	uint64_t born;
+	bool is_hopeless; /* it makes one overlap under several callers, or its memory is closed */
+	uint32_t agreements;
+	struct sighting sightings[SIGHTING_SLOTS];
+
+	/* While it is active. */
+	bool is_active;
+	uint32_t linger;
+	uint32_t idle_rounds;
+	struct overlap latest;
+	uint64_t low, high; /* what is copied */
+	uint32_t copy_count;
+	struct stack_copy copies[COPY_COUNT]; /* the newest first */
+};
+
+struct joiner {
+	pthread_mutex_t lock;
+	uint64_t interval;
+	uint64_t busy_time; /* of the last round of copies */
+	uint64_t rounds;
+	struct map watches; /* by tid */
+	VECTOR(struct watch *) active;
+	uint64_t addresses[CHAIN_LIMIT];
+	uint64_t stack_pointers[CHAIN_LIMIT];
+};
+
+struct joiner *joiner_new(uint64_t period)
 {
-	map_for_each(slot, &joiner->trails) {
-		vector_release(&((struct trail *)slot->pointer)->frames);
+	struct joiner *joiner = calloc(1, sizeof(*joiner));
+
+	if (joiner) {
+		pthread_mutex_init(&joiner->lock, NULL);
+		joiner->interval = MIN(MAX(period, SHORTEST_INTERVAL), LONGEST_INTERVAL);
+	}
+	return joiner;
+}
+
+static void drop_copies(struct watch *watch)
+{
+	for (size_t i = 0; i < COPY_COUNT; i++)
+		stack_copy_release(&watch->copies[i]);
+	watch->copy_count = 0;
+}
+
+static void forget_watches(struct joiner *joiner)
+{
+	map_for_each(slot, &joiner->watches) {
+		drop_copies(slot->pointer);
 		free(slot->pointer);
 	}
-	map_release(&joiner->trails);
+	map_release(&joiner->watches);
+	vector_release(&joiner->active);
 }
 
-void joiner_lose_track(struct joiner *joiner)
+void joiner_free(struct joiner *joiner)
 {
-	map_for_each(slot, &joiner->trails) {
-		struct trail *trail = slot->pointer;
-
-		trail->frames.count = 0;
-		trail->left_window = false;
-	}
+	if (!joiner)
+		return;
+	forget_watches(joiner);
+	pthread_mutex_destroy(&joiner->lock);
+	free(joiner);
 }
 
-/* Running out of memory here and below costs only the chance of a join. */
-static struct trail *add_trail(struct joiner *joiner, int32_t tid)
+/* Running out of memory, here and in copying, leaves the stack cut and marked so. */
+static struct watch *watch_of(struct joiner *joiner, const struct thread *thread, int32_t tid)
 {
-	AUTO_FREE struct trail *trail = calloc(1, sizeof(*trail));
+	struct watch *watch = map_pointer(&joiner->watches, (uint32_t)tid);
 
-	if (joiner->trails.count == TRAIL_LIMIT)
-		joiner_release(joiner);
-	if (!trail || !map_set_pointer(&joiner->trails, (uint32_t)tid, trail))
+	if (watch && (watch->born == thread->born || watch->is_active))
+		return watch;
+	if (!watch && joiner->watches.count == WATCH_LIMIT)
+		forget_watches(joiner);
+	if (!watch && (!(watch = malloc(sizeof(*watch))) ||
+		       !map_set_pointer(&joiner->watches, (uint32_t)tid, watch))) {
+		free(watch);
 		return NULL;
-	trail->doubt = FIRST_DOUBT;
-	return take(trail);
+	}
+	*watch = (struct watch){ .pid = thread->pid, .tid = tid, .born = thread->born };
+	return watch;
 }
 
-static bool is_gradual(const struct trail *trail)
+/* 0 unless the window holds all of it. */
+static uint64_t key_in(const struct window *window, const struct overlap *overlap)
 {
-	return trail->steps >= GRADUAL_STEPS + trail->doubt;
-}
+	const uint64_t offset = overlap->start - window->start;
+	const uint64_t size = overlap->caller.sp - overlap->start;
 
-static bool has_credit(const struct trail *trail)
-{
-	return is_gradual(trail) && trail->stays <= UINT64_C(1) << MIN(trail->steps - 1, 62);
-}
-
-static void end_run(struct trail *trail)
-{
-	if (trail->left_window && is_gradual(trail))
-		trail->doubt = 0;
-	else if (trail->left_window && trail->steps > GRADUAL_STEPS)
-		trail->doubt--;
-	else if (trail->left_window)
-		trail->doubt = MIN(trail->doubt + 1, MOST_DOUBT);
-	trail->frames.count = 0;
-	trail->left_window = false;
-}
-
-static bool follows_on(const struct joiner *joiner, const struct trail *trail,
-		       const struct walk *walk)
-{
-	return trail->frames.count && trail->salt == address_space_salt(walk->space, walk->time) &&
-	       (!joiner->longest_gap || walk->time - trail->time <= joiner->longest_gap);
-}
-
-/* How many of the walk's frames, from its outermost in, are the trail's from `first` on. */
-static size_t count_matches(const struct trail *trail, size_t first, const struct walk *walk)
-{
-	const struct known_frame *known = trail->frames.items + first;
-	size_t limit = MIN(trail->frames.count - first, walk->count), count = 0;
-
-	while (count < limit && known[count].address == walk->addresses[walk->count - 1 - count] &&
-	       known[count].stack_pointer == walk->stack_pointers[walk->count - 1 - count])
-		count++;
-	return count;
+	if (offset > window->size || size > window->size - offset)
+		return 0;
+	return (hash_u64(overlap->start) ^ hash_bytes(window->bytes + offset, size)) | 1;
 }
 
 /*
- * Makes the walk the trail's last sample. Its outermost `matches` frames are there, from `first`.
+ * It ends at a round address, so that samples at similar depths have the same overlap. Returns the
+ * index of its caller, or 0 if the walk has no frames for one.
  */
-static bool follow(struct trail *trail, size_t first, size_t matches, const struct walk *walk)
+static uint32_t find_overlap(struct rule_cache *cache, const struct walk *walk,
+			     struct overlap *overlap)
 {
-	trail->frames.count = 0;
-	if (!vector_reserve(&trail->frames, first + walk->count))
-		return false;
-	for (size_t i = matches; i < walk->count; i++)
-		trail->frames.items[first + i] =
-			(struct known_frame){ walk->addresses[walk->count - 1 - i],
-					      walk->stack_pointers[walk->count - 1 - i] };
-	trail->frames.count = first + walk->count;
-	trail->salt = address_space_salt(walk->space, walk->time);
-	trail->time = walk->time;
-	return true;
+	const uint64_t *tops = walk->stack_pointers;
+	const uint64_t step = UINT64_C(1) << (63 - __builtin_clzll(walk->window.size / 4 | 8));
+	uint32_t caller = walk->count - 1;
+
+	while (caller > 2 && tops[caller - 1] >= (tops[walk->count - 1] & -step))
+		caller--;
+	uint32_t first = caller - 1;
+
+	if (caller < 2)
+		return 0;
+	while (first > 1 && tops[caller] - tops[first] < OVERLAP_SIZE)
+		first--;
+	struct walk again = *walk;
+
+	again.limit = caller;
+	if (tops[first] >= tops[caller] || walk_stack(cache, &again) != STACK_END_TOO_DEEP)
+		return 0;
+	*overlap = (struct overlap){ .start = tops[first], .caller = again.last };
+	overlap->caller.has_all = false;
+	overlap->key = key_in(&walk->window, overlap);
+	return overlap->key ? caller : 0;
 }
 
-static bool take_step(struct trail *trail, const struct walk *walk)
+static struct sighting *sighting_of(struct watch *watch)
 {
-	if (walk->stack_pointers[0] + LEAST_STEP > trail->deepest)
-		return false;
-	trail->deepest = walk->stack_pointers[0];
-	trail->steps++;
-	return true;
+	return &watch->sightings[hash_u64(watch->latest.key) % SIGHTING_SLOTS];
 }
 
-static uint64_t span_of(const struct trail *trail, size_t first, size_t count)
+static bool calls_are_possible(struct rule_cache *cache, const struct walk *walk,
+			       const struct copied_frame *frames, size_t count)
 {
-	return count ? trail->frames.items[first].stack_pointer -
-			       trail->frames.items[first + count - 1].stack_pointer
-		     : 0;
-}
-
-void joiner_learn(struct joiner *joiner, int32_t tid, const struct walk *walk)
-{
-	struct trail *trail = map_pointer(&joiner->trails, (uint32_t)tid);
-
-	if (likely(walk->stack_pointers[walk->count - 1] - walk->stack_pointers[0] < LEAST_DEPTH)) {
-		if (trail)
-			end_run(trail);
-		return;
-	}
-	if (!trail && !(trail = add_trail(joiner, tid)))
-		return;
-	size_t matches = follows_on(joiner, trail, walk) ? count_matches(trail, 0, walk) : 0;
-
-	/* A thread that has returned most of the way has begun another descent. */
-	if (matches && span_of(trail, 0, matches) >= span_of(trail, 0, trail->frames.count) / 2 &&
-	    (!trail->left_window || has_credit(trail))) {
-		take_step(trail, walk);
-	} else {
-		end_run(trail);
-		trail->deepest = walk->stack_pointers[0];
-		trail->steps = 0;
-	}
-	trail->stays = 0;
-	follow(trail, 0, matches, walk);
-}
-
-void joiner_glimpse(struct joiner *joiner, int32_t tid, const struct walk *walk)
-{
-	struct trail *trail = map_pointer(&joiner->trails, (uint32_t)tid);
-
-	if (trail && trail->frames.count &&
-	    walk->stack_pointers[0] - vector_last(&trail->frames)->stack_pointer + LEAST_DEPTH >
-		    2 * (uint64_t)LEAST_DEPTH)
-		end_run(trail);
-}
-
-/* The index of the trail's frame that has this stack pointer, if any has. */
-static size_t find_frame(const struct trail *trail, uint64_t stack_pointer)
-{
-	size_t low = 0, high = trail->frames.count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (trail->frames.items[middle].stack_pointer > stack_pointer)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
-bool joiner_complete(struct joiner *joiner, int32_t tid, struct walk *walk)
-{
-	struct trail *trail = map_pointer(&joiner->trails, (uint32_t)tid);
-
-	if (!trail || !trail->frames.count)
-		return false;
-	size_t first = find_frame(trail, walk->stack_pointers[walk->count - 1]);
-	size_t matches = follows_on(joiner, trail, walk) ? count_matches(trail, first, walk) : 0;
-
-	trail->left_window = true;
-	if (matches < LEAST_OVERLAP_FRAMES || span_of(trail, first, matches) < LEAST_OVERLAP ||
-	    first + walk->count > walk->limit || !follow(trail, first, matches, walk)) {
-		end_run(trail);
-		return false;
-	}
-	/*
-	 * On the way down, a thread whose last descent was gradual gets the benefit of the doubt.
-	 */
-	if (take_step(trail, walk)) {
-		if (trail->doubt && !is_gradual(trail))
+	for (size_t i = 1; i < count; i++)
+		if (!call_is_possible(cache, walk, frames[i - 1].address, frames[i].address))
 			return false;
-	} else if (trail->stays++, !has_credit(trail)) {
-		end_run(trail);
-		return false;
-	}
-	while (first--)
-		walk->addresses[walk->count++] = trail->frames.items[first].address;
 	return true;
+}
+
+/* Later copies take in the stack's top, and no more. */
+static void fit_range(struct watch *watch, const struct stack_copy *copy, enum stack_end end)
+{
+	const uint64_t size = watch->high - watch->low;
+
+	if (end == STACK_END_WINDOW && copy->start + copy->bytes.size == watch->high)
+		watch->high = watch->low + MIN(2 * size, COPY_SIZE_LIMIT);
+	else if (end == STACK_END_ENTRY && copy->frames.items->sp - watch->low < size)
+		watch->high = MIN(watch->high, copy->frames.items->sp + page_size());
+}
+
+/*
+ * Looks for the latest overlap in a copy, and notes its callers. Returns how many of the copy's
+ * frames they are, or 0 if it is not there or they are cut.
+ */
+static size_t sight(struct joiner *joiner, struct rule_cache *cache, struct watch *watch,
+		    struct stack_copy *copy, struct walk walk)
+{
+	const struct window window = stack_copy_window(copy);
+	struct sighting *sighting = sighting_of(watch);
+	size_t count;
+
+	if (key_in(&window, &watch->latest) != watch->latest.key)
+		return 0;
+	walk.addresses = joiner->addresses;
+	walk.stack_pointers = joiner->stack_pointers;
+	walk.limit = CHAIN_LIMIT;
+	enum stack_end end = stack_copy_walk(copy, cache, &walk, watch->latest.caller, &count);
+
+	fit_range(watch, copy, end);
+	if (end != STACK_END_ENTRY)
+		return 0;
+	const uint64_t callers = copy->frames.items[count - 1].hash;
+
+	if (callers != sighting->callers &&
+	    !calls_are_possible(cache, &walk, copy->frames.items, count))
+		return 0;
+	if (sighting->key != watch->latest.key)
+		*sighting = (struct sighting){ watch->latest.key, callers, 0 };
+	else if (callers != sighting->callers && !sighting->changed_at)
+		sighting->changed_at = copy->ended;
+	return count;
+}
+
+/* Moves the watch to the stack that the overlap lies in. Returns false if there are too many. */
+static bool activate(struct joiner *joiner, struct watch *watch, const struct walk *walk)
+{
+	const uint64_t low = watch->latest.start -
+			     MIN(walk->window.size / 2, watch->latest.start - walk->window.start);
+
+	if (!watch->is_active &&
+	    (joiner->active.count == ACTIVE_LIMIT || !vector_push(&joiner->active, watch)))
+		return false;
+	if (!watch->is_active || watch->high - low > COPY_SIZE_LIMIT) {
+		watch->low = low;
+		watch->high = low + 4 * MAX(walk->window.size, 64 * KIB);
+	}
+	watch->low = MIN(watch->low, low);
+	watch->is_active = true;
+	watch->linger = MIN(MAX(watch->linger + 1, LEAST_LINGER), MOST_LINGER);
+	watch->idle_rounds = 0;
+	return true;
+}
+
+/*
+ * The two copies before the sample must show the same callers, and no later one may show others.
+ * Returns the copy just before the sample, with the number of its frames that they are; or NULL.
+ */
+static const struct stack_copy *consult_copies(struct joiner *joiner, struct rule_cache *cache,
+					       struct watch *watch, const struct walk *walk,
+					       size_t *count)
+{
+	struct stack_copy *copies = watch->copies;
+	size_t counts[COPY_COUNT], before = 0;
+
+	while (before < watch->copy_count && copies[before].ended >= walk->time)
+		before++;
+	if (before + 2 > watch->copy_count ||
+	    walk->time - copies[before].began > OLDEST_COPY * joiner->interval)
+		return NULL;
+	for (size_t i = before + 2; i-- > 0;)
+		counts[i] = sight(joiner, cache, watch, &copies[i], *walk);
+	*count = counts[before];
+	return *count && counts[before + 1] && !sighting_of(watch)->changed_at ? &copies[before]
+									       : NULL;
+}
+
+static bool complete(struct joiner *joiner, struct rule_cache *cache, struct watch *watch,
+		     struct walk *walk, uint32_t caller)
+{
+	size_t count = 0;
+	const struct stack_copy *copy = consult_copies(joiner, cache, watch, walk, &count);
+	const struct sighting *sighting = sighting_of(watch);
+
+	/* Bytes that a thread has left behind can lie under new callers, but cannot be live again.
+	 */
+	watch->is_hopeless = sighting->key == watch->latest.key && sighting->changed_at &&
+			     sighting->changed_at < walk->time;
+	if (!copy || watch->agreements < PROBATION || caller + count < walk->count ||
+	    caller + count > walk->limit)
+		return false;
+	for (uint32_t i = caller; i < walk->count; i++)
+		if (walk->addresses[i] != copy->frames.items[--count].address)
+			return false;
+	while (count)
+		walk->addresses[walk->count++] = copy->frames.items[--count].address;
+	walk->is_plain = false;
+	return true;
+}
+
+bool joiner_complete(struct joiner *joiner, struct rule_cache *cache, const struct thread *thread,
+		     struct walk *walk)
+{
+	struct overlap overlap;
+	const uint32_t caller = find_overlap(cache, walk, &overlap);
+	bool is_complete = false;
+
+	if (!caller)
+		return false;
+	pthread_mutex_lock(&joiner->lock);
+	struct watch *watch = watch_of(joiner, thread, walk->tid);
+
+	if (watch && !watch->is_hopeless) {
+		watch->latest = overlap;
+		is_complete = activate(joiner, watch, walk) &&
+			      complete(joiner, cache, watch, walk, caller);
+	}
+	pthread_mutex_unlock(&joiner->lock);
+	return is_complete;
+}
+
+/* Replaces the oldest copy. Returns the new one, or NULL if it is empty. */
+static struct stack_copy *take_copy(struct watch *watch, joiner_clock_fn *now, const void *context)
+{
+	struct stack_copy copy = watch->copies[COPY_COUNT - 1];
+
+	memmove(watch->copies + 1, watch->copies, (COPY_COUNT - 1) * sizeof(copy));
+	copy.began = now(context);
+	if (!stack_copy_take(&copy, watch->tid, watch->low, watch->high - watch->low))
+		watch->is_hopeless = errno != EFAULT;
+	copy.ended = now(context);
+	watch->copies[0] = copy;
+	watch->copy_count = MIN(watch->copy_count + 1, COPY_COUNT);
+	return copy.bytes.size ? watch->copies : NULL;
+}
+
+/* A recorder that shares a CPU with the thread runs when that sleeps, which is no random moment. */
+static void observe(struct joiner *joiner, struct rule_cache *cache, struct watch *watch,
+		    const struct process_table *processes, joiner_clock_fn *now,
+		    const void *context)
+{
+	struct stack_copy *copy =
+		proc_thread_state(watch->tid) == 'R' ? take_copy(watch, now, context) : NULL;
+	const struct thread *thread =
+		copy ? process_table_thread(processes, watch->pid, watch->tid, copy->ended) : NULL;
+
+	if (thread &&
+	    sight(joiner, cache, watch, copy,
+		  (struct walk){ .space = thread->space, .time = copy->ended, .tid = watch->tid }))
+		watch->agreements = MIN(watch->agreements + 1, PROBATION);
+}
+
+void joiner_copy_stacks(struct joiner *joiner, struct rule_cache *cache,
+			const struct process_table *processes, joiner_clock_fn *now,
+			const void *context)
+{
+	const uint64_t began = now(context);
+
+	for (size_t i = joiner->active.count; i-- > 0;) {
+		struct watch *watch = joiner->active.items[i];
+
+		if (!watch->is_hopeless && watch->idle_rounds++ < watch->linger) {
+			observe(joiner, cache, watch, processes, now, context);
+			continue;
+		}
+		drop_copies(watch);
+		watch->is_active = false;
+		joiner->active.items[i] = joiner->active.items[--joiner->active.count];
+	}
+	joiner->busy_time = now(context) - began;
+}
+
+/* The delay varies, so that copies cannot fall in step with the program. */
+uint64_t joiner_next_delay(struct joiner *joiner)
+{
+	const uint64_t mean =
+		MAX(joiner->interval, MIN((DUTY - 1) * joiner->busy_time, LONGEST_INTERVAL));
+
+	return joiner->active.count ? mean / 2 + hash_u64(hash_u64(++joiner->rounds)) % mean : 0;
 }

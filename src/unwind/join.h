@@ -1,32 +1,42 @@
 /*
- * Joining: completing a stack that is deeper than its window from the thread's sample before.
+ * Joining: completing a stack that is deeper than its window from the thread's real stack.
  *
- * That two samples overlap, frame for frame, does not prove that their outer frames are the same:
- * between them the thread may have returned, and come down the same recursion from another caller.
- * It would have had to descend a whole window unseen, though. So a stack is joined only while the
- * thread has been watched descending in small steps, and trust grows with the number of steps,
- * as the chance that they were a coincidence falls.
+ * While a thread is that deep, its stack is copied about once for each sample, at random moments.
+ * A sample's *overlap* is some of its outermost frames, byte for byte. If a copy from just before
+ * the sample holds the same overlap, those frames have lived from then until the sample, and so
+ * have their callers, which the copy has too.
  *
- * One thread uses a joiner, and gives it each thread's samples in order. All zeros is an empty one.
+ * That fails only if the thread has returned and has made the very same bytes again under another
+ * caller. Copies meet such a caller as often as samples do. So a thread is joined only after many
+ * copies have agreed, and never again once an overlap has had two sets of callers and has come
+ * back. About one sample of such a thread can be wrong before that is found out.
+ *
+ * Any number of threads may complete stacks at once, while none takes copies.
  */
 #pragma once
 
+#include "process/process_table.h"
 #include "unwind/walk.h"
 
-struct joiner {
-	struct map trails; /* tid -> what is known of that thread */
-	/*
-	 * Samples further apart than this may have had others between them. 0 if we see them all.
-	 */
-	uint64_t longest_gap;
-};
+struct joiner;
 
-/* Takes note of a walk that reached its thread's entry point. */
-void joiner_learn(struct joiner *joiner, int32_t tid, const struct walk *walk);
-/* For a walk that ran out of window: appends its outer frames and returns true, or does neither. */
-bool joiner_complete(struct joiner *joiner, int32_t tid, struct walk *walk);
-/* Takes note of any other walk, which tells only where the thread stands. */
-void joiner_glimpse(struct joiner *joiner, int32_t tid, const struct walk *walk);
-/* Samples were lost, so no thread's next one follows on from its last. */
-void joiner_lose_track(struct joiner *joiner);
-void joiner_release(struct joiner *joiner);
+/* `period` is the usual time between a thread's samples. Returns NULL if memory ran out. */
+struct joiner *joiner_new(uint64_t period);
+void joiner_free(struct joiner *joiner);
+
+/*
+ * For a walk that ran out of window: appends its outer frames and returns true, or does neither.
+ * In both cases the thread is watched from then on.
+ */
+bool joiner_complete(struct joiner *joiner, struct rule_cache *cache, const struct thread *thread,
+		     struct walk *walk);
+
+/* The time, on the samples' clock. */
+typedef uint64_t joiner_clock_fn(const void *context);
+
+/* Copies the stacks of the watched threads. */
+void joiner_copy_stacks(struct joiner *joiner, struct rule_cache *cache,
+			const struct process_table *processes, joiner_clock_fn *now,
+			const void *context);
+/* In how many nanoseconds that is due again, or 0 if no thread is watched. */
+uint64_t joiner_next_delay(struct joiner *joiner);

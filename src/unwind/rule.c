@@ -2,11 +2,6 @@
 
 #include "unwind/tables.h"
 
-/* Inferring a row follows about so many instructions at most. */
-enum {
-	INFERENCE_COST = 2048
-};
-
 static bool to_words(int64_t bytes, uint16_t *words)
 {
 	*words = (uint16_t)(bytes / 8);
@@ -68,7 +63,7 @@ static struct rule find_in_image(const struct architecture *architecture, struct
 {
 	struct go_frame go;
 
-	if (image->is_go && architecture->row_of_go_frame && go_frame_find(image, address, &go)) {
+	if (image->is_go && go_frame_find(image, address, &go)) {
 		if (go.is_base)
 			return (struct rule){ .kind = RULE_ENTRY };
 		architecture->row_of_go_frame(&go, row);
@@ -103,16 +98,44 @@ struct rule rule_find(const struct rule_source *source, const struct mapping *ma
 	return find_in_image(source->architecture, *image, address, is_exact, row);
 }
 
-bool rule_calls_tabled_function(const struct rule_source *source, const struct mapping *mapping,
-				uint64_t return_address)
+struct rule rule_follow(const struct rule_source *source, const struct mapping *mapping,
+			int32_t tid, uint64_t address, bool is_exact)
 {
+	const struct architecture *architecture = source->architecture;
+	AUTO(image_release)
+	struct image *image = binary_store_image(source->binaries, mapping->binary);
+	const struct code code = { image, tid };
+	struct row row;
+
+	if (image ? !image_address_of(image, mapping_place(mapping, address), &address) : !tid)
+		return (struct rule){ .kind = RULE_NO_BINARY };
+	if (!image && architecture->follow_code(code, address, is_exact, &row))
+		return rule_of_row(architecture, &row);
+	if (!is_exact && architecture->uses_frame_record &&
+	    architecture->uses_frame_record(code, address + 1))
+		return (struct rule){ RULE_FROM_FRAME_POINTER, .frame_offset = 2, .return_slot = 1,
+				      .frame_pointer_slot = 2 };
+	return (struct rule){ .kind = RULE_NO_TABLES };
+}
+
+enum call_site rule_call_site(const struct rule_source *source, const struct mapping *mapping,
+			      int32_t tid, uint64_t return_address)
+{
+	const struct architecture *architecture = source->architecture;
 	AUTO(image_release)
 	struct image *image = binary_store_image(source->binaries, mapping->binary);
 	uint64_t address, callee, start, size;
 
-	return image && image->machine == source->architecture->machine &&
-	       image_address_of(image, mapping_place(mapping, return_address), &address) &&
-	       source->architecture->find_callee(image, address, &callee) &&
-	       tables_find_function(image, callee, &start, &size) && start == callee &&
-	       !code_linkage_table(image, callee);
+	if (!image || image->machine != architecture->machine ||
+	    !image_address_of(image, mapping_place(mapping, return_address), &address))
+		return architecture->follows_call((struct code){ .tid = tid }, return_address)
+			       ? CALL_SITE_OTHER
+			       : CALL_SITE_PUSHED;
+	if (!architecture->follows_call((struct code){ .image = image }, address))
+		return CALL_SITE_NONE;
+	return architecture->find_callee(image, address, &callee) &&
+			       tables_find_function(image, callee, &start, &size) &&
+			       start == callee && !code_linkage_table(image, callee)
+		       ? CALL_SITE_OF_TABLED
+		       : CALL_SITE_OTHER;
 }

@@ -7,6 +7,12 @@
 #include "process/address_space.h"
 #include "unwind/architecture.h"
 
+/* In a row's unit: a search for a mapping, and following code as far as is ever done. */
+enum {
+	SEARCH_COST = 128,
+	INFERENCE_COST = 2048
+};
+
 enum rule_kind {
 	RULE_NO_MAPPING,
 	RULE_FROM_STACK_POINTER, /* the frame address is that register + frame_offset */
@@ -25,10 +31,16 @@ struct rule {
 	uint16_t frame_pointer_slot;
 };
 
+static inline bool rule_is_quick(struct rule rule)
+{
+	return rule.kind == RULE_FROM_STACK_POINTER || rule.kind == RULE_FROM_FRAME_POINTER;
+}
+
 /* Where rules come from. */
 struct rule_source {
 	const struct architecture *architecture; /* NULL if we cannot unwind it */
 	struct binary_store *binaries;
+	bool is_live; /* the sampled threads are running now, so their memory may be read */
 };
 
 /*
@@ -38,9 +50,25 @@ struct rule_source {
 struct rule rule_find(const struct rule_source *source, const struct mapping *mapping,
 		      uint64_t address, bool is_exact, struct row *row, struct image **image);
 
-/* Whether the call before a return address goes straight to a function that has unwind tables. */
-bool rule_calls_tabled_function(const struct rule_source *source, const struct mapping *mapping,
-				uint64_t return_address);
+/*
+ * What following code shows where rule_find() gave RULE_NO_TABLES. The rule is less certain than
+ * those: check where it leads. Generated code is read through `tid`, which may be 0.
+ */
+struct rule rule_follow(const struct rule_source *source, const struct mapping *mapping,
+			int32_t tid, uint64_t address, bool is_exact);
+
+/* What lies before a word that points into code. */
+enum call_site {
+	CALL_SITE_UNMAPPED,
+	CALL_SITE_NONE,	     /* no call, though signals and runtimes plant such return addresses */
+	CALL_SITE_OF_TABLED, /* a direct call of a function that has unwind tables */
+	CALL_SITE_PUSHED,    /* no call, but generated code, where interpreters push and jump */
+	CALL_SITE_OTHER,     /* any other call, or code that cannot be read */
+};
+
+/* `tid` is the thread through which generated code is read, or 0. */
+enum call_site rule_call_site(const struct rule_source *source, const struct mapping *mapping,
+			      int32_t tid, uint64_t return_address);
 
 /* Places in files whose rules were not cached yet: every place that a walk meets is once such. */
 struct fresh_place {

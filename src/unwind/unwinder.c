@@ -3,7 +3,6 @@
 #include "format/overflow.h"
 #include "process/process_table.h"
 #include "unwind/frame_chain.h"
-#include "unwind/join.h"
 
 /* The frames that lie beyond main() or a thread's start routine: the C library's, and the entry. */
 enum {
@@ -25,28 +24,26 @@ struct unwinder {
 	struct link_cache links;
 	uint64_t last_top; /* the stack pointer at which the last walk ended */
 	bool joins;
-	struct joiner joiner;
+	struct joiner *joiner;
 	struct root roots[ROOT_SLOTS];
 	uint64_t chain[CHAIN_LIMIT];
 	uint64_t stack_pointers[CHAIN_LIMIT];
 };
 
-struct unwinder *unwinder_new(struct rule_source source, bool joins, uint64_t longest_gap)
+struct unwinder *unwinder_new(struct rule_source source, bool joins, struct joiner *joiner)
 {
 	struct unwinder *unwinder = calloc(1, sizeof(*unwinder));
 
 	if (unwinder) {
 		unwinder->cache.source = source;
 		unwinder->joins = joins;
-		unwinder->joiner.longest_gap = longest_gap;
+		unwinder->joiner = joiner;
 	}
 	return unwinder;
 }
 
 void unwinder_free(struct unwinder *unwinder)
 {
-	if (unwinder)
-		joiner_release(&unwinder->joiner);
 	free(unwinder);
 }
 
@@ -55,12 +52,11 @@ void unwinder_note_places(struct unwinder *unwinder, struct fresh_places *fresh)
 	if (unwinder->cache.fresh)
 		memset(unwinder->cache.entries, 0, sizeof(unwinder->cache.entries));
 	unwinder->cache.fresh = fresh;
-	unwinder_lose_track(unwinder);
 }
 
-void unwinder_lose_track(struct unwinder *unwinder)
+struct rule_cache *unwinder_rules(struct unwinder *unwinder)
 {
-	joiner_lose_track(&unwinder->joiner);
+	return &unwinder->cache;
 }
 
 /* Returns false if a register is missing that every walk needs. */
@@ -150,34 +146,41 @@ static uint32_t rest_of_kernel_chain(const struct unwinder *unwinder, const stru
 	/* The marker and the pc come before the first return address. */
 	uint32_t at = kernel_part(&sample->fields) + 2;
 
-	for (; at < sample->fields.chain_length && record != walk->last_frame_pointer; at++)
+	for (; at < sample->fields.chain_length && record != walk->last.fp; at++)
 		if (!window_load(&walk->window, record, &record))
 			return sample->fields.chain_length;
 	return at;
+}
+
+static void append_kernel_chain(const struct unwinder *unwinder, const struct sample *sample,
+				uint32_t from, struct walk *walk)
+{
+	const struct architecture *architecture = unwinder->cache.source.architecture;
+	const uint64_t mask = architecture ? architecture->address_mask : UINT64_MAX;
+
+	for (uint32_t at = from; at < sample->fields.chain_length; at++)
+		walk->addresses[walk->count++] = (sample->fields.chain[at] & mask) - 1;
 }
 
 static bool complete_by_frame_pointers(struct unwinder *unwinder, const struct sample *sample,
 				       struct walk *walk)
 {
 	const struct root *root = &unwinder->roots[sample->thread->serial % ROOT_SLOTS];
-	uint64_t *outer = walk->addresses + walk->count - 1;
-	uint32_t count = 1;
+	const uint32_t known = walk->count;
 
-	for (uint32_t at = rest_of_kernel_chain(unwinder, sample, walk);
-	     at < sample->fields.chain_length; at++)
-		outer[count++] = (sample->fields.chain[at] &
-				  unwinder->cache.source.architecture->address_mask) -
-				 1;
-	if (count < 2 || !frame_chain_check(&unwinder->links, &unwinder->cache.source, walk->space,
-					    walk->time, outer, &count, false))
+	append_kernel_chain(unwinder, sample, rest_of_kernel_chain(unwinder, sample, walk), walk);
+	if (walk->count == known ||
+	    !frame_chain_check(&unwinder->links, &unwinder->cache, walk, known - 1, known)) {
+		walk->count = known;
 		return false;
-	walk->count += count - 1;
+	}
+	const uint64_t last = walk->addresses[walk->count - 1];
+
 	walk->is_plain = false;
-	/*
-	 * The chain stops in the C library, whose own callers are the same as in any whole stack.
+	/* The chain stops in the C library, whose own callers are the same as in any whole stack.
 	 */
 	for (size_t i = 0; root->owner == sample->thread->serial && i < ROOT_FRAMES; i++) {
-		if (root->addresses[i] != outer[count - 1])
+		if (root->addresses[i] != last)
 			continue;
 		while (++i < ROOT_FRAMES)
 			walk->addresses[walk->count++] = root->addresses[i];
@@ -197,75 +200,97 @@ static void note_root(struct unwinder *unwinder, const struct sample *sample,
 	       sizeof(root->addresses));
 }
 
+static bool has_run_out(enum stack_end end)
+{
+	return end == STACK_END_WINDOW || end == STACK_END_UNREADABLE;
+}
+
 static enum stack_end join(struct unwinder *unwinder, const struct sample *sample,
 			   struct walk *walk, enum stack_end end)
 {
 	if (!unwinder->joins || !walk->count || !sample->thread)
 		return end;
-	const int32_t tid = sample->fields.tid;
-
-	if (likely(end == STACK_END_ENTRY)) {
+	if (likely(end == STACK_END_ENTRY))
 		note_root(unwinder, sample, walk);
-		joiner_learn(&unwinder->joiner, tid, walk);
-		return end;
-	}
-	bool ran_out = end == STACK_END_WINDOW || end == STACK_END_UNREADABLE;
+	else if (has_run_out(end) &&
+		 (complete_by_frame_pointers(unwinder, sample, walk) ||
+		  (unwinder->joiner &&
+		   joiner_complete(unwinder->joiner, &unwinder->cache, sample->thread, walk))))
+		return STACK_END_JOINED;
+	return end;
+}
 
-	/* Frame pointers are this very sample's, so they go before any inference. */
-	if (ran_out && !complete_by_frame_pointers(unwinder, sample, walk))
-		return joiner_complete(&unwinder->joiner, tid, walk) ? STACK_END_JOINED : end;
-	joiner_glimpse(&unwinder->joiner, tid, walk);
-	return ran_out ? STACK_END_JOINED : end;
+/* The walk fills the unwinder's chain, behind the kernel's frames and a marker. */
+static void begin_walk(struct unwinder *unwinder, const struct sample *sample, struct walk *walk)
+{
+	const struct ringtap_sample *fields = &sample->fields;
+	const uint32_t length = kernel_part(fields);
+
+	if (length)
+		memcpy(unwinder->chain, fields->chain, length * sizeof(uint64_t));
+	unwinder->chain[length] = PERF_CONTEXT_USER;
+	walk->space = sample->thread ? sample->thread->space : NULL;
+	walk->time = fields->time;
+	walk->tid = unwinder->cache.source.is_live ? fields->tid : 0;
+	walk->addresses = unwinder->chain + length + 1;
+	walk->stack_pointers = unwinder->stack_pointers;
+	/* That leaves room for the sample's own chain, which a record bounds, and for a root. */
+	walk->limit = CHAIN_LIMIT - RECORD_SIZE_MAX / 8 - 2 * ROOT_FRAMES;
+	walk->count = 0;
+	walk->is_plain = false;
+}
+
+static void end_walk(struct unwinder *unwinder, struct sample *sample, struct walk *walk,
+		     enum stack_end end)
+{
+	const uint32_t start = (uint32_t)(walk->addresses - unwinder->chain);
+
+	if (!walk->count && !sample_in_kernel(sample))
+		walk->addresses[walk->count++] = sample->fields.ip;
+	sample_set_end(sample, end);
+	sample->fields.chain = unwinder->chain;
+	sample->fields.chain_length = walk->count ? start + walk->count : start - 1;
+	sample->noted_frames = walk->is_plain && walk->count ? walk->count + 1 : 0;
 }
 
 void unwinder_unwind(struct unwinder *unwinder, struct sample *sample)
 {
-	struct ringtap_sample *fields = &sample->fields;
-	uint32_t length = kernel_part(fields);
-
-	if (length)
-		memcpy(unwinder->chain, fields->chain, length * sizeof(uint64_t));
 	struct walk walk;
 
-	walk.space = sample->thread ? sample->thread->space : NULL;
-	walk.time = fields->time;
-	walk.addresses = unwinder->chain + length + 1;
-	walk.stack_pointers = unwinder->stack_pointers;
-	/* That leaves room for the sample's own chain, which a record bounds, and for a root. */
-	walk.limit = CHAIN_LIMIT - RECORD_SIZE_MAX / 8 - 2 * ROOT_FRAMES;
-	walk.count = 0;
-	walk.is_plain = false;
-	sample_set_end(sample,
-		       join(unwinder, sample, &walk, walk_user_stack(unwinder, sample, &walk)));
-
-	if (!walk.count && !sample_in_kernel(sample))
-		walk.addresses[walk.count++] = fields->ip;
-	unwinder->chain[length] = PERF_CONTEXT_USER;
-	fields->chain = unwinder->chain;
-	fields->chain_length = walk.count ? length + 1 + walk.count : length;
-	sample->noted_frames = walk.is_plain && walk.count ? walk.count + 1 : 0;
+	begin_walk(unwinder, sample, &walk);
+	end_walk(unwinder, sample, &walk,
+		 join(unwinder, sample, &walk, walk_user_stack(unwinder, sample, &walk)));
 }
 
 void unwinder_adopt_chain(struct unwinder *unwinder, struct sample *sample)
 {
-	struct ringtap_sample *fields = &sample->fields;
-	const struct address_space *space = sample->thread ? sample->thread->space : NULL;
-	uint32_t first = kernel_part(fields) + 1, length = first + 1;
-	uint64_t *chain = unwinder->chain;
+	const uint32_t leaf = kernel_part(&sample->fields) + 1;
+	struct walk walk;
 
-	if (length > fields->chain_length) {
+	if (leaf >= sample->fields.chain_length) {
 		sample_set_end(sample, sample_in_kernel(sample) ? STACK_END_KERNEL_ONLY
 								: STACK_END_FRAME_POINTERS);
 		return;
 	}
-	memcpy(chain, fields->chain, length * sizeof(*chain));
-	for (; length < fields->chain_length; length++)
-		chain[length] = fields->chain[length] - 1;
-	uint32_t count = length - first;
-	bool is_whole = frame_chain_check(&unwinder->links, &unwinder->cache.source, space,
-					  fields->time, chain + first, &count, true);
+	begin_walk(unwinder, sample, &walk);
+	enum stack_end end = walk_user_stack(unwinder, sample, &walk);
+	uint32_t known = walk.count;
 
-	fields->chain = chain;
-	fields->chain_length = first + count;
-	sample_set_end(sample, is_whole ? STACK_END_ENTRY : STACK_END_FRAME_POINTERS);
+	if (has_run_out(end)) {
+		append_kernel_chain(unwinder, sample, rest_of_kernel_chain(unwinder, sample, &walk),
+				    &walk);
+	} else if (end != STACK_END_ENTRY && end != STACK_END_KERNEL_ONLY) {
+		/* The kernel's chain is all there is, and nothing vouches for it. */
+		walk.addresses[0] = sample->fields.chain[leaf];
+		walk.count = known = 1;
+		append_kernel_chain(unwinder, sample, leaf + 1, &walk);
+	}
+	/* A walk that got further is ended at the same place, so that all stacks have one root. */
+	const bool is_sound =
+		frame_chain_check(&unwinder->links, &unwinder->cache, &walk, 0, known);
+
+	walk.is_plain = false;
+	if (end != STACK_END_ENTRY && end != STACK_END_KERNEL_ONLY)
+		end = is_sound && has_run_out(end) ? STACK_END_ENTRY : STACK_END_FRAME_POINTERS;
+	end_walk(unwinder, sample, &walk, end);
 }

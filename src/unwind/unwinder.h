@@ -2,20 +2,22 @@
 #pragma once
 
 #include "format/sample.h"
-#include "unwind/rule.h"
+#include "unwind/join.h"
 
 struct unwinder;
 
-/* For `longest_gap`, see join.h. Returns NULL if memory ran out. */
-struct unwinder *unwinder_new(struct rule_source source, bool joins, uint64_t longest_gap);
+/*
+ * With `joins`, a stack that is deeper than its window is completed from frame pointers, or else
+ * by `joiner`, which may be NULL. Returns NULL if memory ran out.
+ */
+struct unwinder *unwinder_new(struct rule_source source, bool joins, struct joiner *joiner);
 void unwinder_free(struct unwinder *unwinder);
 /*
  * From now on, appends each place in a file that it meets to `fresh`, at least once. That covers a
  * sample's `noted_frames`, at next to no cost, since only a miss of the rule cache is a new place.
  */
 void unwinder_note_places(struct unwinder *unwinder, struct fresh_places *fresh);
-/* Samples were lost, or will come out of order. */
-void unwinder_lose_track(struct unwinder *unwinder);
+struct rule_cache *unwinder_rules(struct unwinder *unwinder);
 
 /*
  * Sets the sample's chain, which is valid until the next call, and the end of its stack. The
@@ -23,5 +25,8 @@ void unwinder_lose_track(struct unwinder *unwinder);
  */
 void unwinder_unwind(struct unwinder *unwinder, struct sample *sample);
 
-/* The same for a sample whose chain the kernel made from frame pointers. */
+/*
+ * The same for a sample whose chain the kernel made from frame pointers. Its innermost functions
+ * may have no frame records, so it comes with just enough of its stack to unwind those.
+ */
 void unwinder_adopt_chain(struct unwinder *unwinder, struct sample *sample);

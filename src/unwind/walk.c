@@ -1,27 +1,15 @@
 #include "unwind/walk.h"
 
+#include "unwind/untabled.h"
+
 /* What a step gives if there is another frame to go on from. */
 #define GO_ON STACK_END_NONE
 /* Not an end: a rule needs a register that the quick steps did not keep track of. */
 #define START_OVER STACK_END_COUNT
 
-/*
- * Tables can lead in a circle, and make each step on it dear. So a walk is cut once its misses and
- * slow steps have cost so much, in a row's unit. Cached steps only climb, and the window ends them.
- */
+/* The most that a runtime is taken to move the stack pointer for a call. */
 enum {
-	WORK_LIMIT = 4 << 20,
-	SEARCH_COST = 128
-};
-
-/* The frame that the walk has reached. */
-struct frame {
-	uint64_t address;
-	uint64_t sp;
-	uint64_t fp;
-	bool is_exact;	  /* the thread stood at `address`, rather than in a call from there */
-	bool sp_is_bound; /* the true one may be higher: a frame pointer led here */
-	bool has_all;	  /* walker.all is this frame's */
+	ARGUMENTS_LIMIT = 256
 };
 
 struct walker {
@@ -53,16 +41,11 @@ static struct rule find_and_cache(struct rule_cache *cache, const struct address
 	return rule;
 }
 
-static inline struct cached_rule *entry_for(struct rule_cache *cache, uint64_t tag)
-{
-	return &cache->entries[tag * 0x9e3779b97f4a7c15 >> (64 - RULE_CACHE_BITS)];
-}
-
 static inline struct rule rule_at(struct rule_cache *cache, const struct address_space *space,
 				  uint64_t time, uint64_t salt, uint64_t address, bool is_exact)
 {
 	uint64_t tag = (address << 1 | is_exact) ^ salt;
-	struct cached_rule *entry = entry_for(cache, tag);
+	struct cached_rule *entry = rule_cache_entry(cache, tag);
 
 	if (likely(entry->tag == tag))
 		return entry->rule;
@@ -109,47 +92,61 @@ static inline enum stack_end step_by_rule(const struct walker *walker, struct fr
 	return move_to_caller(walker, frame, return_address, top, fp);
 }
 
-/*
- * Whether a frame record that returns there can belong to code without tables. If a function with
- * tables was called, the record is that one's, and the frames in between would vanish unnoticed.
- */
-static bool may_return_to(const struct walker *walker, uint64_t return_address)
+/* Steps by what the generated code itself shows. `otherwise` is the end if it shows nothing. */
+static enum stack_end step_by_code(const struct walker *walker, struct frame *frame,
+				   struct rule rule, enum stack_end otherwise)
 {
-	const struct walk *walk = walker->walk;
-	uint64_t tag = ~(return_address << 1) ^ address_space_salt(walk->space, walk->time);
-	struct cached_rule *entry = entry_for(walker->cache, tag);
+	struct frame caller = *frame;
 
-	if (entry->tag != tag) {
-		const struct mapping *mapping =
-			address_space_find(walk->space, return_address - 1, walk->time);
+	if (!rule_is_quick(rule))
+		return otherwise;
+	if (frame->sp_is_in_doubt && rule.kind == RULE_FROM_STACK_POINTER &&
+	    rule.frame_pointer_slot) {
+		const uint64_t sp =
+			frame->fp - (rule.frame_offset - rule.frame_pointer_slot) * UINT64_C(8);
 
-		if (!mapping)
-			return false;
-		entry->tag = tag;
-		entry->rule.kind =
-			rule_calls_tabled_function(&walker->cache->source, mapping, return_address)
-				? RULE_ROW
-				: RULE_NO_TABLES;
+		if (sp - frame->sp > ARGUMENTS_LIMIT ||
+		    !untabled_has_record(walker->cache, walker->walk, frame->address))
+			return otherwise;
+		caller.sp = sp;
 	}
-	return entry->rule.kind == RULE_NO_TABLES;
+	enum stack_end end = step_by_rule(walker, &caller, rule);
+
+	if (end == STACK_END_WINDOW)
+		return end;
+	/* Code that was interrupted just anywhere, and read later, needs a call to bear it out. */
+	if (end != GO_ON || untabled_call_site(walker->cache, walker->walk, caller.address + 1) <
+				    (frame->is_exact ? CALL_SITE_OTHER : CALL_SITE_PUSHED))
+		return otherwise;
+	if (rule.kind == RULE_FROM_STACK_POINTER && !frame->is_exact && rule.frame_pointer_slot &&
+	    caller.sp - rule.frame_pointer_slot * UINT64_C(8) != frame->fp)
+		untabled_note_lack_of_record(walker->walk, frame->address);
+	*frame = caller;
+	frame->sp_is_in_doubt = rule.kind == RULE_FROM_FRAME_POINTER;
+	return GO_ON;
 }
 
-/* The register may hold anything, so the step counts only if it leads somewhere likely. */
-static enum stack_end step_by_frame_pointer(const struct walker *walker, struct frame *frame)
+static enum stack_end step_without_tables(const struct walker *walker, struct frame *frame)
 {
+	const struct architecture *architecture = walker->architecture;
 	const struct walk *walk = walker->walk;
-	uint64_t return_address, fp, record = frame->fp;
+	struct frame_record record;
+	enum stack_end end = untabled_read_record(walker->cache, walk, frame, &record);
+	/* A function that has yet to save the link register, or never does, leaves no trace. */
+	const bool may_be_leaf = architecture->has_link_register && frame->is_exact &&
+				 (end != GO_ON || walker->all.values[architecture->return_column] !=
+							  record.return_address);
 
-	if (record < frame->sp || record % 8)
-		return STACK_END_NO_RULE;
-	if (!window_load(&walk->window, record, &fp) ||
-	    !window_load(&walk->window, record + 8, &return_address))
-		return record - frame->sp < walk->window.size ? STACK_END_WINDOW
-							      : STACK_END_NO_RULE;
-	if (!may_return_to(walker, return_address & walker->architecture->address_mask))
-		return STACK_END_NO_RULE;
-	move_to_caller(walker, frame, return_address, record + 16, fp);
-	frame->sp_is_bound = walker->architecture->has_link_register;
+	if (end != GO_ON || may_be_leaf) {
+		struct rule rule =
+			untabled_rule(walker->cache, walk, frame->address, frame->is_exact);
+
+		if (end != GO_ON || rule.kind != RULE_NO_TABLES)
+			return step_by_code(walker, frame, rule, end ?: STACK_END_NO_RULE);
+	}
+	move_to_caller(walker, frame, record.return_address, frame->fp + 16, record.frame_pointer);
+	frame->sp_is_bound = architecture->has_link_register;
+	frame->sp_is_in_doubt = true;
 	return GO_ON;
 }
 
@@ -219,7 +216,7 @@ static enum stack_end step_slowly(struct walker *walker, struct frame *frame, ui
 	case RULE_ENTRY:
 		return STACK_END_ENTRY;
 	case RULE_NO_TABLES:
-		return step_by_frame_pointer(walker, frame);
+		return step_without_tables(walker, frame);
 	case RULE_NO_BINARY:
 		return STACK_END_NO_BINARY;
 	default:
@@ -232,16 +229,10 @@ static enum stack_end step_slowly(struct walker *walker, struct frame *frame, ui
 	}
 }
 
-static inline enum stack_end walk_frames(struct walker *walker, struct walk *walk, bool slowly)
+static inline enum stack_end walk_frames(struct walker *walker, struct walk *walk,
+					 struct frame frame, bool slowly)
 {
 	const uint64_t salt = address_space_salt(walk->space, walk->time);
-	struct frame frame = {
-		.address = walk->first.pc,
-		.sp = walk->first.values[walker->architecture->stack_register],
-		.fp = walk->first.values[walker->architecture->frame_register],
-		.is_exact = true,
-		.has_all = true,
-	};
 	enum stack_end end = GO_ON;
 	uint32_t count = 0;
 
@@ -255,8 +246,7 @@ static inline enum stack_end walk_frames(struct walker *walker, struct walk *wal
 		if (!slowly)
 			rule = rule_at(walker->cache, walk->space, walk->time, salt, frame.address,
 				       frame.is_exact);
-		if (likely(rule.kind == RULE_FROM_STACK_POINTER ||
-			   rule.kind == RULE_FROM_FRAME_POINTER)) {
+		if (likely(rule_is_quick(rule))) {
 			end = step_by_rule(walker, &frame, rule);
 		} else if (rule.kind == RULE_ENTRY) {
 			end = STACK_END_ENTRY;
@@ -265,13 +255,13 @@ static inline enum stack_end walk_frames(struct walker *walker, struct walk *wal
 			struct frame next = frame;
 
 			end = rule.kind == RULE_NO_TABLES
-				      ? step_by_frame_pointer(walker, &next)
+				      ? step_without_tables(walker, &next)
 				      : step_slowly(walker, &next, &walk->addresses[count]);
 			frame = next;
 			walk->is_plain = false;
 		}
 	}
-	walk->last_frame_pointer = frame.fp;
+	walk->last = frame;
 	/*
 	 * A return address that lies in no mapping is no frame, and may be any word of the stack.
 	 */
@@ -279,7 +269,7 @@ static inline enum stack_end walk_frames(struct walker *walker, struct walk *wal
 	return end == GO_ON ? STACK_END_TOO_DEEP : end;
 }
 
-enum stack_end walk_stack(struct rule_cache *cache, struct walk *walk)
+enum stack_end walk_resume(struct rule_cache *cache, struct walk *walk, struct frame from)
 {
 	struct walker walker;
 
@@ -288,9 +278,21 @@ enum stack_end walk_stack(struct rule_cache *cache, struct walk *walk)
 	walker.walk = walk;
 	cache->work = 0;
 
-	enum stack_end end = walk_frames(&walker, walk, false);
+	enum stack_end end = walk_frames(&walker, walk, from, false);
 
 	if (unlikely(end == START_OVER))
-		end = walk_frames(&walker, walk, true);
+		end = walk_frames(&walker, walk, from, true);
 	return end == START_OVER ? STACK_END_BAD_FRAME : end;
+}
+
+enum stack_end walk_stack(struct rule_cache *cache, struct walk *walk)
+{
+	const struct architecture *architecture = cache->source.architecture;
+
+	return walk_resume(cache, walk,
+			   (struct frame){ .address = walk->first.pc,
+					   .sp = walk->first.values[architecture->stack_register],
+					   .fp = walk->first.values[architecture->frame_register],
+					   .is_exact = true,
+					   .has_all = true });
 }

@@ -23,9 +23,35 @@ struct rule_cache {
 	struct cached_rule entries[1 << RULE_CACHE_BITS];
 };
 
+static inline struct cached_rule *rule_cache_entry(struct rule_cache *cache, uint64_t tag)
+{
+	return &cache->entries[tag * 0x9e3779b97f4a7c15 >> (64 - RULE_CACHE_BITS)];
+}
+
+/*
+ * Tables can lead in a circle, and make each step on it dear. So a walk is cut once its misses and
+ * slow steps have cost so much, in a row's unit. Cached steps only climb, and the window ends them.
+ */
+enum {
+	WORK_LIMIT = 4 << 20
+};
+
+/* A frame that a walk has reached. */
+struct frame {
+	uint64_t address;
+	uint64_t sp;
+	uint64_t fp;
+	bool is_exact;	     /* the thread stood at `address`, rather than in a call from there */
+	bool sp_is_bound;    /* the true one may be higher: a frame pointer led here */
+	bool sp_is_in_doubt; /* a runtime may have moved it for the call, as HotSpot does for
+				arguments */
+	bool has_all;	     /* the walk knows the other registers too */
+};
+
 struct walk {
 	const struct address_space *space;
 	uint64_t time;
+	int32_t tid; /* through which generated code is read; 0 if the thread is not living */
 	struct window window;
 	struct registers first;
 
@@ -37,9 +63,12 @@ struct walk {
 	uint64_t *stack_pointers;
 	uint32_t limit;
 	uint32_t count;
-	bool is_plain;		     /* every frame had a cached rule from a file */
-	uint64_t last_frame_pointer; /* in the outermost of them */
+	bool is_plain; /* every frame had a cached rule from a file */
+	/* The outermost of them or, if the limit ended the walk, the next. */
+	struct frame last;
 };
 
 /* Fills in the frames. STACK_END_WINDOW means that a word lay outside the window. */
 enum stack_end walk_stack(struct rule_cache *cache, struct walk *walk);
+/* The same from a frame of an earlier walk, in place of `first`. */
+enum stack_end walk_resume(struct rule_cache *cache, struct walk *walk, struct frame from);

@@ -56,13 +56,6 @@ static bool row_after_pushing(struct row *row, int64_t words)
 	return true;
 }
 
-/* A row that cuts the stack, for code in which the frame pointer would lead astray. */
-static bool row_without_way_out(struct row *row)
-{
-	*row = (struct row){ .return_column = REGISTER_COUNT };
-	return true;
-}
-
 /* A lazy stub pushes its number and jumps to the table's first entry, which pushes once more. */
 static bool infer_stub_row(const struct image *image, const struct image_part *table,
 			   uint64_t address, struct row *row)
@@ -114,12 +107,11 @@ static bool infer_clone_row(const struct image *image, uint64_t address, struct 
 	return true;
 }
 
-static bool infer_scanned_row(const struct image *image, uint64_t address, bool is_exact,
-			      struct row *row)
+static bool infer_scanned_row(struct code code, uint64_t address, bool is_exact, struct row *row)
 {
 	struct scanned_frame frame;
 
-	if (!x86_64_scan(image, address + !is_exact, !is_exact, &frame))
+	if (!x86_64_scan(code, address + !is_exact, !is_exact, &frame))
 		return frame.lacks_record && row_without_way_out(row);
 	row_after_pushing(row, 0);
 	row->frame_register = frame.is_from_frame_pointer ? RBP : RSP;
@@ -135,23 +127,36 @@ static bool infer_scanned_row(const struct image *image, uint64_t address, bool 
 	return true;
 }
 
-static bool infer_row(const struct image *image, uint64_t address, bool is_exact, struct row *row)
+static bool follow_code(struct code source, uint64_t address, bool is_exact, struct row *row)
 {
-	const struct image_part *table = code_linkage_table(image, address);
 	unsigned char code[8];
 
-	if (table && is_exact)
-		return infer_stub_row(image, table, address, row);
-	if ((is_exact && infer_clone_row(image, address, row)) ||
-	    infer_scanned_row(image, address, is_exact, row))
+	if (infer_scanned_row(source, address, is_exact, row))
 		return true;
 	/* At a function's start, the frame pointer is still its caller's. */
-	if (!is_exact || !code_read(image, address, code, sizeof(code)))
+	if (!is_exact || code_fetch(source, address, code, sizeof(code)) != sizeof(code))
 		return false;
 	if (code_is(code, ENDBR64 PUSH_RBP MOV_RSP_TO_RBP) ||
 	    code_is(code, PUSH_RBP MOV_RSP_TO_RBP))
 		return row_after_pushing(row, 0);
 	return code_is(code, MOV_RSP_TO_RBP) && row_after_pushing(row, 1);
+}
+
+static bool uses_frame_record(struct code code, uint64_t return_address)
+{
+	struct scanned_frame frame;
+
+	return !x86_64_scan(code, return_address, true, &frame) && frame.uses_frame_pointer;
+}
+
+static bool infer_row(const struct image *image, uint64_t address, bool is_exact, struct row *row)
+{
+	const struct image_part *table = code_linkage_table(image, address);
+
+	if (table && is_exact)
+		return infer_stub_row(image, table, address, row);
+	return (is_exact && infer_clone_row(image, address, row)) ||
+	       follow_code((struct code){ .image = image }, address, is_exact, row);
 }
 
 /* A Go function that has a frame keeps a frame pointer, which survives a switch of stacks. */
@@ -235,6 +240,7 @@ const struct architecture architecture_x86_64 = {
 	.machine = EM_X86_64,
 	/* All but the flags and the segment registers. */
 	.register_mask = 0xff01ff,
+	.frame_mask = 0x1c0,
 	.dwarf_numbers = { RAX, RBX, RCX, RDX, RSI, RDI, RBP, RSP, REGISTER_PC,
 			   [9 ... 15] = REGISTER_NONE, R8, R9, R10, R11, R12, R13, R14, R15,
 			   [24 ... 32] = REGISTER_NONE },
@@ -244,7 +250,11 @@ const struct architecture architecture_x86_64 = {
 	.pc_register = RIP,
 	.address_mask = UINT64_MAX,
 	.infer_row = infer_row,
+	.follow_code = follow_code,
+	.uses_frame_record = uses_frame_record,
+	.follows_call = x86_64_follows_call,
 	.measure_code = x86_64_measure,
+	.may_jump_out = x86_64_may_jump_out,
 	.find_callee = find_callee,
 	.is_goroutine_base = is_goroutine_base,
 	.is_context_base = is_context_base,

@@ -1,6 +1,5 @@
 #include "unwind/x86_64_scan.h"
 
-#include "unwind/architecture.h"
 #include "unwind/x86_64_decode.h"
 
 enum {
@@ -34,8 +33,9 @@ struct path {
 };
 
 struct scan {
-	const struct image *image;
+	struct code code;
 	int budget;
+	bool uses_frame_pointer;
 	uint64_t block_address;
 	size_t block_size;
 	unsigned char block[BLOCK_BYTES];
@@ -143,9 +143,10 @@ static void apply(struct path *path, const struct instruction *it)
 	} else if (opcode == 0xc9) { /* leave */
 		assign(path, ENCODED_RSP, path->fp);
 		pop(path, ENCODED_RBP);
-	} else if ((opcode == 0x39 || opcode == 0x3b) &&
+	} else if ((opcode == 0x39 || opcode == 0x3b) && it->rm != ENCODED_NONE &&
 		   (it->reg == ENCODED_RSP || it->rm == ENCODED_RSP)) {
-		/* A comparison with it ends a loop that moves it, and we pass a loop only once. */
+		/* Comparing it with a register ends a loop that moves it, which we pass only once.
+		 */
 		path->sp.base = UNKNOWN;
 	} else if (!it->is_wide || !apply_move(path, it)) {
 		if (it->written >> ENCODED_RSP & 1)
@@ -162,7 +163,7 @@ static bool fetch(struct scan *scan, uint64_t *address, struct instruction *inst
 	if (skipped >= scan->block_size || scan->block_size - skipped < LONGEST_INSTRUCTION) {
 		skipped = 0;
 		scan->block_address = *address;
-		scan->block_size = code_read_some(scan->image, *address, scan->block, BLOCK_BYTES);
+		scan->block_size = code_fetch(scan->code, *address, scan->block, BLOCK_BYTES);
 	}
 	struct cursor code = cursor_over(scan->block + skipped, scan->block_size - skipped);
 
@@ -226,9 +227,17 @@ static bool follow(struct scan *scan, struct path *path)
 	for (struct instruction it; scan->budget-- > 0 && fetch(scan, &path->address, &it);) {
 		unsigned indirect = it.opcode == 0xff ? it.reg & 7 : 0;
 
+		scan->uses_frame_pointer |=
+			it.base == ENCODED_RBP &&
+			(it.displacement < 0 ||
+			 (it.opcode == 0x8b && it.reg == ENCODED_RBP && !it.displacement)) &&
+			is_same(path->fp, (struct value){ .base = FIRST_FP });
 		if (it.opcode == 0xc3 || (indirect == 4 && it.base == ENCODED_RIP))
 			return true;
-		if (it.opcode == 0xc2 || (indirect >= 3 && indirect != 6))
+		/* A return that drops arguments leaves the caller's stack pointer in doubt. */
+		if (it.opcode == 0xc2)
+			return path->sp.base == FIRST_FP;
+		if (indirect >= 3 && indirect != 6)
 			return false;
 		if (it.opcode == 0xe8 || indirect == 2) {
 			if (!pass_call(path))
@@ -255,10 +264,9 @@ static bool is_plausible(const struct path *path)
 	return path->fp.base == path->sp.base && path->fp.offset < path->sp.offset;
 }
 
-bool x86_64_scan(const struct image *image, uint64_t address, bool follows_call,
-		 struct scanned_frame *frame)
+bool x86_64_scan(struct code code, uint64_t address, bool follows_call, struct scanned_frame *frame)
 {
-	struct scan scan = { .image = image, .budget = INSTRUCTION_LIMIT, .path_count = 1 };
+	struct scan scan = { .code = code, .budget = INSTRUCTION_LIMIT, .path_count = 1 };
 	struct path found = { 0 };
 
 	*frame = (struct scanned_frame){ 0 };
@@ -272,7 +280,10 @@ bool x86_64_scan(const struct image *image, uint64_t address, bool follows_call,
 	while (scan.path_count && (found.sp.base == UNKNOWN || found.has_called)) {
 		struct path path = scan.paths[--scan.path_count];
 
-		if (!follow(&scan, &path))
+		const bool returns = follow(&scan, &path);
+
+		frame->uses_frame_pointer = scan.uses_frame_pointer;
+		if (!returns)
 			continue;
 		frame->lacks_record |= path.sp.base == UNKNOWN &&
 				       (path.took_sp_from_elsewhere || !path.fp.is_loaded);
@@ -290,6 +301,41 @@ bool x86_64_scan(const struct image *image, uint64_t address, bool follows_call,
 	return found.sp.base != UNKNOWN;
 }
 
+bool x86_64_follows_call(struct code code, uint64_t address)
+{
+	unsigned char bytes[7]; /* the longest call, without prefixes */
+	struct instruction it;
+
+	if (code_fetch(code, address - sizeof(bytes), bytes, sizeof(bytes)) != sizeof(bytes))
+		return true;
+	for (size_t length = 2; length <= sizeof(bytes); length++) {
+		struct cursor call = cursor_over(bytes + sizeof(bytes) - length, length);
+
+		if (x86_64_decode(&call, &it) && !cursor_left(&call) &&
+		    (it.opcode == 0xe8 || (it.opcode == 0xff && (it.reg & 7) == 2)))
+			return true;
+	}
+	return false;
+}
+
+static bool is_direct_jump(const struct instruction *it)
+{
+	return is_conditional_jump(it->opcode) || it->opcode == 0xe9 || it->opcode == 0xeb;
+}
+
+bool x86_64_may_jump_out(const struct image *image, uint64_t start, uint64_t size)
+{
+	struct scan scan = { .code.image = image, .budget = INSTRUCTION_LIMIT };
+	struct instruction it;
+
+	for (uint64_t at = start; at - start < size;)
+		if (!scan.budget-- || !fetch(&scan, &at, &it) ||
+		    (it.opcode == 0xff && (it.reg & 7) == 4) ||
+		    (is_direct_jump(&it) && at + (uint64_t)it.immediate - start >= size))
+			return true;
+	return false;
+}
+
 /* A jump through a register may be a switch, whose cases follow it. */
 static bool ends_flow(const struct instruction *it)
 {
@@ -300,7 +346,7 @@ static bool ends_flow(const struct instruction *it)
 
 uint64_t x86_64_measure(const struct image *image, uint64_t address, uint64_t room)
 {
-	struct scan scan = { .image = image };
+	struct scan scan = { .code.image = image };
 	uint64_t at = address, reach = 0; /* the offset of the furthest target of a branch */
 
 	for (struct instruction it; at - address < room;) {
@@ -312,8 +358,7 @@ uint64_t x86_64_measure(const struct image *image, uint64_t address, uint64_t ro
 		}
 		uint64_t target = at + (uint64_t)it.immediate - address;
 
-		if ((is_conditional_jump(it.opcode) || it.opcode == 0xe9 || it.opcode == 0xeb) &&
-		    target < room)
+		if (is_direct_jump(&it) && target < room)
 			reach = MAX(reach, target);
 		if (ends_flow(&it) && reach < at - address)
 			break;

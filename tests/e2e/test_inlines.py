@@ -48,6 +48,18 @@ def demangled(symbols):
     return dict(zip(symbols, names.replace(";", ":").split("\n"), strict=True))
 
 
+def bare_chains(recording, *flags):
+    """As chains(), but without what tells namesakes apart: `script` shows each name as it is."""
+    samples = recording.read("script", "-F", "comm,ip,sym", *flags).stdout.strip().split("\n\n")
+    return {
+        int(address, 16): tuple(
+            frame.split(maxsplit=1)[1].removesuffix(" (inlined)").replace(";", ":")
+            for frame in reversed(frames)
+        )
+        for address, *frames in (sample.split("\n") for sample in samples)
+    }
+
+
 def test_inlined_functions_are_frames_unless_turned_off():
     recording = record("--", workload("inlined"), 60)
     assert recording.stacks().share("main", "work", *CHAIN) > 0.7
@@ -61,7 +73,7 @@ def test_inlined_functions_are_frames_unless_turned_off():
 def test_chains_agree_with_llvm(compiler):
     program = PROGRAMS[compiler]()
     addresses = some_addresses(program)
-    ours = chains(sample_at(program, addresses))
+    ours = bare_chains(sample_at(program, addresses))
     theirs = [
         [frame["FunctionName"] for frame in frames[1:]]
         for frames in ask_llvm(program, addresses, "--no-demangle")
@@ -101,8 +113,8 @@ def test_lines_agree_with_llvm(compiler):
 def test_the_outermost_frame_is_named_as_without_dwarf():
     program = workload("words")
     recording = sample_at(program, some_addresses(program))
-    outermost = {address: chain[:1] for address, chain in chains(recording).items()}
-    assert outermost == chains(recording, "--no-inline")
+    outermost = {address: chain[:1] for address, chain in bare_chains(recording).items()}
+    assert outermost == bare_chains(recording, "--no-inline")
 
 
 def test_a_unit_that_the_address_table_omits_is_found():
@@ -124,7 +136,7 @@ def test_damaged_dwarf_leaves_the_functions_named():
         for _ in range(8):
             contents[offset + chance.randrange(size)] = chance.randrange(256)
         program.write_bytes(contents)
-        assert {chain[0] for chain in chains(recording).values()} == {"work"}
+        assert {chain[0] for chain in bare_chains(recording).values()} == {"work"}
 
 
 def test_rust_names_in_both_schemes_and_a_name_nested_too_deep():

@@ -1,9 +1,13 @@
 """Stacks that are deeper than the kernel's window: joined where that is sound, otherwise cut."""
 
-import pytest
-from harness import Recording, record, run, tool, workload
+import random
+import re
+from pathlib import Path
 
-ROOMY = ("-m", "64M")  # A lost sample breaks the thread that joining follows.
+import pytest
+from harness import WORKLOADS, Recording, record, run, tool, workload
+
+ROOMY = ("-m", "32M")
 
 
 def shares(recording):
@@ -24,10 +28,11 @@ def assert_no_wrong_stack(stacks, depth):
         assert {stack[1] for stack in claimed} == {"_start"}
 
 
-def test_a_stack_of_three_windows_is_joined():
-    recording = record(*ROOMY, "--", workload("deep"), 200, 1024, 100)
-    assert shares(recording)["joined"] > 0.7
-    assert shares(recording)["cut"] < 0.05
+@pytest.mark.threads
+@pytest.mark.parametrize("flags", [(), ("--threads",)], ids=["one-reader", "several"])
+def test_a_stack_of_three_windows_is_joined(flags):
+    recording = record(*flags, "--", workload("deep"), 200, 1024, 300)
+    assert shares(recording)["joined"] > 0.6
     assert_no_wrong_stack(recording.stacks(), 200)
 
 
@@ -37,10 +42,13 @@ def test_joining_can_be_turned_off():
     assert found["cut"] > 0.7
 
 
-def test_raw_stacks_are_joined_on_reading():
-    recording = record(*ROOMY, "--no-unwind", "--", workload("deep"), 200, 1024, 20)
-    assert_no_wrong_stack(recording.stacks(), 200)
-    assert recording.stacks("--no-join").under("heavy").share("[cut]") == 1
+def test_raw_stacks_are_not_completed_from_other_samples():
+    program, perf = workload("deep"), (tool("perf"), "record", "-N", "-B", "--no-bpf-event")
+    beyond_the_window = record("--no-unwind", "--", program, 200, 1024, 10).stacks()
+    assert beyond_the_window.under("heavy").share("[cut]") == 1
+
+    run(*perf, "-o", "theirs.data", "--call-graph", "dwarf,4096", "--", program, 40, 1024, 10)
+    assert Recording(Path("theirs.data")).stacks().under("heavy").share("[cut]") == 1
 
 
 def test_frame_pointers_complete_a_stack_that_was_never_seen_growing():
@@ -72,9 +80,84 @@ def test_callers_that_take_turns_are_not_invented(shape):
     assert wrong.total() < 0.001 * stacks.total()
 
 
+def generate_callers(seed):
+    """A program in which job_K calls one recursion, whose work is always done by leaf_K."""
+    chance = random.Random(seed)
+    frame, count = chance.choice((200, 1000, 3000)), chance.randint(2, 5)
+    # With no tag, the frames of all jobs are the same byte for byte.
+    tag = chance.choice(("0", "0", "job", "++calls", "++calls / 50"))
+    deepest = chance.choice((80_000, 200_000)) // frame
+    jobs = []
+    for job in range(count):
+        depth = chance.choice((deepest, deepest, f"1 + random() % {deepest}", deepest // 10))
+        step = chance.choice((0, 0, 50, 1_000_000 // deepest))
+        bottom = chance.choice((2_000, 50_000, 1_000_000, 20_000_000))
+        nap = chance.choice((0, 0, 0, 200))
+        jobs.append(
+            f"DISTINCT void leaf_{job}(long times) {{ multiply(times); }}\n"
+            f"DISTINCT void job_{job}(long job) {{ leaf = leaf_{job}; step = {step};"
+            f" bottom = {bottom}; nap = {nap}; descend({depth}, {tag}); }}\n"
+        )
+    turns = [job for job in range(count) for _ in range(chance.choice((1, 3, 30)))]
+    return f"""
+        #include <stdlib.h>
+        #include <unistd.h>
+        #include "burn.h"
+        static void (*volatile leaf)(long);
+        static long step, bottom, nap;
+        long calls;
+        ALWAYS_INLINE void multiply(long times) {{
+            for (unsigned long v = 3; times > 0; times--) {{ v *= v; asm volatile("" : "+r"(v)); }}
+        }}
+        DISTINCT void descend(long depth, long tag) {{
+            volatile long frame[{frame // 8}];
+            frame[0] = tag;
+            if (step) leaf(step);
+            if (depth > 1) descend(depth - 1, tag);
+            else if (leaf(bottom), nap) usleep(nap);
+            frame[1] = frame[0];
+        }}
+        {"".join(jobs)}
+        void (*jobs[])(long) = {{ {", ".join(f"job_{job}" for job in range(count))} }};
+        int main(void) {{
+            static const int turns[] = {{ {", ".join(map(str, turns))} }};
+            for (long round = 0; round % 8 || thread_milliseconds() < 600; round++) {{
+                int job = turns[{chance.choice(("round", "random()"))} % {len(turns)}];
+                jobs[job](job);
+            }}
+        }}
+    """
+
+
+def has_wrong_caller(stack):
+    jobs = {name[-1] for name in stack if re.fullmatch(r"(job|leaf)_\d", name)}
+    return len(jobs) > 1
+
+
+def test_no_mix_of_callers_and_descents_gives_wrong_callers():
+    wrong = joined = samples = 0
+    for seed in range(12):
+        Path("jobs.c").write_text(generate_callers(seed))
+        run(tool("gcc"), "-O2", "-I", WORKLOADS, "jobs.c", "-o", "jobs")
+        recording = record("--", "./jobs")
+        stacks = recording.stacks()
+        wrong += stacks.where(has_wrong_caller).total()
+        joined += recording.info()["stacks"]["joined"]
+        samples += stacks.total()
+    assert joined > 0.1 * samples
+    assert wrong < 0.001 * samples
+
+
+def test_a_caller_that_descends_at_once_gets_its_own_time():
+    """The other one descends gradually, which is no evidence about this one."""
+    stacks = record("--", workload("jobs"), 30).stacks()
+    assert stacks.share("export_job") < 0.3
+    assert stacks.share("import_job") > 0.5
+
+
 @pytest.mark.parametrize("flags", [(), ("-z",)], ids=["plain", "compressed"])
 def test_more_frames_than_a_record_holds_are_kept_cheaply(flags):
-    recording = record(*ROOMY, "-F", 8000, *flags, "--", workload("deep"), 9000, 1, 10)
+    recording = record(*ROOMY, *flags, "--", workload("deep"), 9000, 1, 100)
     assert_no_wrong_stack(recording.stacks(), 9000)
     samples = recording.info()["samples"]
     assert recording.path.stat().st_size < 16_000 * samples
@@ -96,7 +179,7 @@ def test_more_frames_than_a_record_holds_are_kept_cheaply(flags):
 
 
 def test_a_deep_file_that_is_cut_keeps_its_first_stacks():
-    recording = record(*ROOMY, "--", workload("deep"), 2000, 1, 10)
+    recording = record(*ROOMY, "--", workload("deep"), 2000, 1, 120)
     half = Recording(recording.path.with_name("half.data"))
     half.path.write_bytes(recording.path.read_bytes()[: recording.path.stat().st_size // 2])
     assert_no_wrong_stack(half.stacks(), 2000)

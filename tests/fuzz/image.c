@@ -28,8 +28,7 @@ enum {
 	IN_KERNEL = 1,
 	HAS_CHAIN = 2,
 	ADOPTS_CHAIN = 4,
-	FOLLOWS_LOSS = 8,
-	HAS_SHORT_WINDOW = 16,
+	HAS_SHORT_WINDOW = 8,
 };
 
 /* Its words have 16 bits, and widen() makes addresses of them. */
@@ -128,8 +127,6 @@ static void take_sample(struct unwinder *unwinder, const struct architecture *ar
 	chain[KERNEL_CHAIN - 1] = widen(moment->others, 0);
 	fill_registers(architecture, moment, STACK + 8 * first, registers);
 	process_table_place(processes, &sample);
-	if (moment->flags & FOLLOWS_LOSS)
-		unwinder_lose_track(unwinder);
 	(moment->flags & ADOPTS_CHAIN ? unwinder_adopt_chain : unwinder_unwind)(unwinder, &sample);
 	REQUIRE(sample.fields.chain_length <= CHAIN_LIMIT);
 	REQUIRE(sample.end > STACK_END_NONE && sample.end < STACK_END_COUNT);
@@ -138,8 +135,8 @@ static void take_sample(struct unwinder *unwinder, const struct architecture *ar
 static void play(const struct scene *scene, const struct architecture *architecture,
 		 const struct process_table *processes)
 {
-	struct unwinder *unwinder =
-		unwinder_new((struct rule_source){ architecture, processes->binaries }, true, 0);
+	struct unwinder *unwinder = unwinder_new(
+		(struct rule_source){ architecture, processes->binaries, false }, true, NULL);
 	size_t period = 1 + scene->period % PATTERN_WORDS;
 	uint64_t stack[STACK_WORDS] = { 0 };
 

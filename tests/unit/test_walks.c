@@ -161,7 +161,7 @@ static void step_through(const char *library, const char *stand_in)
 	trial.library = library;
 	trial.stand_in = stand_in;
 	trial.stack_top = (uintptr_t) * (void **)dlsym(RTLD_DEFAULT, "__libc_stack_end");
-	trial.cache.source = (struct rule_source){ architecture_native(), binaries };
+	trial.cache.source = (struct rule_source){ architecture_native(), binaries, false };
 	backtrace(&frame, 1); /* The first call loads a library. */
 	assert_true(process_table_init(&trial.processes, binaries));
 	assert_true(proc_describe_process(getpid(), 0, note, &trial.processes));
