@@ -148,6 +148,7 @@ static json_t *describe_nameless(const struct report *report)
 		[RINGTAP_NAMELESS_REPLACED] = "replaced",
 		[RINGTAP_NAMELESS_OTHER_KERNEL] = "other_kernel",
 		[RINGTAP_NAMELESS_STRIPPED] = "stripped",
+		[RINGTAP_NAMELESS_NOT_ELF] = "not_elf",
 	};
 	json_t *list = json_array();
 

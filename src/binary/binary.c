@@ -1,48 +1,19 @@
-#include "binary/binary.h"
-
-#include <pthread.h>
+/* A store's binaries: one for each key, found again from any mapping of it. */
 #include <stdio.h>
-#include <sys/resource.h>
 #include <sys/utsname.h>
 
-#include "base/intern.h"
+#include "binary/edition.h"
 #include "binary/locate.h"
-
-enum {
-	/* Beyond this many, the file unused for longest is closed. Its path may find it again. */
-	OPEN_IMAGE_LIMIT = 768,
-	/* The limit falls so as to leave these for other work, but not below the next. */
-	SPARE_DESCRIPTORS = 16,
-	LEAST_OPEN_IMAGES = 4
-};
+#include "binary/store.h"
 
 #define KERNEL_PATH "[kernel.kallsyms]"
 
-struct binary_store {
-	pthread_mutex_t lock;
-	bool live;
-	struct search search;
-	struct intern_table keys;
-	VECTOR(struct binary *) by_key;
-	VECTOR(struct binary *) binaries; /* by index; NULL where one was forgotten */
-	size_t first_gap;		  /* no index below this is free */
-	VECTOR(struct binary *) open;
-	size_t open_limit;
-	atomic_int shortage; /* the errno that has kept a file from being opened, or 0 */
-	bool told_shortage;
-	struct log log; /* of a store that reads a recording */
-	uint64_t uses;
-	struct intern_table expected_paths;
-	VECTOR(struct build_id) expected_ids;
-	struct jit_files *jit_files;
-	struct arena memory;
-};
-
-/* What tells binaries apart. The path counts only without a build id. */
+/* What tells binaries apart. The inode counts only without a build id. */
 struct key {
 	uint64_t inode;
 	int32_t pid;
 	uint32_t kind;
+	uint32_t edition;
 	uint8_t build_id[BUILD_ID_MAX];
 	char path[4096];
 };
@@ -55,7 +26,7 @@ struct binary_store *binary_store_new(bool live)
 		return NULL;
 	pthread_mutex_init(&store->lock, NULL);
 	store->live = live;
-	store->open_limit = OPEN_IMAGE_LIMIT;
+	store->merges_copies = live;
 	return take(store);
 }
 
@@ -71,6 +42,8 @@ void binary_store_free(struct binary_store *store)
 	vector_release(&store->by_key);
 	vector_release(&store->binaries);
 	vector_release(&store->expected_ids);
+	map_release(&store->by_stamp);
+	map_release(&store->by_build_id);
 	debuginfod_free(store->search.servers);
 	intern_release(&store->keys);
 	intern_release(&store->expected_paths);
@@ -85,6 +58,11 @@ bool binary_store_search_widely(struct binary_store *store, const char *root, co
 	store->log = *log;
 	return (!root || (store->search.root = arena_copy(&store->memory, root, strlen(root)))) &&
 	       (store->search.servers = debuginfod_new(log));
+}
+
+void binary_store_merge_copies(struct binary_store *store)
+{
+	store->merges_copies = true;
 }
 
 void binary_store_expect_kernel(struct binary_store *store, const char *release,
@@ -141,62 +119,6 @@ bool binary_store_expect(struct binary_store *store, const char *path, const str
 	return stored;
 }
 
-/* The kernel hands out the lowest free number, so a high one shows that few are left. */
-static bool is_among_last_descriptors(int fd)
-{
-	struct rlimit limit;
-
-	return !getrlimit(RLIMIT_NOFILE, &limit) &&
-	       (rlim_t)fd + SPARE_DESCRIPTORS >= limit.rlim_cur;
-}
-
-static bool is_shortage(int cause)
-{
-	return cause == EMFILE || cause == ENFILE || cause == ENOMEM;
-}
-
-void binary_store_tell_troubles(struct binary_store *store, const struct log *log)
-{
-	int cause = store->shortage;
-
-	jit_files_tell_refusal(store->jit_files, log);
-	if (!cause || store->told_shortage)
-		return;
-	store->told_shortage = true;
-	log_warning(log, "%s ran out, so stacks may be cut and names missing: raise the limit (%s)",
-		    cause == ENOMEM ? "memory" : "descriptors",
-		    cause == ENOMEM ? "ulimit -v" : "ulimit -n");
-}
-
-void binary_store_tell_reader(struct binary_store *store)
-{
-	if (store->log.write)
-		binary_store_tell_troubles(store, &store->log);
-}
-
-/* Takes over the reference. Without one, errno says why. */
-static void keep_open(struct binary_store *store, struct binary *binary, struct image *image)
-{
-	if (!image && is_shortage(errno))
-		store->shortage = errno;
-	if (image && is_among_last_descriptors(image->fd))
-		store->open_limit = MAX(store->open.count, LEAST_OPEN_IMAGES);
-	if (image && store->open.count >= store->open_limit) {
-		struct binary **oldest = store->open.items;
-
-		vector_for_each(other, &store->open)
-			if ((*other)->last_use < (*oldest)->last_use)
-				oldest = other;
-		image_release(&(*oldest)->image);
-		*oldest = store->open.items[--store->open.count];
-	}
-	if (image && !vector_push(&store->open, binary)) {
-		image_release(&image);
-		store->shortage = ENOMEM;
-	}
-	binary->image = image;
-}
-
 /* Some JITs map a memfd or an unlinked file twice, to write through one and run the other. */
 static bool may_be_jit(const struct binary_origin *origin, enum binary_kind kind)
 {
@@ -230,6 +152,7 @@ static struct binary *new_binary(const struct binary_origin *origin, const struc
 						      : path,
 		.build_id = origin->build_id,
 		.inode = key->inode,
+		.edition = key->edition,
 		.pid = may_be_jit(origin, key->kind) ? origin->pid : 0,
 	};
 	return binary;
@@ -248,19 +171,33 @@ static struct binary *give_index(struct binary_store *store, struct binary *give
 	return store->binaries.items[store->first_gap] = take(binary);
 }
 
+static bool add_twin(struct binary_store *store, struct binary *binary)
+{
+	const uint64_t key = hash_bytes(binary->build_id.bytes, BUILD_ID_MAX);
+
+	if (binary->kind != BINARY_FILE || !binary->build_id.size)
+		return true;
+	binary->twin = map_pointer(&store->by_build_id, key);
+	return map_set_pointer(&store->by_build_id, key, binary);
+}
+
 static struct binary *find_or_add(struct binary_store *store, const struct binary_origin *origin)
 {
-	enum binary_kind kind = kind_of(origin);
-	bool by_path = kind != BINARY_KERNEL && kind != BINARY_ANONYMOUS && !origin->build_id.size;
+	const enum binary_kind kind = kind_of(origin);
+	const bool is_named = kind != BINARY_KERNEL && kind != BINARY_ANONYMOUS;
+	const bool by_id = is_named && origin->build_id.size;
+	const bool by_path = is_named && (!by_id || origin->edition ||
+					  (kind == BINARY_FILE && !store->merges_copies));
 	size_t path_size = by_path ? strnlen(origin->path, sizeof(((struct key *)0)->path)) : 0;
 	struct key key;
 	uint32_t index;
 
 	key.kind = kind;
 	key.pid = kind == BINARY_ANONYMOUS ? origin->pid : 0;
-	key.inode = by_path ? origin->inode : 0;
+	key.inode = is_named && !by_id ? origin->inode : 0;
+	key.edition = kind == BINARY_FILE ? origin->edition : EDITION_UNKNOWN;
 	memset(key.build_id, 0, BUILD_ID_MAX);
-	if (kind != BINARY_KERNEL && kind != BINARY_ANONYMOUS)
+	if (by_id)
 		memcpy(key.build_id, origin->build_id.bytes, BUILD_ID_MAX);
 	memcpy(key.path, origin->path, path_size);
 	if (!intern(&store->keys, &key, offsetof(struct key, path) + path_size, &index) ||
@@ -268,23 +205,85 @@ static struct binary *find_or_add(struct binary_store *store, const struct binar
 		return NULL;
 	struct binary **binary = &store->by_key.items[index];
 
-	return *binary ?: (*binary = give_index(store, new_binary(origin, &key)));
+	if (*binary)
+		return *binary;
+	*binary = give_index(store, new_binary(origin, &key));
+	return *binary && add_twin(store, *binary) ? *binary : NULL;
 }
 
-static void open_live(struct binary_store *store, struct binary *binary,
-		      const struct binary_origin *origin)
+/* The first edition that is new, or that has been this file's. */
+static struct binary *find_edition(struct binary_store *store, struct binary_origin origin,
+				   const struct image *image)
 {
-	struct image *image = NULL;
+	const uint64_t hash = edition_hash_of_names(image);
+	struct binary *binary;
 
+	origin.build_id = image->build_id;
+	origin.edition = edition_of(image);
+	while ((binary = find_or_add(store, &origin)) && binary->hash_of_names &&
+	       binary->hash_of_names != hash && ++origin.edition % EDITION_COPIES)
+		;
+	if (binary)
+		binary->hash_of_names = hash;
+	return binary;
+}
+
+static uint64_t key_of_stamp(uint64_t stamp, const char *path)
+{
+	return stamp ^ hash_bytes(path, strlen(path));
+}
+
+/* A file that is known, and has not changed since, is not read again. */
+static struct binary *find_by_stamp(struct binary_store *store, const struct binary_origin *origin)
+{
+	struct binary *binary =
+		map_pointer(&store->by_stamp, key_of_stamp(locate_stamp(origin), origin->path));
+
+	if (!binary || !binary->image)
+		return NULL;
+	return (origin->build_id.size ? build_id_equal(&origin->build_id, &binary->build_id)
+				      : origin->inode == binary->image->inode)
+		       ? binary
+		       : NULL;
+}
+
+static struct binary *find_live_file(struct binary_store *store, struct binary_origin origin)
+{
+	struct binary *binary = find_by_stamp(store, &origin);
+	bool has_changed;
+
+	if (binary)
+		return binary;
 	errno = 0;
-	if (binary->kind == BINARY_FILE)
-		image = locate_through_process(origin);
+	AUTO(image_release) struct image *image = locate_through_process(&origin, &has_changed);
+
+	if (!image) {
+		open_files_add(store, NULL, NULL);
+		origin.edition = has_changed ? EDITION_LOST : EDITION_UNKNOWN;
+		return find_or_add(store, &origin);
+	}
+	if (!(binary = find_edition(store, origin, image)) ||
+	    !map_set_pointer(&store->by_stamp, key_of_stamp(image->stamp, origin.path), binary))
+		return NULL;
+	if (!binary->image)
+		open_files_add(store, binary, take(image));
+	return binary;
+}
+
+static struct binary *find_live(struct binary_store *store, const struct binary_origin *origin)
+{
+	if (kind_of(origin) == BINARY_FILE)
+		return find_live_file(store, *origin);
+	struct binary *binary = find_or_add(store, origin);
+
 	/* A 32-bit process has another vDSO than ours, and no room above 4 GB. */
-	else if (binary->kind == BINARY_VDSO && origin->start > UINT32_MAX)
-		image = image_open_vdso();
-	if (image && !binary->build_id.size)
-		binary->build_id = image->build_id;
-	keep_open(store, binary, image);
+	if (binary && binary->kind == BINARY_VDSO && !binary->image && origin->start > UINT32_MAX) {
+		errno = 0;
+		open_files_add(store, binary, image_open_vdso());
+		if (binary->image && !binary->build_id.size)
+			binary->build_id = binary->image->build_id;
+	}
+	return binary;
 }
 
 struct binary *binary_store_find(struct binary_store *store, const struct binary_origin *given)
@@ -293,16 +292,14 @@ struct binary *binary_store_find(struct binary_store *store, const struct binary
 	uint32_t number;
 
 	pthread_mutex_lock(&store->lock);
-	if (!origin.build_id.size && store->expected_ids.count &&
+	if (!origin.build_id.size && !origin.edition && store->expected_ids.count &&
 	    expect_path(store, origin.path, &number))
 		origin.build_id = store->expected_ids.items[number];
-	struct binary *binary = find_or_add(store, &origin);
+	struct binary *binary = (store->live ? find_live : find_or_add)(store, &origin);
 
 	if (binary) {
 		binary->last_use = ++store->uses;
 		binary->mapped_low |= origin.start && origin.start <= UINT32_MAX;
-		if (store->live && !binary->image)
-			open_live(store, binary, &origin);
 	}
 	pthread_mutex_unlock(&store->lock);
 	return binary && jit_files_note(store->jit_files, &origin, binary->pid) ? binary : NULL;
@@ -325,12 +322,11 @@ bool binary_store_keep_only(struct binary_store *store, const struct map *kept)
 	}
 	intern_release(&store->keys);
 	store->keys = keys;
-	for (size_t i = store->open.count; i-- > 0;) {
-		if (map_number(kept, (uintptr_t)store->open.items[i]))
-			continue;
-		image_release(&store->open.items[i]->image);
-		store->open.items[i] = store->open.items[--store->open.count];
-	}
+	for (size_t i = store->open.count; i-- > 0;)
+		if (!map_number(kept, (uintptr_t)store->open.items[i]))
+			open_files_close(store, i);
+	map_release(&store->by_stamp);
+	map_release(&store->by_build_id);
 	vector_for_each(binary, &store->by_key) {
 		if (map_number(kept, (uintptr_t)*binary)) {
 			store->by_key.items[count++] = *binary;
@@ -341,6 +337,9 @@ bool binary_store_keep_only(struct binary_store *store, const struct map *kept)
 	}
 	store->by_key.count = count;
 	store->first_gap = 0;
+	vector_for_each(binary, &store->by_key)
+		if (!add_twin(store, *binary))
+			return false;
 	return true;
 }
 
@@ -363,21 +362,4 @@ struct binary *binary_store_at(struct binary_store *store, uint32_t index)
 		binary = store->binaries.items[index];
 	pthread_mutex_unlock(&store->lock);
 	return binary;
-}
-
-struct image *binary_store_image(struct binary_store *store, struct binary *binary)
-{
-	pthread_mutex_lock(&store->lock);
-	if (!binary->image && !binary->missing && binary_has_file(binary)) {
-		errno = 0;
-		keep_open(store, binary,
-			  locate_by_path(binary, &store->search, &binary->mismatched));
-		binary->missing = !binary->image;
-	}
-	binary->last_use = ++store->uses;
-	struct image *image = image_hold(binary->image);
-
-	pthread_mutex_unlock(&store->lock);
-	binary_store_tell_reader(store);
-	return image;
 }

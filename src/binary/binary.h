@@ -1,6 +1,7 @@
 /*
- * Binaries: whatever code was mapped from. A store has one for each build id, however many
- * processes map it, and finds the file behind it. A file is used only if it is the one that ran.
+ * Binaries: whatever code was mapped from. A store has one for each path, build id and edition,
+ * however many processes map it, and finds the file behind it. A file is used only if it is the
+ * one that ran, and only while it stays so.
  *
  * A binary lives until its store drops it. Any thread may call any function here.
  */
@@ -11,26 +12,37 @@
 #include "binary/jit_files.h"
 #include "binary/search.h"
 
+/* These numbers are stored in recordings: add, and never change. */
 enum binary_kind {
-	BINARY_FILE,
-	BINARY_VDSO,
-	BINARY_KERNEL,
-	BINARY_MODULE,
-	BINARY_ANONYMOUS, /* one process's memory without a file: code made at run time */
-	BINARY_OTHER,	  /* [stack], [vsyscall], [unknown] and the like */
+	BINARY_FILE = 0,
+	BINARY_VDSO = 1,
+	BINARY_KERNEL = 2,
+	BINARY_MODULE = 3,
+	BINARY_ANONYMOUS = 4, /* one process's memory without a file: code made at run time */
+	BINARY_OTHER = 5,     /* [stack], [vsyscall], [unknown] and the like */
 };
 
 /* What a mapping says of its origin. */
 struct binary_origin {
 	const char *path;
 	struct build_id build_id;
-	uint64_t inode; /* tells files without a build id apart; 0 if unknown */
+	uint64_t inode;	  /* tells files without a build id apart; 0 if unknown */
+	uint32_t edition; /* see edition.h */
 	bool in_kernel;
 	/* The mapping itself, through which a live process's file can be reached. */
 	int32_t pid;
 	int32_t tid;
 	uint64_t start;
 	uint64_t end;
+	uint64_t date; /* when it was made, in nanoseconds since 1970; 0 if it was made just now */
+};
+
+/* Why a binary has no file. */
+enum absence {
+	ABSENCE_NONE, /* it has one, or has not been looked for */
+	ABSENCE_MISSING,
+	ABSENCE_REPLACED,
+	ABSENCE_NOT_ELF,
 };
 
 struct binary {
@@ -40,6 +52,7 @@ struct binary {
 	const char *name; /* the path's last part */
 	struct build_id build_id;
 	uint64_t inode;
+	uint32_t edition;
 	int32_t pid; /* of the process that made it, if its code may be a JIT's; or 0 */
 	/* Of one function that the kernel made, such as a BPF program. The path is its name. */
 	uint64_t function_start;
@@ -54,8 +67,11 @@ struct binary {
 	/* Under the store's lock. */
 	struct image *image;
 	uint64_t last_use;
-	bool missing;	 /* it was looked for, and not found */
-	bool mismatched; /* another build lies at its path */
+	uint64_t checked_in;	/* the round in which the image was last seen to be intact */
+	uint64_t hash_of_names; /* in a live store: see edition.h */
+	struct binary *twin;	/* another with its build id; they form a list */
+	enum absence absence;
+	bool is_sampled;
 	bool mapped_low; /* below 4 GB, as the vDSO of a 32-bit process is */
 };
 
@@ -77,6 +93,8 @@ void binary_store_free(struct binary_store *store);
  */
 MUST_CHECK bool binary_store_search_widely(struct binary_store *store, const char *root,
 					   const struct log *log);
+/* For a recording whose copies of one build share a binary, as in files without editions. */
+void binary_store_merge_copies(struct binary_store *store);
 /* Says which kernel was recorded, as uname(2) has it. Either text may be NULL. */
 void binary_store_expect_kernel(struct binary_store *store, const char *release,
 				const char *machine);
@@ -89,7 +107,7 @@ MUST_CHECK bool binary_store_expect(struct binary_store *store, const char *path
 struct binary *binary_store_find(struct binary_store *store, const struct binary_origin *given);
 /*
  * Frees the binaries whose addresses are not keys of `kept`, whose indexes will be used again. No
- * other thread may be using the store. If memory runs out, it changes nothing and returns false.
+ * other thread may be using the store. Returns false if memory ran out.
  */
 MUST_CHECK bool binary_store_keep_only(struct binary_store *store, const struct map *kept);
 struct jit_files *binary_store_jit_files(const struct binary_store *store);
@@ -99,6 +117,12 @@ size_t binary_store_count(const struct binary_store *store);
 struct binary *binary_store_at(struct binary_store *store, uint32_t index);
 /* A reference to the binary's file, or NULL if that cannot be had. */
 struct image *binary_store_image(struct binary_store *store, struct binary *binary);
+/* The same, or the file of another copy of that build if this one is stripped and that is not. */
+struct image *binary_store_richest_image(struct binary_store *store, struct binary *binary);
+/* Its names will be needed, so a live store keeps its file safe from being overwritten. */
+void binary_store_note_sampled(struct binary_store *store, struct binary *binary);
+/* Has each file checked again when it is next used. For the one thread that finds binaries. */
+void binary_store_next_round(struct binary_store *store);
 /* Warns, once each, of a shortage of descriptors or memory and of a refused JIT file. One thread.
  */
 void binary_store_tell_troubles(struct binary_store *store, const struct log *log);

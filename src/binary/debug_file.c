@@ -121,17 +121,9 @@ struct image *debug_file_find(const struct search *search, struct image *image, 
 		?: try_file(&wanted, debuginfod_fetch(search->servers, DEBUGINFOD_DEBUG_FILE, id), path);
 }
 
-char *debug_file_real_path(const struct image *debug)
-{
-	char link[32];
-
-	snprintf(link, sizeof(link), "/proc/self/fd/%d", debug->fd);
-	return realpath(link, NULL);
-}
-
 static int open_beside(const struct image *debug, const char *path)
 {
-	AUTO_FREE char *real = debug_file_real_path(debug);
+	AUTO_FREE char *real = image_real_path(debug);
 
 	return real ? search_open(&(struct search){ 0 }, "%.*s%s", folder_length(real), real, path)
 		    : -1;

@@ -12,7 +12,5 @@ struct image *debug_file_find(const struct search *search, struct image *image,
 /* The file of DWARF that dwz has moved out of `debug`, which knows it by a path and a build id. */
 struct image *debug_file_find_shared(const struct search *search, const struct image *debug,
 				     const char *path, const struct build_id *id);
-/* Where the file really lies, from where its relative paths count; to be freed. Or NULL. */
-char *debug_file_real_path(const struct image *debug);
 /* MiniDebugInfo: a symbol table that is packed inside the binary. */
 struct image *debug_file_unpack(const struct image *image);

@@ -1,12 +1,16 @@
 #include "binary/image.h"
 
+#include <fcntl.h>
 #include <gelf.h>
 #include <link.h>
+#include <stdio.h>
 #include <sys/auxv.h>
-#include <sys/stat.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
 
 #include "base/cursor.h"
 #include "base/file.h"
+#include "base/intern.h"
 
 /* So much may be read or unpacked of any file, however little it holds. */
 #define FREE_SIZE ((uint64_t)32 * MIB)
@@ -236,6 +240,15 @@ static bool read_sections(struct image *image, Elf *elf)
 	return true;
 }
 
+uint64_t file_stamp(const struct stat *status)
+{
+	const uint64_t facts[] = { status->st_dev, status->st_ino, (uint64_t)status->st_size,
+				   (uint64_t)status->st_mtim.tv_sec,
+				   (uint64_t)status->st_mtim.tv_nsec };
+
+	return hash_bytes(facts, sizeof(facts));
+}
+
 static bool read_headers(struct image *image)
 {
 	struct stat status;
@@ -244,7 +257,8 @@ static bool read_headers(struct image *image)
 	if (fstat(image->fd, &status))
 		return false;
 	image->inode = status.st_ino;
-	image->modified = status.st_mtime;
+	image->modified = status.st_mtim;
+	image->stamp = file_stamp(&status);
 	image->file_size = (uint64_t)status.st_size;
 	AUTO(image_close_elf) Elf *elf = begin_elf(image);
 
@@ -306,10 +320,42 @@ void image_release(struct image **pointer)
 		image->free_unwind_tables(image->unwind_tables);
 	pthread_mutex_destroy(&image->unwind_lock);
 	close(image->fd);
+	free(image->real_path);
 	vector_release(&image->segments);
 	vector_release(&image->sections);
 	arena_release(&image->names);
 	free(image);
+}
+
+bool image_is_intact(const struct image *image)
+{
+	struct stat status;
+
+	return image->real_path ||
+	       (!fstat(image->fd, &status) && file_stamp(&status) == image->stamp);
+}
+
+char *image_real_path(const struct image *image)
+{
+	char link[32];
+
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", image->fd);
+	return image->real_path ? strdup(image->real_path) : realpath(link, NULL);
+}
+
+/* The copy takes the place of the descriptor, so threads that are reading notice nothing. */
+bool image_detach(struct image *image)
+{
+	AUTO_CLOSE int copy = memfd_create("ringtap-binary", MFD_CLOEXEC);
+	AUTO_FREE char *path = image_real_path(image) ?: strdup(image->path);
+	off_t offset = 0;
+
+	if (copy < 0 || !path ||
+	    sendfile(copy, image->fd, &offset, image->file_size) != (ssize_t)image->file_size ||
+	    !image_is_intact(image))
+		return false;
+	image->real_path = take(path);
+	return dup3(copy, image->fd, O_CLOEXEC) >= 0;
 }
 
 const struct image_part *image_section(const struct image *image, const char *name)

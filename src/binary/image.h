@@ -12,6 +12,7 @@
 #include <libelf.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/stat.h>
 
 #include "base/arena.h"
 #include "base/build_id.h"
@@ -27,10 +28,14 @@ struct image_part {
 	bool compressed;
 };
 
+/* A hash of what changes when a file is written, or another takes its place. */
+uint64_t file_stamp(const struct stat *status);
+
 struct image {
 	atomic_uint references;
 	int fd;
-	char *path; /* where it was found */
+	char *path;		 /* where it was found */
+	char *_Atomic real_path; /* once it is detached: where its file lay, without links */
 	uint16_t machine;
 	bool is_64_bit;
 	bool swapped;
@@ -39,7 +44,8 @@ struct image {
 	uint64_t entry;
 	uint64_t inode;
 	uint64_t file_size;
-	int64_t modified;    /* in seconds since 1970 */
+	struct timespec modified;
+	uint64_t stamp;
 	uint64_t read_limit; /* its size without holes, and some more */
 	struct build_id build_id;
 	VECTOR(struct image_part) segments; /* those that are loaded */
@@ -60,6 +66,14 @@ struct image *image_open_vdso(void);
 struct image *image_hold(struct image *image);
 /* Gives up one reference, and sets the pointer to NULL. For AUTO(). */
 void image_release(struct image **pointer);
+
+/* Whether the file is as it was when it was opened. If not, what was read of it may be another's.
+ */
+bool image_is_intact(const struct image *image);
+/* Where its file lies, without links; to be freed. Or NULL. */
+char *image_real_path(const struct image *image);
+/* Goes on with a copy in memory, which nobody can overwrite. Returns whether that worked. */
+bool image_detach(struct image *image);
 
 const struct image_part *image_section(const struct image *image, const char *name);
 /* The contents of a section, decompressed; to be freed. Or NULL. */

@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/map.h"
+#include "base/procfs.h"
 #include "base/thread.h"
 #include "binary/binary.h"
 
@@ -119,7 +120,7 @@ static int open_folder_of(int32_t tid)
 {
 	char path[48];
 
-	snprintf(path, sizeof(path), "/proc/%d/root/tmp", tid);
+	snprintf(path, sizeof(path), "/proc/%d/root/tmp", procfs_id(tid));
 	return open(path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 }
 
@@ -143,7 +144,7 @@ static int64_t last_number(const char *status, const char *label, int64_t otherw
 
 static time_t start_time_of(int32_t pid, time_t otherwise)
 {
-	AUTO_FREE char *line = file_text("/proc/%d/stat", pid);
+	AUTO_FREE char *line = procfs_text(pid, "stat");
 	const char *at = line ? strrchr(line, ')') : NULL;
 
 	for (int field = 2; at && field < 22; field++)
@@ -156,7 +157,7 @@ static time_t start_time_of(int32_t pid, time_t otherwise)
 
 static void look_at(struct jit_files *files, struct jit_process *process, int32_t pid, int32_t tid)
 {
-	AUTO_FREE char *status = file_text("/proc/%d/status", tid);
+	AUTO_FREE char *status = procfs_text(tid, "status");
 	AUTO_CLOSE int folder = open_folder_of(tid);
 
 	if (!status)
@@ -209,7 +210,7 @@ static bool note_dump(struct jit_files *files, struct jit_process *process,
 
 	if (process->dump_path && strcmp(process->dump_path, origin->path) == 0)
 		return true;
-	snprintf(root, sizeof(root), "/proc/%d/root", origin->tid);
+	snprintf(root, sizeof(root), "/proc/%d/root", procfs_id(origin->tid));
 	/* The kernel gives a path without links, so any that is there now was planted since. */
 	if (process->was_seen_alive)
 		process->dump_ticket =

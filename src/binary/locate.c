@@ -7,32 +7,53 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/procfs.h"
+#include "base/thread.h"
+#include "binary/edition.h"
 
-/* Takes over `fd`. Devices are not compared, as overlay file systems report two for one file. */
-static struct image *open_if_same(int fd, const char *path, const struct build_id *id,
-				  uint64_t inode)
+/* Devices are not compared, as overlay file systems report two for one file. */
+static bool is_same(const struct image *image, const struct build_id *id, uint64_t inode)
 {
-	AUTO(image_release) struct image *image = image_open(fd, path);
+	return id->size ? build_id_equal(id, &image->build_id) : !inode || inode == image->inode;
+}
 
-	if (!image)
+static bool is_after(struct timespec time, uint64_t date)
+{
+	const uint64_t nanoseconds = (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
+
+	/* A time in the future is another machine's, and says nothing. */
+	return date && nanoseconds > date && nanoseconds <= clock_now(CLOCK_REALTIME);
+}
+
+struct attempt {
+	const struct binary_origin *origin;
+	int32_t id; /* of its thread in /proc */
+	bool has_changed;
+};
+
+/* Takes over `fd`. A file that was found by its name may also have been renamed to it since. */
+static struct image *try_file(struct attempt *attempt, int fd, bool is_by_name)
+{
+	const struct binary_origin *origin = attempt->origin;
+	AUTO(image_release) struct image *image = image_open(fd, origin->path);
+	struct stat status;
+
+	if (!image || !is_same(image, &origin->build_id, origin->inode) ||
+	    fstat(image->fd, &status))
 		return NULL;
-	if (id->size ? build_id_equal(id, &image->build_id) : !inode || inode == image->inode)
+	if (!is_after(is_by_name ? status.st_ctim : status.st_mtim, origin->date))
 		return take(image);
+	attempt->has_changed = true;
 	return NULL;
 }
 
-static struct image *open_origin(int fd, const struct binary_origin *origin)
-{
-	return open_if_same(fd, origin->path, &origin->build_id, origin->inode);
-}
-
 /* A library that was loaded from a memfd, or deleted, may still be open in the process. */
-static struct image *locate_among_descriptors(const struct binary_origin *origin)
+static struct image *locate_among_descriptors(struct attempt *attempt)
 {
 	char path[PATH_MAX], target[PATH_MAX];
 	struct image *image = NULL;
 
-	snprintf(path, sizeof(path), "/proc/%d/fd", origin->tid);
+	snprintf(path, sizeof(path), "/proc/%d/fd", attempt->id);
 	DIR *folder = opendir(path);
 
 	if (!folder)
@@ -42,38 +63,67 @@ static struct image *locate_among_descriptors(const struct binary_origin *origin
 			readlinkat(dirfd(folder), entry->d_name, target, sizeof(target) - 1);
 
 		target[MAX(length, 0)] = '\0';
-		if (strcmp(target, origin->path) != 0)
+		if (strcmp(target, attempt->origin->path) != 0)
 			continue;
-		snprintf(path, sizeof(path), "/proc/%d/fd/%s", origin->tid, entry->d_name);
-		image = open_origin(file_open_regular(path), origin);
+		snprintf(path, sizeof(path), "/proc/%d/fd/%s", attempt->id, entry->d_name);
+		image = try_file(attempt, file_open_regular(path), false);
 	}
 	closedir(folder);
 	return image;
 }
 
 /* Paths go through the thread and not the process, whose main thread may have exited. */
-struct image *locate_through_process(const struct binary_origin *origin)
+static int32_t id_in_procfs(const struct binary_origin *origin)
 {
+	return procfs_id(origin->tid) ?: procfs_id(origin->pid);
+}
+
+static struct image *try_all(struct attempt *attempt)
+{
+	const struct binary_origin *origin = attempt->origin;
 	struct image *image;
 	char path[96];
 
-	snprintf(path, sizeof(path), "/proc/%d/root", origin->tid);
-	if ((image = open_origin(file_open_inside(path, origin->path), origin)))
+	snprintf(path, sizeof(path), "/proc/%d/root", attempt->id);
+	if ((image = try_file(attempt, file_open_inside(path, origin->path), true)))
 		return image;
 
 	/* This one takes privilege, and is the mapped file whatever has become of its name. */
-	snprintf(path, sizeof(path), "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, origin->tid,
+	snprintf(path, sizeof(path), "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, attempt->id,
 		 origin->start, origin->end);
-	if ((image = open_origin(file_open_regular(path), origin)))
+	if ((image = try_file(attempt, file_open_regular(path), false)))
 		return image;
 
 	/* The rest are guesses, which need something to be checked against. */
 	if (!origin->build_id.size && !origin->inode)
 		return NULL;
-	snprintf(path, sizeof(path), "/proc/%d/exe", origin->tid);
-	if ((image = open_origin(file_open_regular(path), origin)))
+	snprintf(path, sizeof(path), "/proc/%d/exe", attempt->id);
+	if ((image = try_file(attempt, file_open_regular(path), false)))
 		return image;
-	return ends_with(origin->path, " (deleted)") ? locate_among_descriptors(origin) : NULL;
+	return ends_with(origin->path, " (deleted)")
+		       ? locate_among_descriptors(attempt)
+		       : try_file(attempt, file_open_regular(origin->path), true);
+}
+
+struct image *locate_through_process(const struct binary_origin *origin, bool *has_changed)
+{
+	struct attempt attempt = { .origin = origin, .id = id_in_procfs(origin) };
+	struct image *image = try_all(&attempt);
+
+	*has_changed = !image && attempt.has_changed;
+	return image;
+}
+
+uint64_t locate_stamp(const struct binary_origin *origin)
+{
+	char path[PATH_MAX + 32];
+	struct stat status;
+
+	snprintf(path, sizeof(path), "/proc/%d/root%s", id_in_procfs(origin), origin->path);
+	return (stat(path, &status) && stat(origin->path, &status)) ||
+			       is_after(status.st_ctim, origin->date)
+		       ? 0
+		       : file_stamp(&status);
 }
 
 static struct image *locate_by_id(const struct binary *binary, const struct search *search)
@@ -98,16 +148,52 @@ static struct image *locate_vdso(const struct binary *binary, const struct searc
 	return image_open_build(search_open_in_perf_cache(id, "vdso"), binary->path, id);
 }
 
-struct image *locate_by_path(const struct binary *binary, const struct search *search,
-			     bool *mismatched)
+/* What lies under another root is a copy, whose inode and times say nothing. */
+static bool fits(const struct binary *binary, const struct search *search,
+		 const struct image *image)
 {
-	if (binary->kind == BINARY_VDSO)
-		return locate_vdso(binary, search);
-	/* What lies under another root is a copy, whose inode says nothing. */
-	int fd = search_open(search, "%s", binary->path);
-	struct image *image =
-		open_if_same(fd, binary->path, &binary->build_id, search->root ? 0 : binary->inode);
+	if (search->root && !binary->build_id.size)
+		return binary->edition != EDITION_LOST;
+	return is_same(image, &binary->build_id, binary->inode) &&
+	       edition_fits(binary->edition, image);
+}
 
-	*mismatched = fd >= 0 && !image;
-	return image ?: locate_by_id(binary, search);
+/* A .NET assembly or a JIT's file is mapped as code too, and has neither build id nor edition. */
+static enum absence why_unfit(const struct binary *binary, const struct search *search)
+{
+	AUTO_CLOSE int fd = search_open(search, "%s", binary->path);
+	char magic[SELFMAG];
+	struct stat status;
+
+	if (fd < 0 || fstat(fd, &status))
+		return ABSENCE_MISSING;
+	if (binary->build_id.size || binary->edition ||
+	    (binary->inode && !search->root && binary->inode != status.st_ino) ||
+	    (file_read_at(fd, magic, sizeof(magic), 0) && memcmp(magic, ELFMAG, SELFMAG) == 0))
+		return ABSENCE_REPLACED;
+	return ABSENCE_NOT_ELF;
+}
+
+struct image *locate_by_path(const struct binary *binary, const struct search *search,
+			     enum absence *absence)
+{
+	AUTO(image_release) struct image *image = NULL;
+
+	if (binary->kind == BINARY_VDSO) {
+		image = locate_vdso(binary, search);
+		*absence = image ? ABSENCE_NONE : ABSENCE_MISSING;
+		return take(image);
+	}
+	image = image_open(search_open(search, "%s", binary->path), binary->path);
+	if (!image || !fits(binary, search, image)) {
+		image_release(&image);
+		image = locate_by_id(binary, search);
+	}
+	if (image && fits(binary, search, image))
+		return take(image);
+	const int cause = errno;
+
+	*absence = why_unfit(binary, search);
+	errno = cause;
+	return NULL;
 }

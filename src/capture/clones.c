@@ -1,6 +1,6 @@
 #include "capture/clones.h"
 
-#include "base/file.h"
+#include "base/procfs.h"
 #include "base/thread.h"
 
 /* In CPU time. A clone() may wait for long, but does not compute for long. */
@@ -21,7 +21,7 @@ static bool is_busy(int32_t tid)
 
 static uint64_t run_time(int32_t tid)
 {
-	AUTO_FREE char *times = file_text("/proc/%d/task/%d/schedstat", tid, tid);
+	AUTO_FREE char *times = procfs_text(tid, "schedstat");
 
 	return times ? strtoull(times, NULL, 10) : 0;
 }

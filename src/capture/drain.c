@@ -178,6 +178,7 @@ struct ringtap_error *session_drain(struct ringtap_session *session, bool flush)
 	bool is_urgent = begin_batches(session, flush || is_overdue(session)) || flush;
 	uint64_t now = session_now(session);
 
+	binary_store_next_round(session->binaries);
 	if (!tracker_collect(session, flush ? UINT64_MAX : now) || !tracker_repair(session, now) ||
 	    (session->target.kind == TARGET_CGROUPS && !tracker_describe_newcomers(session)))
 		return error_no_memory();

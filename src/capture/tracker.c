@@ -2,6 +2,7 @@
 
 #include <signal.h>
 
+#include "base/thread.h"
 #include "capture/session.h"
 #include "symbol/kernel_symbols.h"
 
@@ -11,15 +12,16 @@ enum {
 };
 
 /* Kernels before 5.12 give no build ids, and later ones none for the vDSO or for a cold page. */
-static struct build_id build_id_found(const struct process_table *table,
-				      const struct sideband *sideband)
+static void add_identity(const struct process_table *table, struct sideband *sideband)
 {
 	const struct thread *thread =
 		process_table_thread(table, sideband->pid, sideband->tid, UINT64_MAX);
 	const struct mapping *mapping =
 		address_space_find(thread ? thread->space : NULL, sideband->start, UINT64_MAX);
 
-	return mapping && !sideband->is_data ? mapping->binary->build_id : sideband->build_id;
+	sideband->edition = mapping && !sideband->is_data ? mapping->binary->edition : 0;
+	if (mapping && !sideband->is_data && !sideband->build_id.size)
+		sideband->build_id = mapping->binary->build_id;
 }
 
 /* Applies it and writes it anew, with no id in its trailer: files do not list the sideband's. */
@@ -38,8 +40,8 @@ static bool note(void *context, const struct sideband *given)
 		return false;
 	if (session->only_overwrites)
 		return true;
-	if (sideband.kind == SIDEBAND_MAPPING && !sideband.build_id.size && !sideband.in_kernel)
-		sideband.build_id = build_id_found(&session->processes, &sideband);
+	if (sideband.kind == SIDEBAND_MAPPING && !sideband.in_kernel)
+		add_identity(&session->processes, &sideband);
 	sideband_encode(&sideband, tracker->merge.layout, &tracker->waiting);
 	return !tracker->waiting.failed;
 }
@@ -224,8 +226,11 @@ static bool take_record(struct ringtap_session *session, const struct feed *feed
 	struct sideband sideband;
 
 	tracker->latest = MAX(tracker->latest, feed->time);
-	if (sideband_decode(feed->record, feed->time, &sideband))
+	if (sideband_decode(feed->record, feed->time, &sideband)) {
+		sideband.edition = 0;
+		sideband.date = feed->time - session_now(session) + clock_now(CLOCK_REALTIME);
 		return note(session, &sideband);
+	}
 	if (feed->record->type == PERF_RECORD_LOST) {
 		tracker->lost += record_lost_count(feed->record);
 		tracker->has_gap = true;

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <time.h>
 
+#include "base/procfs.h"
 #include "event/open.h"
 
 static struct ringtap_error *needs_level(struct ringtap_error *error, int level)
@@ -21,7 +22,7 @@ static bool belongs_to_another(int task)
 	struct stat status;
 	char path[32];
 
-	snprintf(path, sizeof(path), "/proc/%d/task", task);
+	snprintf(path, sizeof(path), "/proc/%d/task", procfs_id(task));
 	return task > 0 && stat(path, &status) == 0 && status.st_uid != geteuid();
 }
 

@@ -15,13 +15,15 @@ static void decode_file_identity(struct cursor *body, uint16_t misc, struct side
 	if (misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
 		size_t size = cursor_u8(&identity);
 
-		cursor_bytes(&identity, 3);
+		for (int shift = 0; shift < 24; shift += 8)
+			sideband->edition |= (uint32_t)cursor_u8(&identity) << shift;
 		if (!identity.failed)
 			sideband->build_id = build_id_from_bytes(identity.at, size);
 	} else {
 		sideband->device_major = cursor_u32(&identity);
 		sideband->device_minor = cursor_u32(&identity);
 		sideband->inode = cursor_u64(&identity);
+		sideband->edition = (uint32_t)cursor_u64(&identity);
 	}
 	cursor_bytes(body, 8); /* protection and flags */
 }
@@ -100,14 +102,13 @@ static void add_name(struct buffer *buffer, const char *name)
 static void encode_file_identity(const struct sideband *sideband, struct buffer *buffer)
 {
 	if (sideband->build_id.size) {
-		buffer_add(buffer, &sideband->build_id.size, 1);
-		buffer_add_zeros(buffer, 3);
+		buffer_add_u32(buffer, htole32(sideband->build_id.size | sideband->edition << 8));
 		buffer_add(buffer, sideband->build_id.bytes, BUILD_ID_MAX);
 	} else {
 		buffer_add_u32(buffer, sideband->device_major);
 		buffer_add_u32(buffer, sideband->device_minor);
 		buffer_add_u64(buffer, sideband->inode);
-		buffer_add_u64(buffer, 0); /* the inode's generation */
+		buffer_add_u64(buffer, sideband->edition); /* in place of the inode's generation */
 	}
 	buffer_add_u32(buffer, PROT_READ | (sideband->is_data ? PROT_WRITE : PROT_EXEC));
 	buffer_add_u32(buffer, MAP_PRIVATE);

@@ -38,6 +38,8 @@ struct sideband {
 	uint32_t device_major; /* these three are stored only without a build id */
 	uint32_t device_minor;
 	uint64_t inode;
+	uint32_t edition; /* see binary/edition.h; only ringtap's files have it */
+	uint64_t date;	  /* `time` in nanoseconds since 1970, while recording; otherwise 0 */
 };
 
 /* Gets a description that is valid during the call. Returns false to stop. */

@@ -32,6 +32,7 @@ static bool add_mappings(struct history *history, const mapping_vector *mappings
 		entry.offset = mapping->offset;
 		entry.build_id = binary->build_id;
 		entry.inode = binary->inode;
+		entry.edition = binary->edition;
 		entry.is_function = binary->function_size;
 		if (binary->kind == BINARY_KERNEL) {
 			char *name = arena_allocate(&history->names,

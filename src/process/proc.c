@@ -5,6 +5,7 @@
 #include <sys/uio.h>
 
 #include "base/file.h"
+#include "base/procfs.h"
 
 static bool list_numbers(const char *path, id_list *ids)
 {
@@ -22,29 +23,92 @@ static bool list_numbers(const char *path, id_list *ids)
 	return stored;
 }
 
+/* Replaces the ids from `first` on with those of our namespace, and drops what is outside it. */
+static void translate(id_list *ids, size_t first, bool are_processes)
+{
+	size_t kept = first;
+
+	if (procfs_is_ours())
+		return;
+	for (size_t i = first; i < ids->count; i++) {
+		const int32_t id = procfs_our_id(ids->items[i]);
+
+		if (id && (!are_processes || procfs_id(id) == ids->items[i]))
+			ids->items[kept++] = id;
+	}
+	ids->count = kept;
+}
+
 bool proc_list_processes(id_list *pids)
 {
-	return list_numbers("/proc", pids);
+	const size_t first = pids->count;
+	const bool stored = list_numbers("/proc", pids);
+
+	translate(pids, first, true);
+	return stored;
 }
 
 bool proc_list_threads(int32_t pid, id_list *tids)
 {
+	const size_t first = tids->count;
 	char path[32];
 
-	snprintf(path, sizeof(path), "/proc/%d/task", pid);
-	return list_numbers(path, tids);
+	snprintf(path, sizeof(path), "/proc/%d/task", procfs_id(pid));
+	const bool stored = list_numbers(path, tids);
+
+	translate(tids, first, false);
+	return stored;
+}
+
+static int32_t id_in_status(const char *status, const char *field)
+{
+	const int32_t id = (int32_t)strtol(procfs_field(status, field), NULL, 10);
+
+	return !id || procfs_is_ours() ? id : procfs_our_id(id);
 }
 
 bool proc_identify(int32_t tid, int32_t *pid, uid_t *user)
 {
-	AUTO_FREE char *status = file_text("/proc/%d/status", tid);
-	const char *group = status ? strstr(status, "\nTgid:") : NULL;
-	const char *owner = status ? strstr(status, "\nUid:") : NULL;
+	AUTO_FREE char *status = procfs_text(tid, "status");
 
-	if (!group || !owner)
+	*user = (uid_t)strtoul(procfs_field(status, "Uid"), NULL, 10);
+	return (*pid = id_in_status(status, "Tgid"));
+}
+
+/* Without CONFIG_PROC_CHILDREN, only each process's own status says whose child it is. */
+static bool find_children(int32_t pid, id_list *children)
+{
+	AUTO_VECTOR id_list all = { 0 };
+
+	if (!proc_list_processes(&all))
 		return false;
-	*pid = (int32_t)strtol(group + strlen("\nTgid:"), NULL, 10);
-	*user = (uid_t)strtoul(owner + strlen("\nUid:"), NULL, 10);
+	vector_for_each(other, &all) {
+		AUTO_FREE char *status = procfs_text(*other, "status");
+
+		if (id_in_status(status, "PPid") == pid && !vector_push(children, *other))
+			return false;
+	}
+	return true;
+}
+
+bool proc_list_children(int32_t pid, id_list *children)
+{
+	AUTO_VECTOR id_list tids = { 0 };
+	const size_t first = children->count;
+
+	if (access("/proc/thread-self/children", F_OK))
+		return find_children(pid, children);
+	if (!proc_list_threads(pid, &tids))
+		return false;
+	vector_for_each(tid, &tids) {
+		AUTO_FREE char *list = procfs_text(*tid, "children");
+		int32_t child;
+
+		for (char *at = list; at && (child = (int32_t)strtol(at, &at, 10));)
+			if (!vector_push(children, child))
+				return false;
+	}
+	translate(children, first, true);
 	return true;
 }
 
@@ -59,7 +123,7 @@ size_t proc_read_memory(int32_t tid, uint64_t address, void *bytes, size_t size)
 /* The state follows the thread's name, which may itself hold parentheses. */
 char proc_thread_state(int32_t tid)
 {
-	AUTO_FREE char *status = file_text("/proc/%d/task/%d/stat", tid, tid);
+	AUTO_FREE char *status = procfs_text(tid, "stat");
 	const char *end_of_name = status ? strrchr(status, ')') : NULL;
 
 	return end_of_name && end_of_name[1] ? end_of_name[2] : '\0';
@@ -100,7 +164,7 @@ static bool describe_mappings(struct sideband mapping, const id_list *tids, side
 {
 	mapping.kind = SIDEBAND_MAPPING;
 	vector_for_each(tid, tids) {
-		AUTO_FREE char *maps = file_text("/proc/%d/task/%d/maps", mapping.pid, *tid);
+		AUTO_FREE char *maps = procfs_text(*tid, "maps");
 		char *rest = maps;
 
 		if (!maps || !*maps)
@@ -121,7 +185,7 @@ bool proc_describe_process(int32_t pid, uint64_t time, sideband_fn *tell, void *
 	if (!proc_list_threads(pid, &tids))
 		return false;
 	vector_for_each(tid, &tids) {
-		AUTO_FREE char *name = file_text("/proc/%d/task/%d/comm", pid, *tid);
+		AUTO_FREE char *name = procfs_text(*tid, "comm");
 		struct sideband comm = {
 			.kind = SIDEBAND_COMM, .time = time, .pid = pid, .tid = *tid, .name = name
 		};

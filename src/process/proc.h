@@ -11,6 +11,7 @@ typedef VECTOR(int32_t) id_list;
 /* These append. A process that is gone has no threads. They return false if memory ran out. */
 MUST_CHECK bool proc_list_processes(id_list *pids);
 MUST_CHECK bool proc_list_threads(int32_t pid, id_list *tids);
+MUST_CHECK bool proc_list_children(int32_t pid, id_list *children);
 /* The process that a thread belongs to, and its real user. False if there is no such thread. */
 MUST_CHECK bool proc_identify(int32_t tid, int32_t *pid, uid_t *user);
 

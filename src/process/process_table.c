@@ -208,11 +208,13 @@ static bool apply_mapping(struct process_table *table, const struct sideband *si
 		.build_id = sideband->build_id,
 		/* One program can be loaded twice, under one name. */
 		.inode = sideband->is_function ? sideband->start : sideband->inode,
+		.edition = sideband->edition,
 		.in_kernel = sideband->in_kernel,
 		.pid = sideband->pid,
 		.tid = sideband->tid,
 		.start = mapping.start,
 		.end = mapping.end,
+		.date = sideband->date,
 	};
 
 	if (sideband->is_data)

@@ -253,6 +253,8 @@ bool deliver_sideband(struct ringtap_recording *recording, const struct perf_eve
 {
 	struct process_table *processes = &recording->processes;
 
+	if (!recording->source.outline.is_ours)
+		sideband->edition = 0;
 	if (unlikely(processes->size + processes->expiries.count * sizeof(struct expiry) >
 		     HISTORY_SIZE))
 		process_table_prune(processes, UINT64_MAX, LEAST_HISTORY_COUNT);

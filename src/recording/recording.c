@@ -69,6 +69,8 @@ static bool set_up_model(struct ringtap_recording *recording,
 	    !dialect_begin(recording) || !recording_describe(recording) ||
 	    !(recording->symbolizer = symbolizer_new(&recording->processes, &source->log)))
 		return false;
+	if (source->outline.is_ours)
+		binary_store_merge_copies(recording->binaries);
 	recording->traces = (struct traces){ .metadata = &source->metadata,
 					     .log = &source->log,
 					     .source_name = source->name,

@@ -55,7 +55,7 @@ bool dwarf_file_open(struct dwarf_file *file, const struct search *search, struc
 
 	if (!(file->dwarf = read_dwarf(debug, &file->sections)))
 		return false;
-	file->path = debug_file_real_path(debug);
+	file->path = image_real_path(debug);
 	return attach_shared(file, search, debug);
 }
 

@@ -42,19 +42,20 @@ static bool index_units(struct inlines *inlines)
 struct inlines *inlines_open(struct binary_store *store, struct binary *binary,
 			     const struct inlines_options *options)
 {
-	AUTO(image_release) struct image *image = binary_store_image(store, binary);
+	AUTO(image_release) struct image *image = binary_store_richest_image(store, binary);
 	struct inlines *inlines = calloc(1, sizeof(*inlines));
 
 	if (!inlines)
 		return NULL;
 	inlines->options = *options;
-	if (!image || !dwarf_file_open(&inlines->file, binary_store_search(store), image)) {
+	if (!image || !dwarf_file_open(&inlines->file, binary_store_search(store), image) ||
+	    !image_is_intact(image)) {
 		dwarf_file_close(&inlines->file);
 		return inlines;
 	}
 	inlines->functions = (struct dwarf_functions){ .texts = options->texts,
 						       .search = binary_store_search(store),
-						       .built = image->modified };
+						       .built = image->modified.tv_sec };
 	inlines->image = take(image);
 	if (index_units(inlines))
 		return inlines;

@@ -38,6 +38,8 @@ static uint32_t number_of(struct locations *locations, struct location location)
 
 	if (number)
 		return (uint32_t)number - 1;
+	if (!places->count)
+		binary_store_note_sampled(locations->processes->binaries, location.binary);
 	if (!vector_push(&locations->all, location) ||
 	    !map_set_number(places, location.place, locations->all.count))
 		return NO_LOCATION;

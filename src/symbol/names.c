@@ -56,14 +56,18 @@ static bool load_kernel(struct names *names, const struct map *expected)
 
 static bool load_file(struct names *names)
 {
-	names->image = binary_store_image(names->store, names->binary);
+	names->image = binary_store_richest_image(names->store, names->binary);
 	if (!names->image)
 		return true;
 	if (!image_section(names->image, ".symtab"))
 		go_table_open(&names->go, names->image);
-	return elf_symbols_load(names->image, &names->table) &&
-	       go_table_load(&names->go, names->image, &names->table) &&
-	       debug_symbols_load(binary_store_search(names->store), names->image, &names->table);
+	if (!elf_symbols_load(names->image, &names->table) ||
+	    !go_table_load(&names->go, names->image, &names->table) ||
+	    !debug_symbols_load(binary_store_search(names->store), names->image, &names->table))
+		return false;
+	if (!image_is_intact(names->image))
+		names_release(names);
+	return true;
 }
 
 /*
@@ -115,7 +119,8 @@ bool names_prepare(struct names *names, const struct map *expected, uint64_t pla
 	if (names->has_stubs || !plt_holds(names->image, place))
 		return true;
 	names->has_stubs = true;
-	return plt_load(names->image, &names->table, &names->stubs);
+	return !image_is_intact(names->image) ||
+	       plt_load(names->image, &names->table, &names->stubs);
 }
 
 /* A stripped function still has an entry in the unwind tables, which keeps its samples together. */
@@ -128,7 +133,7 @@ static bool find_bounds(struct image *image, uint64_t place, struct function *fu
 		return false;
 	function->start = place - (address - start);
 	function->name = "";
-	return true;
+	return image_is_intact(image);
 }
 
 static bool find_jit(const struct names *names, uint64_t place, struct function *function)

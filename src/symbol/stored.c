@@ -66,6 +66,8 @@ static void encode_entry(const struct binary *binary, const struct entry *entry,
 		if (functions[i].unit)
 			buffer_add_string(plain, functions[i].unit_name);
 	}
+	if (binary_has_file(binary))
+		buffer_add_uleb(plain, binary->edition);
 	uint64_t size = plain->size - size_at - sizeof(size);
 
 	buffer_patch(plain, size_at, &size, sizeof(size));
@@ -214,7 +216,7 @@ void stored_names_encode(struct binary_store *store, struct locations *const *se
 	buffer_add(footer, &end, sizeof(end));
 }
 
-static struct binary *decode_binary(struct cursor *cursor, struct binary_store *store)
+static struct binary_origin decode_origin(struct cursor *cursor)
 {
 	uint64_t kind = cursor_uleb(cursor);
 	struct binary_origin origin = { .path = cursor_string(cursor),
@@ -227,7 +229,7 @@ static struct binary *decode_binary(struct cursor *cursor, struct binary_store *
 	origin.pid = (int32_t)cursor_uleb(cursor);
 	if (kind == BINARY_ANONYMOUS)
 		origin.path = "//anon";
-	return binary_store_find(store, &origin);
+	return origin;
 }
 
 /* Reads an entry's columns side by side. */
@@ -310,18 +312,24 @@ static bool decode_entry(struct cursor entry, struct stored_names *names)
 {
 	AUTO(symbol_table_release) struct symbol_table table = { 0 };
 	struct jit_set *jit = &names->locations->jit;
-	struct binary *binary = decode_binary(&entry, jit->store);
+	struct binary_origin origin = decode_origin(&entry);
 	struct columns columns = columns_of(entry);
+	struct binary *binary;
 
 	if (!columns.left)
 		names->flaw = DAMAGED;
 	else if ((names->function_count += columns.left) > STORED_FUNCTION_LIMIT)
 		names->flaw = PAST_A_LIMIT;
-	if (!binary || names->flaw)
-		return binary;
-	if (binary->kind == BINARY_ANONYMOUS)
-		return decode_jit(&columns, jit_set_provide(jit, binary));
-	return decode_functions(&columns, &table) && names->give(names->context, binary, &table);
+	if (names->flaw)
+		return true;
+	if (strcmp(origin.path, "//anon") == 0)
+		return (binary = binary_store_find(jit->store, &origin)) &&
+		       decode_jit(&columns, jit_set_provide(jit, binary));
+	if (!decode_functions(&columns, &table))
+		return false;
+	origin.edition = (uint32_t)cursor_uleb(&columns.rest);
+	return (binary = binary_store_find(jit->store, &origin)) &&
+	       names->give(names->context, binary, &table);
 }
 
 /* This and the next return what is wrong with the footer, or NULL. */

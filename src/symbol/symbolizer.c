@@ -152,6 +152,12 @@ static bool list_nameless(struct symbolizer *symbolizer, const struct binary *bi
 /* Lists a binary with an unnamed place, if better files would help. False if memory ran out. */
 static bool note_unnamed(struct symbolizer *symbolizer, struct named_binary *named)
 {
+	static const enum ringtap_nameless_cause causes[] = {
+		[ABSENCE_NONE] = RINGTAP_NAMELESS_STRIPPED,
+		[ABSENCE_MISSING] = RINGTAP_NAMELESS_MISSING,
+		[ABSENCE_REPLACED] = RINGTAP_NAMELESS_REPLACED,
+		[ABSENCE_NOT_ELF] = RINGTAP_NAMELESS_NOT_ELF,
+	};
 	struct binary *binary = named->names.binary;
 
 	if (named->has_unnamed)
@@ -162,16 +168,15 @@ static bool note_unnamed(struct symbolizer *symbolizer, struct named_binary *nam
 		return list_nameless(symbolizer, binary, RINGTAP_NAMELESS_OTHER_KERNEL);
 	if (binary->kind != BINARY_FILE)
 		return true;
-	AUTO(image_release) struct image *image = binary_store_image(named->names.store, binary);
+	AUTO(image_release)
+	struct image *image = binary_store_richest_image(named->names.store, binary);
 	AUTO(image_release)
 	struct image *symbols =
 		image ? debug_file_find(binary_store_search(named->names.store), image, ".symtab")
 		      : NULL;
 
-	return symbols || list_nameless(symbolizer, binary,
-					image		     ? RINGTAP_NAMELESS_STRIPPED
-					: binary->mismatched ? RINGTAP_NAMELESS_REPLACED
-							     : RINGTAP_NAMELESS_MISSING);
+	return symbols ||
+	       list_nameless(symbolizer, binary, causes[image ? ABSENCE_NONE : binary->absence]);
 }
 
 /* A Go program has lines even without DWARF. Returns false if memory ran out. */

@@ -12,6 +12,7 @@ from harness import (
     binary,
     finish,
     hear,
+    need_hardware,
     need_root,
     record,
     run,
@@ -169,3 +170,87 @@ def test_a_kernel_without_a_build_id_is_ours_only_with_the_same_release_and_addr
         recording.path.write_bytes(other)
         assert recording.stacks().share("[kernel]") > 0.5
         assert "[kernel.kallsyms], which is not known" in recording.read("report").stdout
+
+
+FIXED_ID = ("-Wl,--build-id=0x" + "ab" * 20,)
+ALL_IDS = pytest.mark.parametrize(
+    "flags", [(), ("-Wl,--build-id=none",), FIXED_ID], ids=["id", "no-id", "one-id"]
+)
+
+
+def work_of(stacks, thread):
+    """Which of the two programs' names the samples of a thread have."""
+    return stacks.of_thread(thread).functions() & {"genuine", "impostor"}
+
+
+@ALL_IDS
+@pytest.mark.parametrize("graph", ["dwarf", "none"])
+@pytest.mark.parametrize("how", ["cp", "install"], ids=["in-place", "new-file"])
+def test_a_file_that_is_overwritten_keeps_the_names_of_each_run(how, graph, flags):
+    first, second = (workload("inlined", f"-DWORK={n}", *flags) for n in ("genuine", "impostor"))
+    script = f"ln -s tool a; ln -s tool b; cp {first} tool; ./a 300; {how} {second} tool; ./b 100"
+    stacks = record("--call-graph", graph, "--", "sh", "-c", script).stacks()
+    assert (work_of(stacks, "a"), work_of(stacks, "b")) == ({"genuine"}, {"impostor"})
+
+
+@ALL_IDS
+def test_a_file_that_changes_before_it_is_read_gives_no_wrong_name(flags):
+    first, second = (workload("inlined", f"-DWORK={n}", *flags) for n in ("genuine", "impostor"))
+    script = f"cp {first} tool; kill -STOP $PPID; ./tool 40; cp {second} tool; kill -CONT $PPID"
+    stacks = record("--", "sh", "-c", script).stacks()
+    assert stacks.of_thread("tool").total() > 50
+    assert not work_of(stacks, "tool")
+
+
+@pytest.mark.parametrize("recorder", ["ringtap", "perf"])
+def test_two_programs_with_one_build_id_keep_their_own_names(recorder):
+    for name in ("genuine", "impostor"):
+        install(name, *FIXED_ID).rename(name[0])
+    script = ("sh", "-c", "./g 60; ./i 60")
+    if recorder == "perf":
+        run(
+            tool("perf"),
+            "record",
+            "-N",
+            "--no-bpf-event",
+            "-e",
+            "cpu-clock:u",
+            "-o",
+            "perf.data",
+            *script,
+        )
+    stacks = (
+        Recording(Path("perf.data")) if recorder == "perf" else record("--", *script)
+    ).stacks()
+    assert (work_of(stacks, "g"), work_of(stacks, "i")) == ({"genuine"}, {"impostor"})
+
+
+@pytest.mark.parametrize("flags", [("-Wl,--build-id=none",), FIXED_ID], ids=["no-id", "one-id"])
+def test_other_code_at_the_same_path_and_inode_lends_no_inlined_frames(flags):
+    recording = record("--", install("genuine", *flags), 60)
+    Path("program").write_bytes(workload("inlined", "-O1", *flags).read_bytes())
+    assert_genuine(recording)
+    assert recording.stacks().under("genuine") == recording.stacks("--no-inline").under("genuine")
+
+
+@pytest.mark.parametrize("script", ["./bare 60; ./program 60", "./program 60; ./bare 60"])
+def test_a_stripped_copy_hides_no_names_and_borrows_them(script):
+    run("strip", install("genuine"), "-o", "bare")
+    stacks = record("--", "sh", "-c", script).stacks()
+    for thread in ("bare", "program"):
+        assert stacks.of_thread(thread).share("genuine", "shop::open") > 0.5
+
+
+def test_a_mapped_file_of_another_kind_is_not_called_replaced():
+    """.NET maps its precompiled assemblies as code."""
+    Path("app.dll").write_bytes(b"MZ".ljust(64, b"\0") + b"\x48\xff\xcf\x75\xfb\xc3")
+    Path("load.c").write_text("""
+        #include <fcntl.h>
+        #include <sys/mman.h>
+        int main(void) {
+            char *code = mmap(0, 4096, PROT_EXEC, MAP_PRIVATE, open("app.dll", O_RDONLY), 0);
+            ((void (*)(long))(code + 64))(200000000);
+        }""")
+    need_hardware(os.uname().machine == "x86_64", "an x86-64 processor")
+    run(tool("gcc"), "load.c", "-o", "load")
+    assert "app.dll, which is not an ELF file" in record("--", "./load").read("report").stdout

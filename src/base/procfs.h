@@ -1,0 +1,22 @@
+/*
+ * Paths in /proc. It may belong to another pid namespace than ours, as after `unshare -pf`, and
+ * then knows each thread by another id than the system calls do.
+ */
+#pragma once
+
+#include "base/base.h"
+
+/* The id by which /proc knows one of our namespace's threads, or 0 if it does not. */
+int32_t procfs_id(int32_t tid);
+/* Whether /proc numbers threads as we do. */
+bool procfs_is_ours(void);
+/*
+ * The id, at the depth of our namespace, of the thread that /proc calls `id`; or 0. The thread may
+ * be in a namespace beside ours.
+ */
+int32_t procfs_our_id(int32_t id);
+
+/* The text of /proc/TID/NAME, to be freed; or NULL. */
+char *procfs_text(int32_t tid, const char *name);
+/* What follows "NAME:" in the text of a status file, or "". */
+const char *procfs_field(const char *status, const char *name);
