@@ -1,5 +1,6 @@
 #include "push/http.h"
 
+#include <curl/curl.h>
 #include <dlfcn.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -9,31 +10,6 @@
 #include "watching/launch.h"
 #include "watching/selection.h"
 
-/* The part of libcurl's stable ABI that is used here, so that no build needs its headers. */
-enum {
-	CURLOPT_TIMEOUT = 13,
-	CURLOPT_NOPROGRESS = 43,
-	CURLOPT_POSTFIELDSIZE = 60,
-	CURLOPT_NOSIGNAL = 99,
-	CURLOPT_WRITEDATA = 10001,
-	CURLOPT_URL = 10002,
-	CURLOPT_PROXY = 10004,
-	CURLOPT_USERPWD = 10005,
-	CURLOPT_POSTFIELDS = 10015,
-	CURLOPT_USERAGENT = 10018,
-	CURLOPT_HTTPHEADER = 10023,
-	CURLOPT_XFERINFODATA = 10057,
-	CURLOPT_CAINFO = 10065,
-	CURLOPT_CAPATH = 10097,
-	CURLOPT_WRITEFUNCTION = 20011,
-	CURLOPT_XFERINFOFUNCTION = 20219,
-	CURLINFO_RESPONSE_CODE = 0x200002,
-	CURLINFO_HTTP_CONNECTCODE = 0x200016,
-	CURLINFO_RETRY_AFTER = 0x600039,
-	CURLE_ABORTED_BY_CALLBACK = 42,
-	CURLE_PEER_FAILED_VERIFICATION = 60,
-};
-
 enum {
 	TIMEOUT_SECONDS = 30,
 	RETRY_AFTER_LIMIT = 3600
@@ -41,22 +17,22 @@ enum {
 
 struct push_http {
 	const struct push_request *request;
-	void *handle;
-	void *headers;
+	CURL *handle;
+	struct curl_slist *headers;
 	char *name;		      /* escaped for a URL */
 	char body[REASON_BODY_LIMIT]; /* the start of the last answer */
 	size_t body_size;
 
-	void *(*init)(void);
-	void (*cleanup)(void *handle);
-	int (*set)(void *handle, int option, ...);
-	int (*get)(void *handle, int item, ...);
-	int (*perform)(void *handle);
-	const char *(*describe)(int code);
-	char *(*escape)(void *handle, const char *text, int length);
-	void (*free_text)(void *text);
-	void *(*append)(void *list, const char *text);
-	void (*free_list)(void *list);
+	__typeof__(curl_easy_init) *init;
+	__typeof__(curl_easy_cleanup) *cleanup;
+	__typeof__(curl_easy_setopt) *set;
+	__typeof__(curl_easy_getinfo) *get;
+	__typeof__(curl_easy_perform) *perform;
+	__typeof__(curl_easy_strerror) *describe;
+	__typeof__(curl_easy_escape) *escape;
+	__typeof__(curl_free) *free_text;
+	__typeof__(curl_slist_append) *append;
+	__typeof__(curl_slist_free_all) *free_list;
 };
 
 static bool load_library(struct push_http *http)
@@ -86,8 +62,8 @@ static size_t keep_body(const char *bytes, size_t size, size_t count, struct pus
 	return size * count;
 }
 
-static int is_overdue(const _Atomic uint64_t *deadline, int64_t to_get, int64_t got,
-		      int64_t to_send, int64_t sent)
+static int is_overdue(const _Atomic uint64_t *deadline, curl_off_t to_get, curl_off_t got,
+		      curl_off_t to_send, curl_off_t sent)
 {
 	(void)to_get;
 	(void)got;
@@ -102,7 +78,7 @@ static bool add_header(struct push_http *http, const char *start, const char *re
 
 	if (asprintf(&line, "%s%s", start, rest) < 0)
 		return false;
-	void *longer = http->append(http->headers, line);
+	struct curl_slist *longer = http->append(http->headers, line);
 
 	free(line);
 	http->headers = longer ?: http->headers;
@@ -126,7 +102,7 @@ static bool identify(struct push_http *http)
 static bool configure(struct push_http *http, const _Atomic uint64_t *deadline)
 {
 	const struct push_request *request = http->request;
-	void *handle = http->handle;
+	CURL *handle = http->handle;
 
 	if (request->authority_path) {
 		if (http->set(handle, CURLOPT_CAINFO, request->authority_path))
@@ -231,7 +207,7 @@ static struct push_answer judge_proxy(long status)
 static struct push_answer judge(struct push_http *http)
 {
 	struct push_answer answer = { .verdict = PUSH_REJECTED };
-	int64_t seconds = 0;
+	curl_off_t seconds = 0;
 	long status = 0;
 
 	http->get(http->handle, CURLINFO_RESPONSE_CODE, &status);
@@ -260,7 +236,7 @@ struct push_answer push_http_post(struct push_http *http, const struct push_parc
 	if (!aim(http, parcel))
 		return answer;
 	http->body_size = 0;
-	int code = http->perform(http->handle);
+	CURLcode code = http->perform(http->handle);
 	long tunnel = 0;
 
 	if (!code)
