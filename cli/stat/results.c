@@ -1,4 +1,5 @@
 /* The arithmetic of `ringtap stat`: scaling, means and derived figures. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,21 +14,11 @@ void series_add(struct series *series, double value)
 	series->squares += deviation * (value - series->mean);
 }
 
-/* By Newton's method, from above: sqrt() would have every command load libm. */
-static double square_root(double square)
-{
-	double root = square + 1;
-
-	for (double next; (next = (root + square / root) / 2) < root;)
-		root = next;
-	return root;
-}
-
 double series_error(const struct series *series)
 {
 	double length = (double)series->length;
 
-	return series->squares > 0 ? square_root(series->squares / (length - 1) / length) : 0;
+	return series->squares > 0 ? sqrt(series->squares / (length - 1) / length) : 0;
 }
 
 double series_spread(const struct series *series)
