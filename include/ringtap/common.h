@@ -58,4 +58,11 @@ RINGTAP_API const char *ringtap_version(void);
  */
 RINGTAP_API size_t ringtap_printable(char *buffer, size_t size, const char *text);
 
+/*
+ * The fewest insertions, deletions, substitutions and swaps of adjacent bytes that turn one text
+ * into the other, ignoring case. For suggesting a name in place of a mistyped one. Returns SIZE_MAX
+ * if either text is longer than 127 bytes.
+ */
+RINGTAP_API size_t ringtap_edit_distance(const char *a, const char *b);
+
 #endif

@@ -113,6 +113,20 @@ static void any_bytes_become_printable(void **state)
 	}
 }
 
+static void edit_distance_counts_typing_errors(void **state)
+{
+	char longest[129] = "";
+
+	(void)state;
+	assert_int_equal(ringtap_edit_distance("Cycles", "cycles"), 0);
+	assert_int_equal(ringtap_edit_distance("reprot", "report"), 1);
+	assert_int_equal(ringtap_edit_distance("kitten", "sitting"), 3);
+	memset(longest, 'a', 127);
+	assert_int_equal(ringtap_edit_distance("", longest), 127);
+	longest[127] = 'a';
+	assert_int_equal(ringtap_edit_distance("", longest), SIZE_MAX);
+}
+
 static void options_can_be_older_or_newer(void **state)
 {
 	size_t ours[2], older[] = { sizeof(size_t), 7 }, newer[] = { 3 * sizeof(size_t), 7, 0 };
@@ -157,6 +171,7 @@ int main(void)
 		cmocka_unit_test(interning_numbers_by_first_sight),
 		cmocka_unit_test(a_cursor_reads_all_or_fails),
 		cmocka_unit_test(any_bytes_become_printable),
+		cmocka_unit_test(edit_distance_counts_typing_errors),
 		cmocka_unit_test(options_can_be_older_or_newer),
 		cmocka_unit_test(a_build_id_is_found_only_when_whole),
 	};
