@@ -66,46 +66,42 @@ static int compare_extents(const void *a, const void *b)
 		       ((const struct jit_extent *)b)->start);
 }
 
-/* Only the new functions are sorted. They are then merged in from the end. */
-static bool index_functions(struct jit_code *code)
+/* Sets `reach` throughout the subtree of the extents from `low` up to `high`. Returns its root's.
+ */
+static uint64_t compute_reach(struct jit_code *code, size_t low, size_t high)
 {
-	size_t old = code->by_start.count, added = code->functions.count - old;
-	AUTO_FREE struct jit_extent *fresh = calloc(added, sizeof(*fresh));
-	uint64_t reach = 0;
+	if (low == high)
+		return 0;
+	const size_t middle = low + (high - low) / 2;
+	struct jit_extent *root = &code->by_start.items[middle];
+	uint64_t left = compute_reach(code, low, middle),
+		 right = compute_reach(code, middle + 1, high);
 
-	if (!fresh || !vector_extend(&code->by_start, code->functions.count))
-		return false;
-	for (size_t i = 0; i < added; i++)
-		fresh[i] = (struct jit_extent){ .start = code->functions.items[old + i].start,
-						.number = (uint32_t)(old + i) };
-	qsort(fresh, added, sizeof(*fresh), compare_extents);
-	for (struct jit_extent *all = code->by_start.items; added;) {
-		struct jit_extent *slot = &all[old + added - 1];
-
-		*slot = old && all[old - 1].start > fresh[added - 1].start ? all[--old]
-									   : fresh[--added];
-	}
-	vector_for_each(extent, &code->by_start) {
-		reach = MAX(reach, extent->start + code->functions.items[extent->number].size);
-		extent->reach = reach;
-	}
-	forget_lists(code);
-	return true;
+	root->reach = root->start + code->functions.items[root->number].size;
+	return root->reach = MAX(root->reach, MAX(left, right));
 }
 
-static size_t count_starting_by(const struct jit_code *code, uint64_t address)
+/* The new functions become a run, which absorbs the earlier runs that are not much longer. */
+static bool index_functions(struct jit_code *code)
 {
-	size_t low = 0, high = code->by_start.count;
+	const size_t indexed = code->by_start.count, end = code->functions.count;
+	size_t start = indexed;
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (code->by_start.items[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	if (!vector_extend(&code->by_start, end))
+		return false;
+	for (size_t i = indexed; i < end; i++)
+		code->by_start.items[i] =
+			(struct jit_extent){ .start = code->functions.items[i].start,
+					     .number = (uint32_t)i };
+	while (code->run_count &&
+	       start - code->run_bounds[code->run_count - 1] <= 2 * (end - start))
+		start = code->run_bounds[--code->run_count];
+	code->run_bounds[++code->run_count] = (uint32_t)end;
+	qsort(code->by_start.items + start, end - start, sizeof(struct jit_extent),
+	      compare_extents);
+	compute_reach(code, start, end);
+	forget_lists(code);
+	return true;
 }
 
 static int compare_ages(const void *first, const void *second, void *context)
@@ -116,36 +112,64 @@ static int compare_ages(const void *first, const void *second, void *context)
 	return COMPARE(functions[a].since, functions[b].since) ?: COMPARE(a, b);
 }
 
+/* The list that is being built at the end of `listed`. */
+struct holder_search {
+	uint64_t address;
+	size_t first; /* the index in `listed` of its first number */
+	bool has_dated;
+};
+
+/* Dated functions take precedence over the lines of a perf map. */
+static bool add_holder(struct jit_code *code, struct holder_search *search, uint32_t number)
+{
+	const bool is_dated = code->functions.items[number].since != JIT_UNDATED;
+
+	if (is_dated && !search->has_dated) {
+		search->has_dated = true;
+		code->listed.count = search->first;
+	}
+	return is_dated != search->has_dated || vector_push(&code->listed, number);
+}
+
+static bool search_subtree(struct jit_code *code, struct holder_search *search, size_t low,
+			   size_t high)
+{
+	while (low < high && code->listed.count - search->first <= HOLDER_LIMIT) {
+		const size_t middle = low + (high - low) / 2;
+		const struct jit_extent *root = &code->by_start.items[middle];
+
+		if (root->reach <= search->address)
+			break;
+		if (root->start <= search->address) {
+			bool holds = search->address - root->start <
+				     code->functions.items[root->number].size;
+
+			if (!search_subtree(code, search, middle + 1, high) ||
+			    (holds && !add_holder(code, search, root->number)))
+				return false;
+		}
+		high = middle;
+	}
+	return true;
+}
+
 static bool list_holders(struct jit_code *code, uint64_t address)
 {
 	struct jit_function *functions = code->functions.items;
-	const struct jit_extent *extents = code->by_start.items;
-	bool has_dated = false;
-	size_t count = 0;
 
 	if (code->listed.count > LISTED_LIMIT)
 		forget_lists(code);
-	size_t head = code->listed.count;
+	const size_t head = code->listed.count;
+	struct holder_search search = { .address = address, .first = head + 1 };
 
 	if (!vector_push(&code->listed, 0))
 		return false;
-	for (size_t i = count_starting_by(code, address);
-	     i-- > 0 && extents[i].reach > address && count <= HOLDER_LIMIT;) {
-		uint32_t number = extents[i].number;
-
-		if (address - extents[i].start >= functions[number].size)
-			continue;
-		if (functions[number].since != JIT_UNDATED && !has_dated) {
-			has_dated = true;
-			code->listed.count = head + 1;
-			count = 0;
-		}
-		if (has_dated && functions[number].since == JIT_UNDATED)
-			continue;
-		if (!vector_push(&code->listed, number))
+	for (size_t run = code->run_count; run-- > 0;)
+		if (!search_subtree(code, &search, code->run_bounds[run],
+				    code->run_bounds[run + 1]))
 			return false;
-		count++;
-	}
+	size_t count = code->listed.count - search.first;
+
 	if (count > HOLDER_LIMIT)
 		code->listed.count = head + 1;
 	count = code->listed.count - head - 1;
@@ -251,6 +275,7 @@ void jit_code_release(struct jit_code *code)
 	vector_release(&code->functions);
 	buffer_release(&code->names);
 	vector_release(&code->by_start);
+	code->run_count = 0;
 	map_release(&code->lists);
 	vector_release(&code->listed);
 }

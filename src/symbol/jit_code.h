@@ -13,6 +13,10 @@
 #define JIT_UNDATED UINT64_C(0)	   /* a line of a perf map */
 #define JIT_OTHER_CLOCK UINT64_MAX /* not comparable with the samples' times */
 
+enum {
+	JIT_RUN_LIMIT = 32
+};
+
 struct jit_function {
 	uint64_t start;
 	uint64_t since;
@@ -23,7 +27,7 @@ struct jit_function {
 
 struct jit_extent {
 	uint64_t start;
-	uint64_t reach; /* the highest end of this function and those before it */
+	uint64_t reach; /* the highest end in its subtree */
 	uint32_t number;
 };
 
@@ -32,8 +36,14 @@ struct jit_code {
 	struct buffer names;
 	size_t first_current; /* lines before this number are of a map that has been replaced */
 
-	/* Made when first needed after an addition. */
+	/*
+	 * An index, updated by the first search after an addition. It consists of runs, each sorted
+	 * by start and over twice as long as the next. A run is an interval tree whose root is its
+	 * middle.
+	 */
 	VECTOR(struct jit_extent) by_start;
+	uint32_t run_bounds[JIT_RUN_LIMIT + 1]; /* run i is from bound i up to bound i + 1 */
+	uint32_t run_count;
 	struct map lists;	 /* an address -> 1 + where its list begins in `listed` */
 	VECTOR(uint32_t) listed; /* each list is a count, and then as many numbers */
 };

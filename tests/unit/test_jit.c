@@ -298,11 +298,36 @@ static void test_damaged_dump(void **state)
 	}
 }
 
+static void test_searches_between_additions(void **state)
+{
+	AUTO(jit_code_release) struct jit_code code = { 0 };
+	struct jit_holders holders;
+	uint64_t seed = 2, sorted = 0;
+
+	(void)state;
+	for (uint32_t count = 1; count <= 4096; count++) {
+		uint64_t start = random_next(&seed) % 50000, address = random_next(&seed) % 50000;
+		uint64_t size = 1 + random_next(&seed) % (count % 100 ? 40 : 50000);
+		uint32_t found = 0;
+
+		assert_true(jit_code_add(&code, start, size, count, "f", 1));
+		assert_true(jit_code_holders(&code, address, &holders));
+		for (uint32_t i = 0; i < count; i++)
+			if (address - code.functions.items[i].start < code.functions.items[i].size)
+				assert_true(found < holders.count && holders.numbers[found++] == i);
+		assert_int_equal(found, holders.count);
+		assert_in_range(code.run_count, 1, 12);
+		sorted += count - code.run_bounds[code.run_count - 1];
+	}
+	assert_in_range(sorted, 4096, 4096 * 12);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_map_lines),
 		cmocka_unit_test(test_growing_map),
+		cmocka_unit_test(test_searches_between_additions),
 		cmocka_unit_test(test_large_map),
 		cmocka_unit_test(test_lines_hold_between_their_windows),
 		cmocka_unit_test(test_lines_that_came_together_leave_earlier_code_open),
