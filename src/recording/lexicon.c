@@ -32,6 +32,26 @@ static bool find_kernel_entry(struct lexicon *lexicon, uint32_t *entry)
 	return find_entry(lexicon, KERNEL_NAME, strlen(KERNEL_NAME), true, entry);
 }
 
+static bool mark_changed(struct lexicon *lexicon, uint32_t index)
+{
+	struct lexicon_entry *entry = &lexicon->entries.items[index];
+
+	if (!entry->changed && !vector_push(&lexicon->changed_entries, index))
+		return false;
+	lexicon->changed = entry->changed = true;
+	return true;
+}
+
+static bool mark_pending(struct lexicon *lexicon, uint32_t index)
+{
+	struct lexicon_use *use = &lexicon->uses.items[index];
+
+	if (!use->is_pending && !vector_push(&lexicon->pending_uses, index))
+		return false;
+	lexicon->changed = use->is_pending = true;
+	return true;
+}
+
 static size_t text_length(struct cursor text)
 {
 	return strnlen((const char *)text.at, cursor_left(&text));
@@ -42,8 +62,8 @@ bool lexicon_add_symbol(struct lexicon *lexicon, uint32_t entry,
 {
 	struct lexicon_entry *to = &lexicon->entries.items[entry];
 
-	lexicon->changed = to->changed = true;
-	return symbol_table_add(&to->table, symbol->start & ~(uint64_t)lexicon->has_thumb_code,
+	return mark_changed(lexicon, entry) &&
+	       symbol_table_add(&to->table, symbol->start & ~(uint64_t)lexicon->has_thumb_code,
 				symbol->size ?: UNSIZED, (const char *)symbol->name.at,
 				text_length(symbol->name));
 }
@@ -68,23 +88,23 @@ bool lexicon_add_kallsyms(struct lexicon *lexicon, int fd)
 	uint64_t text_end;
 	uint32_t kernel;
 
-	if (!find_kernel_entry(lexicon, &kernel))
-		return false;
-	lexicon->changed = lexicon->entries.items[kernel].changed = true;
-	return kallsyms_load(fd, &lexicon->entries.items[kernel].table, &text_end);
+	return find_kernel_entry(lexicon, &kernel) && mark_changed(lexicon, kernel) &&
+	       kallsyms_load(fd, &lexicon->entries.items[kernel].table, &text_end);
 }
 
 static bool add_use(struct lexicon *lexicon, struct lexicon_use use)
 {
-	size_t index = use.mapping.binary->index;
+	struct lexicon_entry *entry = &lexicon->entries.items[use.entry];
+	const uint32_t index = use.mapping.binary->index;
 
-	if (!vector_extend(&lexicon->uses, index + 1))
+	if (!vector_extend(&lexicon->uses, (size_t)index + 1))
 		return false;
-	if (!lexicon->uses.items[index].mapping.binary) {
-		lexicon->changed = use.is_new = true;
-		lexicon->uses.items[index] = use;
-	}
-	return true;
+	if (lexicon->uses.items[index].mapping.binary)
+		return true;
+	use.previous = entry->last_use;
+	entry->last_use = index + 1;
+	lexicon->uses.items[index] = use;
+	return mark_pending(lexicon, index);
 }
 
 bool lexicon_map(struct lexicon *lexicon, struct process_table *processes,
@@ -165,8 +185,6 @@ static bool publish_use(struct lexicon *lexicon, const struct lexicon_use *use,
 	/* The kernel's list takes in its modules. */
 	const bool is_module = mapping->binary->kind == BINARY_MODULE;
 
-	if (!use->is_new && !entry->changed && !(is_module && kernel->changed))
-		return true;
 	if (!copy_symbols(&entry->table, 0, UINT64_MAX, shift_of(entry, use), &table) ||
 	    (is_module &&
 	     !copy_symbols(&kernel->table, mapping->start, mapping->end - 1, 0, &table)))
@@ -176,6 +194,23 @@ static bool publish_use(struct lexicon *lexicon, const struct lexicon_use *use,
 		return false;
 	symbol_table_sort(&table);
 	return symbolizer_adopt_names(symbolizer, mapping->binary, &table);
+}
+
+/* Sorts a changed entry, and marks every use that takes names from it. */
+static bool spread_change(struct lexicon *lexicon, struct lexicon_entry *entry, bool is_kernel)
+{
+	symbol_table_sort(&entry->table);
+	entry->changed = false;
+	for (uint32_t use = entry->last_use; use; use = lexicon->uses.items[use - 1].previous)
+		if (!mark_pending(lexicon, use - 1))
+			return false;
+	for (uint32_t i = 0; is_kernel && i < lexicon->uses.count; i++) {
+		const struct binary *binary = lexicon->uses.items[i].mapping.binary;
+
+		if (binary && binary->kind == BINARY_MODULE && !mark_pending(lexicon, i))
+			return false;
+	}
+	return true;
 }
 
 bool lexicon_publish(struct lexicon *lexicon, struct binary_store *store,
@@ -188,17 +223,18 @@ bool lexicon_publish(struct lexicon *lexicon, struct binary_store *store,
 	if (!kernel.mapping.binary || !find_kernel_entry(lexicon, &kernel.entry) ||
 	    !add_use(lexicon, kernel))
 		return false;
-	vector_for_each(entry, &lexicon->entries)
-		if (entry->changed)
-			symbol_table_sort(&entry->table);
-	vector_for_each(use, &lexicon->uses) {
-		if (use->mapping.binary &&
-		    !publish_use(lexicon, use, &lexicon->entries.items[kernel.entry], symbolizer))
+	vector_for_each(index, &lexicon->changed_entries)
+		if (!spread_change(lexicon, &lexicon->entries.items[*index],
+				   *index == kernel.entry))
 			return false;
-		use->is_new = false;
+	vector_for_each(index, &lexicon->pending_uses) {
+		struct lexicon_use *use = &lexicon->uses.items[*index];
+
+		if (!publish_use(lexicon, use, &lexicon->entries.items[kernel.entry], symbolizer))
+			return false;
+		use->is_pending = false;
 	}
-	vector_for_each(entry, &lexicon->entries)
-		entry->changed = false;
+	lexicon->changed_entries.count = lexicon->pending_uses.count = 0;
 	lexicon->changed = false;
 	return true;
 }
@@ -209,5 +245,7 @@ void lexicon_release(struct lexicon *lexicon)
 		symbol_table_release(&entry->table);
 	vector_release(&lexicon->entries);
 	vector_release(&lexicon->uses);
+	vector_release(&lexicon->changed_entries);
+	vector_release(&lexicon->pending_uses);
 	intern_release(&lexicon->paths);
 }

@@ -11,23 +11,27 @@
 struct lexicon_entry {
 	struct symbol_table table;
 	enum embedded_basis basis;
-	uint64_t shift; /* from a symbol's start to its offset in the file or the mapping */
-	bool changed;	/* since the symbolizer got it */
+	uint64_t shift;	   /* from a symbol's start to its offset in the file or the mapping */
+	uint32_t last_use; /* 1 + the index of its latest use, or 0 */
+	bool changed;	   /* since the symbolizer got it */
 };
 
 /* The first mapping of a binary. */
 struct lexicon_use {
 	struct mapping mapping;
 	uint32_t entry;
-	bool is_absolute; /* whatever the entry says */
-	bool is_new;
+	uint32_t previous; /* 1 + the index of the entry's use before this one, or 0 */
+	bool is_absolute;  /* whatever the entry says */
+	bool is_pending;
 };
 
 struct lexicon {
 	struct intern_table paths; /* numbered as the entries are */
 	VECTOR(struct lexicon_entry) entries;
 	VECTOR(struct lexicon_use) uses; /* by the binary's index */
-	bool has_thumb_code;		 /* whose symbols are odd, and start one byte earlier */
+	VECTOR(uint32_t) changed_entries;
+	VECTOR(uint32_t) pending_uses; /* those that the symbolizer has yet to get names for */
+	bool has_thumb_code;	       /* whose symbols are odd, and start one byte earlier */
 	bool changed;
 	size_t published_size; /* each binary gets a copy of its path's names, at every change */
 };
