@@ -20,9 +20,12 @@ static bool mark_binary(struct in_use *in_use, const struct binary *binary)
 			   map_set_number(&in_use->pids, (uint32_t)binary->pid, 1));
 }
 
-static bool mark_mappings(struct in_use *in_use, const mapping_vector *mappings)
+static bool mark_mappings(struct in_use *in_use, const struct address_space *space)
 {
-	vector_for_each(mapping, mappings)
+	mapping_tree_for_each(mapping, &space->current)
+		if (!mark_binary(in_use, mapping->binary))
+			return false;
+	vector_for_each(mapping, &space->replaced)
 		if (!mark_binary(in_use, mapping->binary))
 			return false;
 	return true;
@@ -32,7 +35,7 @@ static bool mark_space(struct in_use *in_use, const struct address_space *space)
 {
 	return map_number(&in_use->spaces, (uintptr_t)space) ||
 	       (map_set_number(&in_use->spaces, (uintptr_t)space, 1) &&
-		mark_mappings(in_use, &space->current) && mark_mappings(in_use, &space->replaced));
+		mark_mappings(in_use, space));
 }
 
 static bool mark(struct in_use *in_use, const struct process_table *processes)

@@ -34,7 +34,7 @@ static bool note(void *context, const struct sideband *given)
 	if (sideband.is_data && !session_follows_data(session))
 		return true;
 	/* A recording without the kernel has no use for its addresses, and should not show them. */
-	if (sideband.is_function && !session->processes.kernel_space->current.count)
+	if (sideband.is_function && !session->processes.kernel_space->current.root)
 		return true;
 	if (!process_table_apply(&session->processes, &sideband))
 		return false;

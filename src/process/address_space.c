@@ -14,42 +14,21 @@ struct address_space *address_space_new(const struct address_space *parent, uint
 		return NULL;
 	space->references = 1;
 	space->salt = hash_u64(hash_u64(serial) + 1);
-	if (!parent)
-		return space;
-	if (!vector_reserve(&space->current, parent->current.count)) {
-		free(space);
-		return NULL;
-	}
-	vector_for_each(mapping, &parent->current) {
-		space->current.items[space->current.count++] = *mapping;
-		vector_last(&space->current)->since = time;
-	}
+	space->serial = serial;
+	space->forked_at = time;
+	if (parent)
+		space->current = mapping_tree_copy(&parent->current);
 	return space;
 }
 
-void address_space_release(struct address_space *space)
+void address_space_release(struct address_space *space, size_t *footprint)
 {
 	if (!space || --space->references)
 		return;
-	vector_release(&space->current);
+	mapping_tree_release(&space->current, footprint);
+	*footprint -= space->replaced.capacity * sizeof(struct mapping);
 	vector_release(&space->replaced);
 	free(space);
-}
-
-/* The index of the first mapping that ends above the address. */
-static size_t first_above(const mapping_vector *mappings, uint64_t address)
-{
-	size_t low = 0, high = mappings->count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (mappings->items[middle].end <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
 }
 
 static bool mean_the_same(const struct mapping *a, const struct mapping *b)
@@ -70,70 +49,75 @@ static void forget_replaced(struct address_space *space, uint64_t horizon)
 	memmove(replaced->items, replaced->items + old, replaced->count * sizeof(struct mapping));
 }
 
-/* Keeps what `old` meant under `new`, up to now. */
-static bool retire(struct address_space *space, struct mapping old, const struct mapping *new)
+/* Records that `old` was in effect until `new` replaced it. */
+static bool retire(struct address_space *space, struct mapping old, const struct mapping *new,
+		   size_t *footprint)
 {
+	const size_t capacity = space->replaced.capacity;
+
 	if (!mean_the_same(&old, new)) {
 		space->replaced_at = MAX(space->replaced_at, new->since);
 		space->salt = hash_u64(space->salt + 1);
 	}
 	old.until = new->since;
-	return vector_push(&space->replaced, old);
+	if (space->replaced.count >= REPLACED_LIMIT)
+		forget_replaced(space, 0);
+	if (!vector_push(&space->replaced, old))
+		return false;
+	*footprint += (space->replaced.capacity - capacity) * sizeof(old);
+	return true;
 }
 
-bool address_space_map(struct address_space *space, const struct mapping *mapping, uint64_t horizon)
+/* Removes the part of `old` that `new` covers. What sticks out at either side stays. */
+static bool cut_out(struct address_space *space, struct mapping old, const struct mapping *new,
+		    size_t *footprint)
 {
-	mapping_vector *current = &space->current;
+	struct mapping below = old, above = old;
 
-	if (!vector_reserve(current, current->count + 2))
-		return false;
-	struct mapping *items = current->items, pieces[3];
-	size_t first = first_above(current, mapping->start), last = first, count = 0;
+	below.end = new->start;
+	above.start = new->end;
+	above.offset += new->end - old.start;
+	return retire(space, old, new, footprint) &&
+	       mapping_tree_remove(&space->current, old.start, footprint) &&
+	       (below.start >= below.end ||
+		mapping_tree_insert(&space->current, &below, footprint)) &&
+	       (above.start >= above.end ||
+		mapping_tree_insert(&space->current, &above, footprint));
+}
+
+bool address_space_map(struct address_space *space, const struct mapping *mapping, uint64_t horizon,
+		       size_t *footprint)
+{
+	const struct mapping *old = mapping_tree_next(&space->current, mapping->start);
+	struct mapping new = *mapping;
 
 	/* A change of protection reports a mapping again, and so does a fresh look at /proc. */
-	if (first < current->count && items[first].start <= mapping->start &&
-	    items[first].end >= mapping->end && mean_the_same(&items[first], mapping))
+	if (old && old->start <= new.start && old->end >= new.end &&mean_the_same(old, &new))
 		return true;
 
 	forget_replaced(space, horizon);
-	for (; last < current->count && items[last].start < mapping->end; last++)
-		if (!retire(space, items[last], mapping))
+	for (; old && old->start < new.end; old = mapping_tree_next(&space->current, new.start))
+		if (!cut_out(space, *old, &new, footprint))
 			return false;
-
-	/* What sticks out at either side stays. */
-	if (first < last && items[first].start < mapping->start) {
-		pieces[count] = items[first];
-		pieces[count++].end = mapping->start;
-	}
-	pieces[count++] = *mapping;
-	if (first < last && items[last - 1].end > mapping->end) {
-		pieces[count] = items[last - 1];
-		pieces[count].offset += mapping->end - pieces[count].start;
-		pieces[count++].start = mapping->end;
-	}
-	memmove(items + first + count, items + last, (current->count - last) * sizeof(*items));
-	memcpy(items + first, pieces, count * sizeof(*items));
-	current->count += count - (last - first);
-	return true;
+	new.space_serial = space->serial;
+	return mapping_tree_insert(&space->current, &new, footprint);
 }
 
 const struct mapping *address_space_find(const struct address_space *space, uint64_t address,
 					 uint64_t time)
 {
-	if (!space)
-		return NULL;
-	size_t at = first_above(&space->current, address);
+	const struct mapping *mapping = space ? mapping_tree_next(&space->current, address) : NULL;
 
-	if (at == space->current.count || space->current.items[at].start > address)
+	if (!mapping || mapping->start > address)
 		return NULL;
-	if (likely(space->current.items[at].since <= time))
-		return &space->current.items[at];
+	if (likely(address_space_since(space, mapping) <= time))
+		return mapping;
 
 	for (size_t i = space->replaced.count; i-- > 0;) {
 		const struct mapping *old = &space->replaced.items[i];
 
-		if (address >= old->start && address < old->end && time >= old->since &&
-		    time < old->until)
+		if (address >= old->start && address < old->end &&
+		    time >= address_space_since(space, old) && time < old->until)
 			return old;
 	}
 	return NULL;

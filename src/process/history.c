@@ -19,36 +19,46 @@ static bool add(struct history *history, struct sideband entry)
 	return entry.time < history->since || vector_push(&history->entries, entry);
 }
 
-static bool add_mappings(struct history *history, const mapping_vector *mappings,
+static bool add_mapping(struct history *history, const struct address_space *space,
+			const struct mapping *mapping, struct sideband entry)
+{
+	const struct binary *binary = mapping->binary;
+
+	entry.time = address_space_since(space, mapping);
+	entry.name = binary->kind == BINARY_ANONYMOUS ? "//anon" : binary->path;
+	entry.start = mapping->start;
+	entry.size = mapping->end - mapping->start;
+	entry.offset = mapping->offset;
+	entry.build_id = binary->build_id;
+	entry.inode = binary->inode;
+	entry.edition = binary->edition;
+	entry.is_function = binary->function_size;
+	if (binary->kind == BINARY_KERNEL) {
+		char *name = arena_allocate(&history->names,
+					    strlen(binary->path) + sizeof(binary->anchor));
+
+		/* Modules split the kernel's mapping, and only its first piece is told. */
+		if (mapping->start != binary->anchor_address)
+			return true;
+		if (!name)
+			return false;
+		stpcpy(stpcpy(name, binary->path), binary->anchor);
+		entry.name = name;
+	}
+	return add(history, entry);
+}
+
+/* Of the kernel's replaced mappings, only those of single functions are added. */
+static bool add_mappings(struct history *history, const struct address_space *space,
 			 struct sideband entry)
 {
-	vector_for_each(mapping, mappings) {
-		const struct binary *binary = mapping->binary;
-
-		entry.time = mapping->since;
-		entry.name = binary->kind == BINARY_ANONYMOUS ? "//anon" : binary->path;
-		entry.start = mapping->start;
-		entry.size = mapping->end - mapping->start;
-		entry.offset = mapping->offset;
-		entry.build_id = binary->build_id;
-		entry.inode = binary->inode;
-		entry.edition = binary->edition;
-		entry.is_function = binary->function_size;
-		if (binary->kind == BINARY_KERNEL) {
-			char *name = arena_allocate(&history->names,
-						    strlen(binary->path) + sizeof(binary->anchor));
-
-			/* Modules split the kernel's mapping, and only its first piece is told. */
-			if (mapping->start != binary->anchor_address)
-				continue;
-			if (!name)
-				return false;
-			stpcpy(stpcpy(name, binary->path), binary->anchor);
-			entry.name = name;
-		}
-		if (!add(history, entry))
+	vector_for_each(old, &space->replaced)
+		if ((!entry.in_kernel || old->binary->function_size) &&
+		    !add_mapping(history, space, old, entry))
 			return false;
-	}
+	mapping_tree_for_each(mapping, &space->current)
+		if (!add_mapping(history, space, mapping, entry))
+			return false;
 	return true;
 }
 
@@ -78,8 +88,7 @@ static bool add_version(struct history *history, const struct thread *thread)
 	mapping.kind = SIDEBAND_MAPPING;
 	mapping.tid = thread->pid;
 	return map_set_number(&history->told_spaces, (uintptr_t)thread->space, 1) &&
-	       add_mappings(history, &thread->space->replaced, mapping) &&
-	       add_mappings(history, &thread->space->current, mapping);
+	       add_mappings(history, thread->space, mapping);
 }
 
 /* At one time, a process comes before its threads, and those before what they map. */
@@ -97,11 +106,7 @@ bool history_tell(const struct process_table *table, uint64_t since, sideband_fn
 	AUTO(history_release) struct history history = { .since = since };
 	struct sideband kernel = { .kind = SIDEBAND_MAPPING, .pid = -1, .in_kernel = true };
 
-	vector_for_each(old, &table->kernel_space->replaced)
-		if (old->binary->function_size &&
-		    !add_mappings(&history, &(mapping_vector){ old, 1, 1 }, kernel))
-			return false;
-	if (!add_mappings(&history, &table->kernel_space->current, kernel))
+	if (!add_mappings(&history, table->kernel_space, kernel))
 		return false;
 	map_for_each(slot, &table->threads)
 		for (const struct thread *thread = slot->pointer; thread; thread = thread->earlier)

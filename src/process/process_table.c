@@ -9,22 +9,9 @@ bool process_table_init(struct process_table *table, struct binary_store *binari
 	return table->kernel_space;
 }
 
-/* The mappings that a space has room for count towards the table's size. */
-static size_t size_of_mappings(const struct address_space *space)
-{
-	return (space->current.capacity + space->replaced.capacity) * sizeof(struct mapping);
-}
-
 static size_t size_of_version(const struct thread *thread)
 {
 	return sizeof(*thread) + strlen(thread->comm) + sizeof(struct address_space);
-}
-
-static void release_space(struct process_table *table, struct address_space *space)
-{
-	if (space && space->references == 1)
-		table->size -= size_of_mappings(space);
-	address_space_release(space);
 }
 
 static void free_versions(struct process_table *table, struct thread *thread)
@@ -32,7 +19,7 @@ static void free_versions(struct process_table *table, struct thread *thread)
 	for (struct thread *earlier; thread; thread = earlier) {
 		earlier = thread->earlier;
 		table->size -= size_of_version(thread);
-		release_space(table, thread->space);
+		address_space_release(thread->space, &table->size);
 		free(thread);
 	}
 }
@@ -43,7 +30,7 @@ void process_table_release(struct process_table *table)
 		free_versions(table, slot->pointer);
 	map_release(&table->threads);
 	vector_release(&table->expiries);
-	address_space_release(take(table->kernel_space));
+	address_space_release(take(table->kernel_space), &table->size);
 }
 
 static struct thread *newest(const struct process_table *table, int32_t pid, int32_t tid)
@@ -62,11 +49,7 @@ static struct address_space *share(struct address_space *space)
 static struct address_space *new_space(struct process_table *table, const struct thread *parent,
 				       uint64_t time)
 {
-	struct address_space *space =
-		address_space_new(parent ? parent->space : NULL, time, ++table->serials);
-
-	table->size += space ? size_of_mappings(space) : 0;
-	return space;
+	return address_space_new(parent ? parent->space : NULL, time, ++table->serials);
 }
 
 /* Takes over the reference to `space`, which is NULL if memory ran out. `comm` may be NULL. */
@@ -85,7 +68,7 @@ static struct thread *add_version(struct process_table *table, const struct side
 	    (earlier &&
 	     !vector_push(&table->expiries, (struct expiry){ change->time, change->tid })) ||
 	    !map_set_pointer(&table->threads, (uint32_t)change->tid, thread)) {
-		release_space(table, space);
+		address_space_release(space, &table->size);
 		free(thread);
 		return NULL;
 	}
@@ -188,11 +171,7 @@ static void note_anchor(struct binary *kernel, const struct sideband *sideband)
 static bool map_into(struct process_table *table, struct address_space *space,
 		     const struct mapping *mapping)
 {
-	const size_t before = size_of_mappings(space);
-	bool mapped = address_space_map(space, mapping, table->horizon);
-
-	table->size += size_of_mappings(space) - before;
-	return mapped;
+	return address_space_map(space, mapping, table->horizon, &table->size);
 }
 
 static bool apply_mapping(struct process_table *table, const struct sideband *sideband)

@@ -128,8 +128,8 @@ static bool try_jit(struct locations *locations, int32_t pid, uint64_t address, 
 
 /* A forked child runs what its parent had made by then, unless it says otherwise itself. */
 static bool locate_jit(struct locations *locations, const struct sample *sample,
-		       const struct mapping *mapping, uint64_t address, struct location *location,
-		       bool *varies)
+		       const struct address_space *space, const struct mapping *mapping,
+		       uint64_t address, struct location *location, bool *varies)
 {
 	int32_t pid = sample->fields.pid, maker = mapping->binary->pid;
 	bool is_claimed = false;
@@ -137,7 +137,8 @@ static bool locate_jit(struct locations *locations, const struct sample *sample,
 	return try_jit(locations, pid, address, sample->fields.time, location, varies,
 		       &is_claimed) &&
 	       (pid == maker || is_claimed ||
-		try_jit(locations, maker, address, mapping->since, location, varies, &is_claimed));
+		try_jit(locations, maker, address, address_space_since(space, mapping), location,
+			varies, &is_claimed));
 }
 
 static bool locate_afresh(struct locations *locations, const struct context *context,
@@ -155,7 +156,7 @@ static bool locate_afresh(struct locations *locations, const struct context *con
 	else if (context->in_kernel)
 		location.binary = the_kernel(locations);
 	if (mapping && mapping->binary->pid &&
-	    !locate_jit(locations, sample, mapping, address, &location, &varies))
+	    !locate_jit(locations, sample, context->space, mapping, address, &location, &varies))
 		return false;
 	if (varies)
 		frame->tag = 0;

@@ -174,19 +174,33 @@ def mappings(count):
     return b"".join(writer.mmap("/none/app", n << 12, 1 << 12, time=1) for n in range(count))
 
 
-def test_forks_of_many_mappings():
+def test_forks_share_their_mappings():
     forks = b"".join(made.task(writer, s.FORK, pid, pid, 2) for pid in range(1000, 21000))
-    found = refusal(writer.file(mappings(20000) + forks), megabytes=600)
+    records = mappings(20000) + forks + writer.sample(USER, BASE, time=3)
+    assert "app+0x" in read(writer.file(records)).stdout
+
+
+def diverging_forks(count, exits):
+    """Each child maps in eight places, and so copies that many paths of its parent's tree."""
+    maps = [writer.mmap("/none/other", n * 2500 << 12, 1 << 12, time=2) for n in range(8)]
+
+    def life(pid):
+        ids = writer.pack("II", pid, pid)
+        end = made.task(writer, made.EXIT, pid, pid, 2) if exits else b""
+        own = b"".join(record[:8] + ids + record[16:] for record in maps)
+        return made.task(writer, s.FORK, pid, pid, 2) + own + end
+
+    return mappings(20000) + b"".join(map(life, range(1000, 1000 + count)))
+
+
+def test_forks_of_many_mappings():
+    found = refusal(writer.file(diverging_forks(25000, exits=False)), megabytes=650)
     assert found == "512 MiB of threads and mappings at once"
 
 
 def test_history_gives_way_before_that_limit():
-    def life(pid):
-        return made.task(writer, s.FORK, pid, pid, 2) + made.task(writer, made.EXIT, pid, pid, 2)
-
-    lives = b"".join(map(life, range(1000, 7000)))
-    records = mappings(2000) + lives + writer.sample(USER, BASE, time=3)
-    assert "app+0x" in read(writer.file(records), megabytes=200).stdout
+    records = diverging_forks(25000, exits=True) + writer.sample(USER, BASE, time=3)
+    assert "app+0x" in read(writer.file(records), megabytes=250).stdout
 
 
 def test_a_thread_that_is_renamed_without_end():
