@@ -11,9 +11,9 @@
  * - One thread at a time may use a handle, together with all that draws on it: a session or a
  *   recording with its samples, recorder and profiles, and those with their tables, trees and
  *   diffs. Other handles share nothing.
- * - The library never prints, exits, installs a signal handler or keeps global state. But libdw,
- *   which it uses for inlined frames and source lines, may exit or crash if memory runs out, and
- *   libtraceevent, which parses the formats of tracepoints, has global state.
+ * - The library never prints, exits, installs a signal handler or keeps global state. But
+ *   libtraceevent, which parses the formats of tracepoints, has global state, and docs/names.md
+ *   gives an exception for reading DWARF when memory runs out.
  */
 #ifndef RINGTAP_COMMON_H
 #define RINGTAP_COMMON_H
