@@ -9,7 +9,7 @@
 enum {
 	STATUS_FAILED = 1,
 	STATUS_USAGE = 2,
-	/* `record` passes on its command's status, so its own failures need one apart. */
+	/* `record` returns its command's status, so its own failures need a distinct one. */
 	STATUS_RECORD_FAILED = 125,
 };
 
@@ -28,20 +28,20 @@ int command_script(int argc, char **argv);
 int command_dump(int argc, char **argv);
 int command_list(int argc, char **argv);
 
-/* One line on stderr after "ringtap: ", with any control character made harmless. */
+/* Prints one line to stderr after "ringtap: ", with control characters escaped. */
 PRINTF_LIKE(1) void say(const char *format, ...);
-/* If set, say() calls it first, so that whatever covers the terminal can make way. */
+/* If set, say() calls it first, to clear whatever is drawn on the terminal. */
 extern void (*before_saying)(void);
-/* Says what is wrong and then the cure, and returns false. */
+/* Prints what is wrong and what to do, and returns false. */
 bool refuse(const char *what, const char *cure);
-/* Says what failed and what to do, and frees the error. Returns whether there was one. */
+/* Prints the error and its advice, and frees it. Returns whether there was an error. */
 bool failed(struct ringtap_error *error);
-/* Flushes stdout. Says so, and returns false, if any of the output was refused. */
+/* Flushes stdout. If any write to it failed, prints an error and returns false. */
 bool output_arrived(void);
-/* A ringtap_log_fn that says each line. */
+/* A ringtap_log_fn that passes each line to say(). */
 void say_logged(void *context, enum ringtap_log_level level, const char *message);
 
-/* Numbers for people. The result lasts until the end of the statement that asked for it. */
+/* Formatted numbers. The result is valid until the end of the calling statement. */
 struct figure {
 	char text[32];
 };

@@ -148,7 +148,7 @@ static bool settle_format(struct request *request)
 	return true;
 }
 
-/* The command that was profiled, or the nearest thing to it that the recording holds. */
+/* The command that was profiled, or the closest description that the recording has. */
 static const char *default_title(const struct reading *reading)
 {
 	const char *line = ringtap_recording_info(reading->recording)->command_line;

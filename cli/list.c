@@ -40,7 +40,7 @@ static const struct usage usage = {
 };
 
 struct listing {
-	char **words; /* what was asked for; they end with NULL */
+	char **words; /* the search words, NULL-terminated */
 	const struct kind *kind;
 	const struct kind *last_shown;
 };
@@ -63,7 +63,7 @@ static bool matches(const char *pattern, const char *text)
 	return strcasestr(text, pattern) || !fnmatch(pattern, text, FNM_CASEFOLD);
 }
 
-/* Without a name: whether any event of the current kind may be wanted. */
+/* With a NULL name, returns whether any event of the current kind may match. */
 static bool is_wanted(const struct listing *listing, const char *name, const char *detail)
 {
 	for (char **word = listing->words; *word; word++)

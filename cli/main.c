@@ -1,4 +1,4 @@
-/* Finds the command that was asked for, and makes sure that its output arrived. */
+/* Dispatches to a command, and checks that its output was written. */
 #include <errno.h>
 #include <malloc.h>
 #include <signal.h>
@@ -11,7 +11,7 @@ struct command {
 	const char *name;
 	int (*run)(int argc, char **argv);
 	const char *summary;
-	bool launches; /* its child must inherit signals as they were given to us */
+	bool launches; /* it spawns a child, which must inherit our signal state unchanged */
 };
 
 static const struct command commands[] = {
@@ -44,7 +44,7 @@ static void print_help(FILE *stream)
 	      stream);
 }
 
-/* Says so if there is none. */
+/* Prints an error if there is no such command. */
 static const struct command *find_command(const char *name)
 {
 	struct suggestion suggestion = { .word = name + strspn(name, "-") };
@@ -91,7 +91,10 @@ static int run_command(int argc, char **argv)
 	/* `ringtap report | head` ends quietly, even under a parent that ignores the signal. */
 	if (!command->launches) {
 		signal(SIGPIPE, SIG_DFL);
-		/* Tables that grow then reuse what others have left, which spares page faults. */
+		/*
+		 * Keep freed memory in the heap, so that growing tables reuse it without page
+		 * faults.
+		 */
 		mallopt(M_MMAP_THRESHOLD, 4 << 20);
 		mallopt(M_TRIM_THRESHOLD, 32 << 20);
 	}

@@ -1,4 +1,4 @@
-// Brings a flame graph to life: replaces the still picture that src/export/svg.c drew with one
+// Makes a flame graph interactive: replaces the static picture that src/export/svg.c drew with one
 // that fits the window and has hover, zoom and search. Names only ever become text nodes.
 "use strict";
 
@@ -7,7 +7,7 @@
  * keeps the first `shared` frames of the stack before it, and goes on with indexes into
  * `functions`. The index -1 stands for frames that were too light to list.
  * @typedef {object} Data
- * @property {number} header its height
+ * @property {number} header the header's height in pixels
  * @property {boolean} showsSamples whether a cost gives its number of samples
  * @property {"nanoseconds" | "events" | ""} unit of weights; empty if a cost leaves its weight out
  * @property {number} scale what a weight of 1 stands for, in that unit
@@ -35,7 +35,7 @@
 // In pixels, as in src/export/svg.c.
 const MARGIN = 16, FOOTER = 32, ROW = 18, PADDING = 4, CHARACTER_WIDTH = 6.65;
 const THINNEST = 1;
-// More elements than this make a browser sluggish, so slivers are then left until a zoom.
+// More elements than this make a browser sluggish, so narrow frames then wait for a zoom.
 const MOST_FRAMES = 8000, SLIVER = 8;
 
 const HINT = "Click to zoom · / to search · Esc to reset";
@@ -182,7 +182,7 @@ function counted(number, noun) {
 }
 
 /**
- * As ringtap_figure_duration() writes it.
+ * Formats like ringtap_figure_duration().
  * @param {number} nanoseconds
  */
 function formatTime(nanoseconds) {
@@ -379,6 +379,6 @@ class FlameGraph {
 }
 
 const graph = new FlameGraph(JSON.parse(byId("data").textContent ?? ""));
-// Without samples, the still picture says all there is to say.
+// Without samples, keep the static picture.
 if (graph.root.total.weight) graph.start();
 else graph.overlay.remove();

@@ -92,7 +92,7 @@ static bool take_flag(struct request *request, int key)
 	}
 }
 
-/* A gate must not pass because there was nothing to compare. */
+/* A recording without samples is an error, so that --threshold cannot pass on nothing. */
 static bool load(struct reading *reading, uint32_t *event)
 {
 	if (strcmp(reading->path, "-") != 0 && access(reading->path, F_OK) && errno == ENOENT) {
@@ -108,7 +108,10 @@ static bool load(struct reading *reading, uint32_t *event)
 	return reading_all_samples(reading) > 0;
 }
 
-/* Changes are shares of the earlier total. The later one may well be nothing, as when waits end. */
+/*
+ * Changes are shares of the earlier total, so it must not be zero. The later total may be, as when
+ * waits disappear.
+ */
 static bool has_baseline(const struct comparison *comparison)
 {
 	const struct reading *before = &comparison->before;

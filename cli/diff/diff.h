@@ -12,7 +12,7 @@ struct comparison {
 	struct reading after;
 	struct ringtap_diff_options options;
 	struct ringtap_diff *diff;
-	const char *event; /* its name */
+	const char *event; /* the event's name */
 	const struct ringtap_measure *measure;
 	double limit; /* in percent: smaller changes are not listed */
 };
@@ -23,9 +23,12 @@ static inline bool diff_lists(const struct comparison *comparison,
 	return change && 100 * fabs(change->growth) >= comparison->limit;
 }
 
-/* Says what is over the threshold, which is in percent, and returns whether nothing is. */
+/*
+ * Prints the changes that exceed the threshold, which is in percent. Returns true if there are
+ * none.
+ */
 bool diff_passes_gate(const struct comparison *comparison, double threshold);
-/* Whether both recordings are complete enough for a gate. Says why not. */
+/* Whether both recordings are complete enough for --threshold. If not, prints why. */
 bool diff_can_be_judged(const struct comparison *comparison);
 
 void diff_print_text(const struct comparison *comparison);

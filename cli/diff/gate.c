@@ -1,7 +1,7 @@
 /* --threshold: whether a comparison shows a regression. */
 #include "diff/diff.h"
 
-/* Part of a run would pass for a faster run. */
+/* An incomplete recording would look like a faster run. */
 static bool is_whole(const struct reading *reading)
 {
 	const struct ringtap_warning *warning;
@@ -39,7 +39,7 @@ static void say_grown(const char *subject, const struct ringtap_change *change, 
 	    lies_deeper ? change->innermost : "", threshold);
 }
 
-/* Says which of a list's changes are over the threshold, and returns whether any is. */
+/* Prints the changes in a list that exceed the threshold, and returns whether there are any. */
 static bool any_exceeds(const struct ringtap_diff *diff,
 			const struct ringtap_change *(*change_at)(const struct ringtap_diff *,
 								  size_t),
@@ -57,7 +57,7 @@ static bool any_exceeds(const struct ringtap_diff *diff,
 	return is_found;
 }
 
-/* Functions are named only if no cause is, since a cause says the same and more. */
+/* Functions are listed only if no cause exceeds the threshold, since a cause is more specific. */
 bool diff_passes_gate(const struct comparison *comparison, double threshold)
 {
 	const struct ringtap_diff *diff = comparison->diff;

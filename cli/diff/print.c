@@ -7,7 +7,7 @@
 
 enum {
 	SHOWN_CALLERS = 3,
-	VERDICT_COLUMNS = 21 /* of a row's change and verdict */
+	VERDICT_COLUMNS = 21 /* the width of a row's change and verdict */
 };
 
 const char *diff_verdict(const struct ringtap_change *change)
@@ -70,7 +70,7 @@ static void print_row(const struct comparison *comparison, const struct ringtap_
 	putchar('\n');
 }
 
-/* A line below a cause's name, with its nearest callers for as long as there is room. */
+/* Prints a line below a cause's name, with as many of its nearest callers as fit. */
 static void print_callers(const struct ringtap_node *caller, int indent)
 {
 	size_t width = output_width(), used = (size_t)printf("%*sunder ", indent, "");

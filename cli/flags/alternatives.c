@@ -4,7 +4,7 @@
 
 #include "cli.h"
 
-/* Both lists have spaces between their words. */
+/* Both lists are separated by spaces. */
 static const struct alternative {
 	const char *commands;
 	const char *words;

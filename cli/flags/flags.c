@@ -36,7 +36,7 @@ static int argument_kind(const struct flag *flag)
 
 static void parser_init(struct parser *parser, const struct usage *usage)
 {
-	/* "+" stops at the first argument, and ":" leaves the messages to us. */
+	/* "+" stops at the first argument, and ":" turns off getopt's own messages. */
 	*parser = (struct parser){ .usage = usage, .letters = "+:" };
 
 	size_t count = 0;
@@ -84,7 +84,7 @@ static bool has_name(const struct parser *parser, const char *name)
 	return false;
 }
 
-/* Starts each line at `column`, given that the first has `used` columns already. */
+/* Indents each line to `column`. The first line already has `used` columns. */
 static void print_lines(const char *text, int column, int used)
 {
 	for (; *text; used = 0) {
@@ -132,7 +132,7 @@ static void print_help(const struct parser *parser)
 	}
 }
 
-/* `word` is what was refused. */
+/* `word` is the flag or argument that was rejected. */
 static int advise(const struct usage *usage, const char *word)
 {
 	const char *alternative = alternative_to(usage->command, word);
@@ -171,7 +171,7 @@ static int refuse_unknown(const struct parser *parser, const char *spelling)
 	return FLAGS_WRONG;
 }
 
-/* `spelling` is the long flag that getopt turned down, or empty if it was a letter. */
+/* `spelling` is the long flag that getopt rejected, or empty for a short flag. */
 static int refuse_flag(const struct parser *parser, const char *spelling)
 {
 	const struct flag *flag = find_key(parser, optopt);
@@ -200,7 +200,7 @@ static int refuse_argument(const struct parser *parser, const char *argument)
 	return FLAGS_WRONG;
 }
 
-/* A web page or a word processor has made a typographic dash of the hyphen. */
+/* Whether the word has a typographic dash for a hyphen, as when it was copied from a web page. */
 static bool has_false_dash(const char *word)
 {
 	static const char *const dashes[] = { "\u2010", "\u2011", "\u2013", "\u2014", "\u2212" };
@@ -222,7 +222,9 @@ static bool is_among(const char *word, const char *const *words)
 	return *words;
 }
 
-/* Whether the shell has cut a value at a space, and made `next` of the rest. Says so. */
+/*
+ * Whether the shell split a value at a space, leaving the rest in `next`. If so, prints an error.
+ */
 static bool was_cut(const struct flag *flag, const char *next)
 {
 	static const char *const amounts[] = { "HZ", "SIZE", "TIME", "N[,AUX]", NULL };
@@ -259,7 +261,7 @@ int flags_next(const struct usage *usage, int argc, char **argv)
 	parser_init(&parser, usage);
 	if (word && !strncmp(word, "--", 2))
 		snprintf(spelling, sizeof(spelling), "%.*s", (int)strcspn(word, "="), word);
-	/* getopt would take one of perf's flags for a short form of a longer one of ours. */
+	/* getopt would mistake one of perf's flags for an abbreviation of one of ours. */
 	if (*spelling && is_lacking(usage, spelling) && !has_name(&parser, spelling + 2))
 		return refuse_unknown(&parser, spelling);
 
@@ -282,7 +284,7 @@ int flags_next(const struct usage *usage, int argc, char **argv)
 	}
 	if (argument_kind(flag) == required_argument && was_cut(flag, argv[optind]))
 		return FLAGS_WRONG;
-	/* Where a word can be nothing else, it is the optional value of the flag before it. */
+	/* If the command takes no arguments, the next word is this flag's optional value. */
 	if (argument_kind(flag) == optional_argument && !optarg && !usage->takes_arguments &&
 	    optind < argc && argv[optind][0] != '-')
 		optarg = argv[optind++];

@@ -1,6 +1,6 @@
 /*
- * Flags and their values. One table for each command drives both parsing and --help.
- * A function that returns false has said what is wrong and what to write instead.
+ * Flags and their values. One table for each command drives both parsing and --help. A function
+ * that returns false has printed what is wrong and what to write instead.
  */
 #pragma once
 
@@ -28,14 +28,17 @@ struct usage {
 	/* Tables that each end with an entry of zeros; the rest of the array is NULL. */
 	const struct flag *flags[5];
 	const char *examples; /* one on each line */
-	/* perf's flags for this command that ringtap lacks, between spaces: " -x --long " */
+	/*
+	 * perf's flags for this command that ringtap lacks, each surrounded by spaces: " -x --long
+	 * "
+	 */
 	const char *lacking;
 	bool takes_arguments; /* otherwise anything after the flags is an error */
 };
 
 /*
- * The key of the next flag, with its value in optarg. At FLAGS_END, optind is the first argument.
- * FLAGS_HELP and FLAGS_WRONG mean that the help, or the trouble, has been printed.
+ * Returns the key of the next flag, with its value in optarg. At FLAGS_END, optind is the first
+ * argument. FLAGS_HELP and FLAGS_WRONG mean that the help or an error has been printed.
  */
 int flags_next(const struct usage *usage, int argc, char **argv);
 
@@ -52,10 +55,13 @@ bool parse_size(const char *flag, const char *text, uint64_t *bytes, bool *has_u
 bool parse_duration(const char *flag, const char *text, uint64_t unit, uint64_t *nanoseconds);
 /* From 0 to 100, with or without %. */
 bool parse_percent(const char *flag, const char *text, double *percent);
-/* The index of the word among `choices`, which end with NULL. Case and outer space do not count. */
+/* The index of the word in the NULL-terminated `choices`, ignoring case and surrounding space. */
 bool parse_choice(const char *flag, const char *text, const char *const *choices, int *index);
 
-/* These say nothing. Whether the text is that word, apart from case and outer space: */
+/*
+ * The remaining functions print nothing. Whether the text is that word, ignoring case and
+ * surrounding space.
+ */
 bool is_word(const char *text, const char *word);
 /* Whether it is a unit of frequency, size or time. */
 bool is_unit(const char *word);

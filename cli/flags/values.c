@@ -9,11 +9,11 @@
 
 #define SPACE " \t\r\n"
 #define SECOND UINT64_C(1000000000)
-/* Decimals past the ninth do not count. */
+/* Digits after the ninth decimal place are ignored. */
 #define FINEST_SCALE UINT64_C(1000000000)
 
 struct unit {
-	const char *names; /* between spaces */
+	const char *names; /* separated by spaces */
 	uint64_t size;
 };
 
@@ -44,11 +44,11 @@ static const struct unit time_units[] = {
 	{ 0 },
 };
 
-/* What one sort of value looks like. */
+/* The syntax of one kind of value. */
 struct kind {
 	const char *noun;
 	const char *advice;
-	const struct unit *units; /* they end with zeros */
+	const struct unit *units; /* terminated by an entry of zeros */
 	bool may_round;
 	bool has_parts; /* as in 1m30s: ever smaller units, which add up */
 };
@@ -86,7 +86,7 @@ static bool read_number(const char *text, struct number *number)
 	*number = (struct number){ .scale = 1 };
 	if (!count_digits(*at == '.' ? at + 1 : at))
 		return false;
-	/* A comma groups thousands in "4,000". In "1,5" it is no part of the number. */
+	/* A comma groups thousands in "4,000". In "1,5" it ends the number. */
 	for (; isdigit((unsigned char)*at) || (*at == ',' && count_digits(at + 1) == 3); at++) {
 		if (*at == ',')
 			continue;
@@ -136,7 +136,7 @@ static bool refuse_value(const char *flag, const char *text, const char *trouble
 	return false;
 }
 
-/* Returns what is wrong with the sum, or NULL. */
+/* Adds the number to the sum. Returns an error message, or NULL. */
 static const char *add_part(const struct number *number, uint64_t unit, const struct kind *kind,
 			    uint64_t *amount)
 {

@@ -3,11 +3,13 @@
 
 #include "reading/reading.h"
 
-/* One line on why stacks end that way, or NULL for a cause from a later version. */
+/*
+ * A one-line explanation of why stacks are cut that way, or NULL for a cause from a later version.
+ */
 const char *info_explain_cut(const char *cause);
 /* Nanoseconds from the first sample to the last. */
 uint64_t info_duration(const struct ringtap_recording_facts *info);
-/* The file, and the machine and command that made it. Its header is enough for this. */
+/* Prints the file, and the machine and command that made it. This needs only the header. */
 void info_print_origin(const struct reading *reading);
-/* Prints one object to stdout, or says why not and returns false. */
+/* Prints one object to stdout, or prints an error and returns false. */
 bool info_print_json(const struct reading *reading);

@@ -7,7 +7,7 @@
 #include "watching/selection.h"
 
 #define TIME_STEP (2 * MILLISECOND)
-/* A lane that is further ahead than this has seen the calendar set back. */
+/* If a lane is further ahead than this, the system clock has been set back. */
 #define LONGEST_LEAD (60 * SECOND)
 
 struct delivery {

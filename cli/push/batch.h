@@ -1,4 +1,4 @@
-/* The samples of one interval, on their way to the sender in pieces that Pyroscope takes. */
+/* The samples of one interval. They go to the sender in pieces within Pyroscope's limits. */
 #pragma once
 
 #include <ringtap/profile.h>
@@ -12,8 +12,9 @@ struct push_batch {
 };
 
 /*
- * Pyroscope keeps only one of a series' profiles that have the same millisecond. A lane gives each
- * of its pieces a millisecond of its own: one lane the even ones, and the other the odd.
+ * Of the profiles in a series that have the same millisecond, Pyroscope keeps only one. A lane
+ * gives each of its pieces a distinct millisecond: one lane uses the even ones, and the other the
+ * odd.
  */
 struct push_lane {
 	struct push_sender *sender;
@@ -23,5 +24,5 @@ struct push_lane {
 };
 
 struct ringtap_error *push_batch_add(struct push_batch *batch, const struct ringtap_sample *sample);
-/* Leaves the batch empty. False comes with a message. A lane's batches go in order of time. */
+/* Empties the batch. Prints an error if it returns false. Send a lane's batches in time order. */
 bool push_batch_send(struct push_batch *batch, struct push_lane *lane);

@@ -20,7 +20,7 @@ struct push_http {
 	CURL *handle;
 	struct curl_slist *headers;
 	char *name;		      /* escaped for a URL */
-	char body[REASON_BODY_LIMIT]; /* the start of the last answer */
+	char body[REASON_BODY_LIMIT]; /* the start of the last response */
 	size_t body_size;
 
 	__typeof__(curl_easy_init) *init;
@@ -37,7 +37,9 @@ struct push_http {
 
 static bool load_library(struct push_http *http)
 {
-	/* It stays loaded, since the libraries beneath it do not survive anything else. */
+	/*
+	 * It is never unloaded, because the libraries that it depends on do not survive dlclose().
+	 */
 	void *library =
 		dlopen("libcurl.so.4", RTLD_LAZY) ?: dlopen("libcurl-gnutls.so.4", RTLD_LAZY);
 
@@ -98,7 +100,7 @@ static bool identify(struct push_http *http)
 		       : add_header(http, "Authorization: Bearer ", request->credentials);
 }
 
-/* Left as they are, libcurl's defaults verify certificates and names, and follow no redirect. */
+/* libcurl's defaults verify certificates and host names, and follow no redirect. */
 static bool configure(struct push_http *http, const _Atomic uint64_t *deadline)
 {
 	const struct push_request *request = http->request;
@@ -107,10 +109,13 @@ static bool configure(struct push_http *http, const _Atomic uint64_t *deadline)
 	if (request->authority_path) {
 		if (http->set(handle, CURLOPT_CAINFO, request->authority_path))
 			return false;
-		/* This fails where the TLS library knows no folder of certificates anyway. */
+		/*
+		 * This may fail, but only if the TLS library has no folder of certificates to turn
+		 * off.
+		 */
 		http->set(handle, CURLOPT_CAPATH, NULL);
 	}
-	/* To a proxy, the loopback address is another machine. */
+	/* Bypass any proxy for a loopback address, which the proxy would take for its own. */
 	return (!request->is_local || !http->set(handle, CURLOPT_PROXY, "")) && identify(http) &&
 	       add_header(http, "Content-Type: ", "application/octet-stream") &&
 	       add_header(http, "Expect:", "") &&
@@ -165,7 +170,7 @@ static bool aim(struct push_http *http, const struct push_parcel *parcel)
 
 	while (base[length - 1] == '/')
 		length--;
-	/* The slash before a host of that name does not count. */
+	/* A host that is named "ingest" is not the path. */
 	if (!strncmp(base + length - strlen(path), path, strlen(path)) &&
 	    base[length - strlen(path) - 1] != '/')
 		path = "";
@@ -191,7 +196,7 @@ static const char *advice_for(long status)
 	return status == 404 || status == 405 ? ": check the URL" : "";
 }
 
-/* A proxy answers for itself with 407, and with any status to the request for a tunnel. */
+/* A response comes from the proxy itself if its status is 407, or if it answers CONNECT. */
 static struct push_answer judge_proxy(long status)
 {
 	struct push_answer answer = { .verdict = status == 407 ? PUSH_REJECTED : PUSH_DEFERRED };

@@ -14,7 +14,7 @@ struct push_parcel {
 	uint64_t from;	   /* seconds since 1970 */
 	uint64_t until;
 	uint64_t samples;
-	unsigned refusals; /* how often it was over a limit */
+	unsigned refusals; /* number of times that it was refused as over a limit */
 };
 
 enum push_verdict {
@@ -25,15 +25,17 @@ enum push_verdict {
 
 struct push_answer {
 	enum push_verdict verdict;
-	bool is_over_limit;   /* the cause may lie in this profile alone */
+	bool is_over_limit;   /* the limit may have been exceeded by this profile alone */
 	uint64_t retry_after; /* in nanoseconds; 0 if the server did not say */
-	char trouble[160];    /* holds nothing that the server wrote, and so no secret */
+	char trouble[160];    /* never quotes the server, so it cannot hold a secret */
 	struct push_reason reason;
 };
 
 struct push_http;
 
-/* A post is given up after `*deadline` on the monotonic clock. NULL comes with a message. */
+/*
+ * A post is aborted after `*deadline` on the monotonic clock. Prints an error if it returns NULL.
+ */
 struct push_http *push_http_open(const struct push_request *request,
 				 const _Atomic uint64_t *deadline);
 void push_http_close(struct push_http *http);

@@ -10,13 +10,16 @@
 #include "watching/launch.h"
 #include "watching/selection.h"
 
-/* Names pile up as programs come and go. Reading them again costs little once in a while. */
+/*
+ * Cached symbols accumulate as programs come and go, so they are dropped now and then. Reloading is
+ * cheap.
+ */
 enum {
 	NAME_LIFE_PROFILES = 40
 };
 #define NAME_LIFE (600 * SECOND)
 
-/* A JVM names its code only when it is asked to or exits, so code without a name waits. */
+/* A JVM names its code only on request or at exit, so samples in unnamed code are held back. */
 enum {
 	WAITING_BATCHES = 32
 };
@@ -29,9 +32,10 @@ struct push {
 
 	struct push_lane prompt_lane, late_lane;
 
-	struct push_batch named, nameless; /* this interval's */
-	struct ringtap_error *error;	   /* the first that a sample met */
-	uint64_t began;			   /* this interval, on the monotonic clock */
+	struct push_batch named, nameless; /* the batches of the current interval */
+	struct ringtap_error *error;	   /* the first error in adding a sample */
+	/* The start of the current interval, on the monotonic clock. */
+	uint64_t began;
 
 	struct {
 		struct push_batch batch;
@@ -97,7 +101,10 @@ static void note_nameless(void *context, uint64_t address, const struct ringtap_
 	*is_nameless |= frame->flags & RINGTAP_FRAME_JIT && frame->flags & RINGTAP_FRAME_UNNAMED;
 }
 
-/* Naming at once spreads out the reading of symbols, for which the rings would have to wait. */
+/*
+ * Symbolizing each sample on arrival spreads out the loading of symbols, during which the rings are
+ * not drained.
+ */
 static void take_record(void *context, const struct ringtap_record *record)
 {
 	struct push *push = context;
@@ -121,7 +128,9 @@ static bool read_session(struct push *push, enum ringtap_reach reach)
 	return !failed(error) && was_read;
 }
 
-/* Sends the batches that have waited long enough, and more until only `kept` are left. */
+/*
+ * Sends the batches that have waited long enough, and then the oldest until only `kept` are left.
+ */
 static bool send_waiting(struct push *push, size_t kept)
 {
 	while (push->waiting_count > kept ||
@@ -146,7 +155,10 @@ static bool put_off_nameless(struct push *push)
 	return true;
 }
 
-/* No profile outlasts the names. */
+/*
+ * Drops the session's symbols when they are old. Waiting profiles refer to them, and so are sent
+ * first.
+ */
 static bool age_names(struct push *push, uint64_t duration)
 {
 	push->name_age += duration;

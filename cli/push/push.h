@@ -1,6 +1,6 @@
 /*
- * `record --push`: a session drained into one profile for each interval, which goes to Pyroscope.
- * Only the main thread calls these. A function that returns false or NULL has said why.
+ * `record --push`: drains a session into one profile for each interval, and sends it to Pyroscope.
+ * Only the main thread calls these. A function that returns false or NULL has printed an error.
  */
 #pragma once
 
@@ -10,13 +10,19 @@
 
 struct push;
 
-/* Call it with signals blocked, since it starts a thread. The request and session outlive it. */
+/*
+ * Call it with signals blocked, since it starts a thread. The request and session must outlive the
+ * result.
+ */
 struct push *push_open(const struct push_request *request, struct ringtap_session *session);
 void push_close(struct push *push);
 
-/* Takes what the rings hold, and ends the interval if it is time. It never waits for the server. */
+/* Drains the rings, and ends the interval if it is due. It never waits for the server. */
 bool push_drain(struct push *push);
 /* Ends the interval now, and sends the samples that wait for names as well. */
 bool push_cut(struct push *push);
-/* Sends what is left, and sums up. It fails if there were profiles and the server took none. */
+/*
+ * Sends what is left, and prints a summary. Fails if there were profiles and the server accepted
+ * none.
+ */
 bool push_finish(struct push *push, bool quiet);

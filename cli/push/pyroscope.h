@@ -1,13 +1,17 @@
-/* What a Pyroscope server takes when none of its limits has been changed. */
+/* The default limits of a Pyroscope server. */
 #pragma once
 
 enum {
-	/* A tenant's budget, in bytes before compression. A larger request never passes. */
+	/*
+	 * A tenant's burst budget, in bytes before compression. A larger request is always refused.
+	 */
 	PYROSCOPE_BURST = 2 << 20,
 	PYROSCOPE_BYTES_PER_SECOND = 4 << 20,
 	/* A profile with more stacks is refused. */
 	PYROSCOPE_STACKS = 16000,
-	/* Beyond these it cuts in silence: the inner end of a stack, and the start of a name. */
+	/*
+	 * Beyond these, the server silently drops the inner end of a stack and the start of a name.
+	 */
 	PYROSCOPE_DEPTH = 1000,
 	PYROSCOPE_TEXT = 65535,
 

@@ -10,11 +10,11 @@
 #define ELLIPSIS "..."
 
 enum {
-	/* So many bytes in a row of a secret count as a part of it. */
+	/* Text that has this many consecutive bytes of a secret counts as leaking it. */
 	SECRET_PART = 8
 };
 
-/* The inside of the string that follows "message":, or NULL. */
+/* The start of the contents of the JSON string after "message":, or NULL. */
 static const char *find_message(const char *json)
 {
 	const char *at = strstr(json, "\"message\"");
@@ -26,7 +26,9 @@ static const char *find_message(const char *json)
 	return *at == '"' ? at + 1 : NULL;
 }
 
-/* Escapes of control characters become spaces, and those beyond ASCII stay as they are written. */
+/*
+ * Escaped control characters become spaces. Escapes of non-ASCII characters are left as they are.
+ */
 static void unquote(const char *at, char *text, size_t room)
 {
 	for (; *at && *at != '"' && room > 1; room--) {

@@ -15,7 +15,7 @@
 #define DEFAULT_INTERVAL (15 * SECOND)
 
 enum {
-	DEFAULT_FREQUENCY = 19, /* a prime, so as not to keep step with anything */
+	DEFAULT_FREQUENCY = 19, /* a prime, to avoid sampling in lockstep with periodic work */
 	CREDENTIALS_LIMIT = 16384
 };
 
@@ -33,7 +33,7 @@ const struct flag push_flags[] = {
 	{ 0 },
 };
 
-/* What shapes a file, or adds what a pushed profile has no place for. */
+/* Flags that concern the output file, or record data that a pushed profile cannot hold. */
 static const int file_flags[] = {
 	'o',
 	'z',
@@ -90,7 +90,7 @@ static bool have_one_key(const char *a, const char *b)
 	return *a == *b;
 }
 
-/* Returns their number, and whether one has the key of `label`. */
+/* Returns the number of labels, and reports whether one has the key of `label`. */
 static size_t search_labels(const char *labels, const char *label, bool *is_there)
 {
 	size_t count = 0;
@@ -122,7 +122,7 @@ static bool has_room_for_label(const struct push_request *request, const char *l
 				      "give each once; Pyroscope takes . for _");
 }
 
-/* Pyroscope's SERVICE{KEY=VALUE,...} has no way to quote. */
+/* Pyroscope's SERVICE{KEY=VALUE,...} syntax has no quoting. */
 static bool add_label(struct push_request *request, const char *label)
 {
 	const char *equals = label + strspn(label, WORD ".");
@@ -201,7 +201,7 @@ static bool uses_tls(const struct push_request *request)
 	return !strncasecmp(request->url, "https://", strlen("https://"));
 }
 
-/* No message repeats the URL, in case it does hold a secret. */
+/* No message quotes the URL, in case it holds a secret. */
 static bool check_url(struct push_request *request)
 {
 	const char *url = request->url;
@@ -227,7 +227,7 @@ static bool check_url(struct push_request *request)
 	return true;
 }
 
-/* The path is not repeated either: it may be the secret, given by mistake. */
+/* No message quotes the path, in case the secret itself was given by mistake. */
 static bool read_credentials(struct push_request *request)
 {
 	FILE *file = fopen(request->credentials_path, "re");
@@ -254,7 +254,7 @@ static bool take_credentials(struct push_request *request)
 	if (!request->credentials && inherited && *inherited &&
 	    !(request->credentials = strdup(inherited)))
 		return refuse("out of memory", "free some memory");
-	/* /proc/PID/environ would still show what is merely unset. */
+	/* Erase the value, since /proc/PID/environ still shows a variable after unsetenv(). */
 	if (inherited)
 		explicit_bzero(inherited, strlen(inherited));
 	unsetenv(CREDENTIALS_VARIABLE);
@@ -293,7 +293,10 @@ static void set_defaults(struct push_request *request, struct ringtap_session_op
 	if (session->frequency || session->period)
 		return;
 	session->frequency = DEFAULT_FREQUENCY;
-	/* A ring then lasts for two or three seconds, while the symbols of a program are read. */
+	/*
+	 * A ring of this size holds two or three seconds of samples, enough to load a program's
+	 * symbols.
+	 */
 	size_t ring_size = (size_t)(sysconf(_SC_NPROCESSORS_ONLN) > 32 ? 2 : 4) << 20;
 
 	session->ring_pages = session->ring_pages ?: ring_size / (size_t)sysconf(_SC_PAGESIZE);
@@ -316,7 +319,7 @@ bool push_request_settle(struct push_request *request, struct selection *selecti
 		return false;
 	}
 	set_defaults(request, selection->session);
-	/* Pyroscope's views are of CPU time, which cycles would not give. */
+	/* Pyroscope's views show CPU time, so sample a clock instead of cycles. */
 	if (!selection->latest_events &&
 	    !selection_add_events(selection, selection->events, "cpu-clock"))
 		return false;

@@ -1,9 +1,9 @@
-/* What the flags of `record --push` ask for. A function that returns false has said why. */
+/* The flags of `record --push`. A function that returns false has printed an error. */
 #pragma once
 
 #include "watching/selection.h"
 
-/* Start from zeros, and release it in any case. */
+/* Initialise it to zeros, and release it even after a failure. */
 struct push_request {
 	const char *url; /* NULL if the recording goes to a file */
 	const char *service;
@@ -13,7 +13,7 @@ struct push_request {
 	uint64_t interval; /* nanoseconds */
 	char *labels;	   /* as "a=b,c=d" */
 	int push_flag;	   /* a flag that was given and needs --push */
-	int file_flag;	   /* one that rules it out */
+	int file_flag;	   /* a flag that was given and conflicts with --push */
 
 	/* These are set by push_request_settle(). */
 	char *name;	   /* Pyroscope's SERVICE{LABELS} */
@@ -23,7 +23,7 @@ struct push_request {
 
 extern const struct flag push_flags[];
 
-/* Takes its own flags, and notes those of `record` that do not go with them. */
+/* Handles the flags of --push, and notes the flags of `record` that conflict with it. */
 bool push_request_take_flag(struct push_request *request, int key);
 /*
  * Checks the flags together and sets the session's defaults. It takes the credentials out of the

@@ -12,7 +12,10 @@
 enum {
 	QUEUE_PROFILES = 64,
 	QUEUE_BYTES = 16 << 20,
-	/* A profile that is over a limit so often lets the others pass, and at last is dropped. */
+	/*
+	 * Refusals as over a limit after which a profile lets others go first, and after which it
+	 * is dropped.
+	 */
 	REFUSALS_AT_THE_FRONT = 2,
 	REFUSALS_IN_ALL = 10
 };
@@ -34,7 +37,7 @@ struct push_sender {
 	size_t bytes;
 	struct push_totals totals;
 
-	/* The thread's own. */
+	/* Only the sender's thread uses these. */
 	struct push_answer last;
 	uint64_t back_off;
 	uint64_t told_dropped;
@@ -83,7 +86,8 @@ void push_sender_add(struct push_sender *sender, struct push_parcel parcel)
 }
 
 /*
- * Waits for a parcel and for its time. The end cuts our own back-off short, but not the server's.
+ * Waits until there is a parcel and posting is allowed. The end of the recording cancels our own
+ * back-off, but not a delay that the server asked for.
  */
 static bool await_turn(struct push_sender *sender, uint64_t allowed, uint64_t preferred)
 {
@@ -105,7 +109,10 @@ static bool await_turn(struct push_sender *sender, uint64_t allowed, uint64_t pr
 	}
 }
 
-/* A line for each change, and for each doubling of the drops, keeps a log of months short. */
+/*
+ * Logs only changes of state and each doubling of the drop count, so that a run of months has a
+ * short log.
+ */
 static void tell(struct push_sender *sender, const struct push_answer *answer,
 		 struct push_count dropped)
 {
@@ -132,7 +139,7 @@ static void tell(struct push_sender *sender, const struct push_answer *answer,
 	sender->last = *answer;
 }
 
-/* The clock's last digits differ between machines, which keeps a fleet from returning at once. */
+/* The clock's low digits serve as jitter, so that many machines do not retry at the same time. */
 static uint64_t next_back_off(struct push_sender *sender, enum push_verdict verdict)
 {
 	if (verdict != PUSH_DEFERRED)
@@ -141,7 +148,7 @@ static uint64_t next_back_off(struct push_sender *sender, enum push_verdict verd
 	return sender->back_off - sender->back_off * (monotonic_now() / 1000 % 256) / 512;
 }
 
-/* The least time until the next post. NO_DEADLINE gives up. */
+/* The minimum delay before the next post. NO_DEADLINE means to give up. */
 static uint64_t pause_after(const struct push_answer *answer, const struct push_parcel *parcel,
 			    bool is_last_chance)
 {
@@ -184,13 +191,18 @@ static void *send_all(void *argument)
 		preferred = monotonic_now() + next_back_off(sender, answer.verdict);
 
 		pthread_mutex_lock(&sender->lock);
-		/* Keeping to the server's rate does not use up the time that is left at the end. */
+		/*
+		 * Pauses that keep to the server's rate limit do not count against the final
+		 * deadline.
+		 */
 		if (answer.verdict == PUSH_ACCEPTED && sender->deadline != NO_DEADLINE)
 			sender->deadline += pause;
 		file_away(sender, parcel, &answer);
 		const struct push_count dropped = sender->totals.dropped;
 
-		/* Nor must a slow reader of our messages hold up the rings. */
+		/*
+		 * Print without the lock, so that a slow reader of stderr does not block draining.
+		 */
 		pthread_mutex_unlock(&sender->lock);
 		tell(sender, &answer, dropped);
 		pthread_mutex_lock(&sender->lock);

@@ -1,6 +1,6 @@
 /*
- * A thread that posts profiles at Pyroscope's rate, and tries again while the server is in trouble.
- * Its queue is bounded: the oldest profile makes way. One other thread calls these.
+ * A thread that posts profiles within Pyroscope's rate limit, and retries after server errors. Its
+ * queue is bounded, and drops the oldest profile when full. Only one other thread may call these.
  */
 #pragma once
 
@@ -18,7 +18,7 @@ struct push_totals {
 
 struct push_sender;
 
-/* NULL comes with a message. */
+/* Prints an error if it returns NULL. */
 struct push_sender *push_sender_start(const struct push_request *request);
 /* Takes over the parcel, and never waits for the server. */
 void push_sender_add(struct push_sender *sender, struct push_parcel parcel);

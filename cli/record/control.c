@@ -31,7 +31,7 @@ bool descriptor_claim(const char *flag, const char *text, bool is_written, int *
 	return true;
 }
 
-/* Opened for both directions, a FIFO never waits for its other end, and never ends. */
+/* With O_RDWR, opening a FIFO does not wait for a peer, and reading never gives end of file. */
 static bool open_fifo(const char *path, int *fd)
 {
 	struct stat status;
@@ -71,7 +71,7 @@ void control_read(struct control *control)
 	control->length -= control->taken;
 	memmove(control->pending, control->pending + control->taken, control->length);
 	control->taken = 0;
-	/* No command is as long as this. */
+	/* The buffer is full, and no valid command is that long. */
 	if (control->length == sizeof(control->pending) - 1)
 		control->length = 0;
 	ssize_t got = read(control->commands, control->pending + control->length,
@@ -99,7 +99,7 @@ char *control_next(struct control *control)
 	return NULL;
 }
 
-/* As perf does, this sends the NUL too. An answer that nobody reads must not stall the rings. */
+/* Like perf, this sends the NUL too. It must not block draining if nobody reads the answer. */
 void control_acknowledge(const struct control *control)
 {
 	struct pollfd room = { .fd = control->answers, .events = POLLOUT };

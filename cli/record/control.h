@@ -11,13 +11,13 @@ struct control {
 	size_t taken;
 };
 
-/* `text` is "fd:N[,M]" or "fifo:PATH[,PATH]". Says what is wrong if it returns false. */
+/* `text` is "fd:N[,M]" or "fifo:PATH[,PATH]". Prints an error if it returns false. */
 bool control_open(struct control *control, const char *text);
-/* Reads what has come, when `commands` is readable. */
+/* Reads the available input. Call it when `commands` is readable. */
 void control_read(struct control *control);
 /* The next whole line, valid until the next call; or NULL. */
 char *control_next(struct control *control);
 void control_acknowledge(const struct control *control);
 
-/* Checks a descriptor that we inherited, and keeps it from the command. */
+/* Checks an inherited descriptor, and keeps the launched command from inheriting it. */
 bool descriptor_claim(const char *flag, const char *text, bool is_written, int *fd);

@@ -1,4 +1,4 @@
-/* From the flags of `ringtap record` to a request. */
+/* Parses the flags of `ringtap record` into a request. */
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -133,7 +133,10 @@ static bool parse_writing_flag(int key, struct record_request *request)
 	case 'm':
 		return parse_ring_sizes(session);
 	case 'S':
-		/* perf's letter e asks for a snapshot at the end, which there always is. */
+		/*
+		 * Skip perf's prefix e, which asks for a snapshot at exit: ringtap always takes
+		 * one.
+		 */
 		optarg += optarg && *optarg == 'e';
 		parsed = !optarg || !*optarg || parse_size("-S", optarg, &number, NULL);
 		session->aux_snapshots = true;
@@ -172,7 +175,10 @@ static bool parse_writing_flag(int key, struct record_request *request)
 	return parsed;
 }
 
-/* Whether a word after a flag whose value is optional was meant as that, and not as the command. */
+/*
+ * Whether the word after a flag with an optional value looks like that value, and not like the
+ * command.
+ */
 static bool looks_like_value(int key, const char *word)
 {
 	size_t digits = strspn(word, "0123456789");
@@ -189,7 +195,7 @@ static bool check_detached_value(int key, char **argv)
 {
 	const char *flag = argv[optind - 1], *word = argv[optind];
 
-	/* perf's -g once took the mode, and tutorials from then are still read. */
+	/* perf's -g used to take the mode as a value, and old tutorials still show that. */
 	if (key == 'g' && word &&
 	    (!strcmp(word, "fp") || !strcmp(word, "dwarf") ||
 	     !strncmp(word, "dwarf,", strlen("dwarf,")))) {
@@ -199,7 +205,7 @@ static bool check_detached_value(int key, char **argv)
 	}
 	if (optarg || !word || !looks_like_value(key, word))
 		return true;
-	/* Nobody writes this one without a level in mind. */
+	/* The long form of -z is only ever written with a level, so accept one after a space. */
 	if (key == 'z' && flag[1] == '-') {
 		optarg = argv[optind++];
 		return true;
@@ -244,7 +250,7 @@ int record_parse(int argc, char **argv, struct record_request *request)
 			return key;
 		if (!check_detached_value(key, argv))
 			return FLAGS_WRONG;
-		/* Each of these heeds only its own flags. */
+		/* Each of these ignores flags that are not its own. */
 		if (!selection_take_flag(&request->selection, key) ||
 		    !selection_take_sampling_flag(&request->selection, key) ||
 		    !parse_sampling_flag(key, request) || !parse_timing_flag(key, request) ||

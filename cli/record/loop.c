@@ -34,7 +34,7 @@ static void list_events(struct record_run *run)
 		say("%s", event->name);
 }
 
-/* A command that is wrong is told of, and is no reason to end the recording. */
+/* An invalid control command is reported, and does not end the recording. */
 static bool obey(struct record_run *run, char *line)
 {
 	char *rest;

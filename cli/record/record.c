@@ -1,4 +1,4 @@
-/* `ringtap record`, from start to end. */
+/* The main flow of `ringtap record`. */
 #include "record/record.h"
 
 #include <errno.h>
@@ -28,7 +28,7 @@ static bool run_in_real_time(uint64_t priority)
 	return false;
 }
 
-/* This comes after the command has been forked, so that it inherits none of it. */
+/* Runs after the command has been forked, so that the command inherits none of these settings. */
 static bool prepare_process(struct record_run *run)
 {
 	if (!launch_heed_signals(&run->launch, (const int[]){ SIGUSR2, 0 }))
@@ -63,13 +63,16 @@ static bool open_all(struct record_run *run, struct record_request *request)
 		return false;
 	if (request->command && !launch_spawn(&run->launch, request->command, &options))
 		return false;
-	/* Beside another target, a command only says for how long to record. */
+	/* If a flag names the target, the command only sets how long to record. */
 	if (!selection_has_target(&request->selection))
 		session->command = run->launch.command;
 	session->log = request->quiet ? say_warnings : say_logged;
 	if (!prepare_process(run) || failed(ringtap_session_open(session, &run->session)))
 		return false;
-	/* Stacks repay a harder look. Samples without them come in floods, where speed counts. */
+	/*
+	 * Stacks gain from a higher compression level. Samples without them come at high rates,
+	 * where speed matters more.
+	 */
 	if (request->chooses_level &&
 	    ringtap_session_event(run->session, 0)->attr->sample_type & PERF_SAMPLE_CALLCHAIN)
 		request->recorder.compression_level = 3;

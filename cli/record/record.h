@@ -18,7 +18,7 @@ struct record_request {
 	char **command; /* NULL if there is none */
 	bool quiet;
 	bool verbose;
-	bool chooses_level; /* -z was given without one */
+	bool chooses_level; /* -z was given without a level */
 	uint64_t priority;  /* for SCHED_FIFO; 0 for none */
 
 	uint64_t duration; /* times are in nanoseconds, and 0 is none */
@@ -32,11 +32,11 @@ struct record_request {
 	uint64_t switch_time;
 };
 
-/* Returns 0 to go on, or FLAGS_HELP or FLAGS_WRONG. The request is to be released in any case. */
+/* Returns 0 to continue, or FLAGS_HELP or FLAGS_WRONG. Release the request in every case. */
 int record_parse(int argc, char **argv, struct record_request *request);
 void record_request_release(struct record_request *request);
 
-/* A thread that lets a signal end the process while a pipe keeps the main thread waiting. */
+/* A thread that lets a signal end the process while the main thread is blocked on a pipe. */
 struct record_watchdog {
 	pthread_t thread;
 	bool is_running;
@@ -48,23 +48,24 @@ struct record_run {
 	const struct record_request *request;
 	struct launch launch;
 	struct ringtap_session *session;
-	struct ringtap_recorder *recorder; /* one of this and the next drains the session */
+	struct ringtap_recorder *recorder; /* either this or the next field drains the session */
 	struct push *push;
 	struct control control;
 	struct record_watchdog watchdog;
 
 	bool is_over;
-	uint64_t began; /* when sampling did; 0 while it is put off */
+	uint64_t began; /* when sampling started; 0 while it is delayed */
 	uint64_t file_began;
 };
 
 /*
- * Drains and obeys until there is reason to stop. Returns false after a failure, which it has told.
+ * Drains the rings and handles control commands until it is time to stop. Prints an error if it
+ * returns false.
  */
 bool record_loop(struct record_run *run);
-/* Tells of the files that rotation has finished. */
+/* Reports the files that rotation has finished. */
 void record_tend_files(struct record_run *run);
 
-/* Starts it if it is needed. False sets errno. */
+/* Starts the watchdog if it is needed. Sets errno if it returns false. */
 bool record_start_watchdog(struct record_run *run);
 void record_dismiss_watchdog(struct record_run *run);

@@ -59,7 +59,7 @@ static const struct flag further_flags[] = {
 	  "Read each ring on its node or CPU, into that node's memory" },
 	{ 'r', "realtime", "PRIORITY", "Run the recorder with this SCHED_FIFO priority" },
 
-	/* perf's flags for what ringtap does anyway, so that its command lines carry over. */
+	/* perf's flags for what ringtap always does, accepted so that perf's command lines work. */
 	{ 'T', "timestamp", NULL, NULL },
 	{ 's', "stat", NULL, NULL }, /* `report -T` needs only the thread of each sample */
 	{ 'N', "no-buildid-cache", NULL, NULL },

@@ -1,6 +1,6 @@
 /*
- * The values that only flags of `ringtap record` take. Each parser reads optarg, and one that
- * returns false has said what is wrong.
+ * Parsers of the values that only flags of `ringtap record` take. Each reads optarg, and prints an
+ * error if it returns false.
  */
 #pragma once
 

@@ -17,7 +17,7 @@ __attribute__((noreturn)) static void abandon_pipe(const struct record_run *run,
 	siginfo_t child;
 	int pid = run->launch.command ? ringtap_command_pid(run->launch.command) : 0;
 
-	/* Once the command has been reaped, its number may be another's. */
+	/* Once the command has been reaped, its pid may have been reused. */
 	if (pid && !is_from_keyboard(signal) &&
 	    !waitid(P_PID, (id_t)pid, &child, WEXITED | WNOHANG | WNOWAIT))
 		kill(pid, (int)signal->ssi_signo);
@@ -26,7 +26,10 @@ __attribute__((noreturn)) static void abandon_pipe(const struct record_run *run,
 	_exit(STATUS_RECORD_FAILED);
 }
 
-/* It only looks on. A signal that the main thread leaves pending shows that to be stuck. */
+/*
+ * Watches for signals without consuming them. One that stays pending shows that the main thread is
+ * stuck.
+ */
 static void *watch(void *argument)
 {
 	const struct record_run *run = argument;
@@ -49,7 +52,7 @@ static void *watch(void *argument)
 	}
 }
 
-/* A file is always finished, however long that takes. */
+/* Only pipes and sockets can stall. A file is always finished, however long that takes. */
 static bool can_stall(const char *path)
 {
 	struct stat status;

@@ -1,4 +1,6 @@
-/* Which columns each event gets: perf's defaults, changed by -F, less what was not recorded. */
+/*
+ * The columns of each event: perf's defaults, changed by -F, without those that were not recorded.
+ */
 #include "flags/flags.h"
 #include "script/script.h"
 #include "terminal/text.h"
@@ -11,7 +13,7 @@ enum {
 static const struct known_field {
 	const char *name;
 	unsigned field;
-	uint64_t sample_type; /* what an event must record to have it */
+	uint64_t sample_type; /* the bits that an event needs for this field */
 	const char *cure;
 } known_fields[] = {
 	{ "comm", FIELD_COMM, 0, NULL },
@@ -76,7 +78,7 @@ static void say_no_field(const char *name)
 		say("'ringtap help script' lists the fields; 'ringtap dump' shows all that a sample holds");
 }
 
-/* Gives 0, and says so, if there is none. */
+/* Prints an error and returns 0 if there is no such field. */
 static unsigned find_field(const char *word, size_t length)
 {
 	char name[64];
@@ -173,7 +175,7 @@ bool field_choices_apply(const struct field_choices *choices, const struct ringt
 			       attr->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
 
 	*fields = choice->replaces_default ? 0 : default_fields(attr->type);
-	/* Like perf, we add a tracepoint's stack only where -F has said nothing. */
+	/* Like perf, show a tracepoint's stack only if -F did not change its fields. */
 	if (has_stack && !choice->replaces_default && !(choice->added | choice->removed))
 		*fields |= FIELDS_OF_CODE;
 	*fields = (*fields | choice->added) & ~choice->removed;

@@ -1,4 +1,7 @@
-/* A sample's ip or stack. What follows an address is put together once for each frame. */
+/*
+ * Prints a sample's ip or stack. The text after an address is formatted once for each frame, and
+ * cached.
+ */
 #include <stdlib.h>
 
 #include "script/script.h"
@@ -10,9 +13,9 @@ enum {
 
 struct frame_label {
 	const struct ringtap_frame *frame;
-	const struct ringtap_frame *source; /* the one whose file and line are shown */
+	const struct ringtap_frame *source; /* the frame whose file and line are shown */
 	unsigned fields;
-	int32_t pid; /* only for code that was made at run time */
+	int32_t pid; /* only for JIT code */
 	bool is_return;
 	struct script_text text;
 };
@@ -52,9 +55,7 @@ static void put_binary(struct frame_label *label)
 	const struct ringtap_frame *frame = label->frame;
 
 	put_text(&label->text, " (");
-	/*
-	 * Tools tell compiled-at-run-time code by this name, whether or not there is such a file.
-	 */
+	/* Other tools recognise JIT code by this name, whether or not the file exists. */
 	if (frame->flags & RINGTAP_FRAME_JIT)
 		put_format(&label->text, "/tmp/perf-%d.map", label->pid);
 	else
@@ -108,7 +109,10 @@ static void put_frame(const struct walk *walk, uint64_t address, const struct ri
 	const uint64_t hash = ((uintptr_t)frame + walk->fields) * UINT64_C(0x9e3779b97f4a7c15);
 	struct frame_label *label = &script->labels[hash >> (64 - LABEL_BITS)];
 	const int32_t pid = frame->flags & RINGTAP_FRAME_JIT ? walk->pid : 0;
-	/* A return address is named by the call before it, but offsets are those of the address. */
+	/*
+	 * A return address is symbolized at the preceding call, but the printed offset is the
+	 * address's own.
+	 */
 	const bool is_return = (address - frame->offset) % SMALLEST_PAGE == 1;
 
 	if (label->frame != frame || label->fields != walk->fields || label->pid != pid ||
@@ -134,7 +138,10 @@ static void visit_stack(void *context, uint64_t address, const struct ringtap_fr
 	put_frame(walk, address, frame, frame);
 }
 
-/* A lone ip has the name of the function that holds it, and the line of the innermost. */
+/*
+ * An ip without a stack gets the name of the function that holds it, and the line of the innermost
+ * inlined frame.
+ */
 static void visit_ip(void *context, uint64_t address, const struct ringtap_frame *frame)
 {
 	struct walk *walk = context;

@@ -93,7 +93,9 @@ static bool counts_faults(const struct perf_event_attr *attr)
 						    attr->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
 }
 
-/* perf has columns for the name of the data that a fault touched. We name only code. */
+/*
+ * perf has columns for the symbol of the data that a fault touched. ringtap symbolizes only code.
+ */
 static void put_address(struct script_text *text, unsigned fields,
 			const struct perf_event_attr *attr, uint64_t address)
 {

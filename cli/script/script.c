@@ -10,7 +10,7 @@
 
 enum {
 	WRITE_SIZE = 64 * 1024, /* what a pipe holds */
-	/* Clear of the keys that all reading commands share. */
+	/* Above the keys that all reading commands share. */
 	FLAG_NANOSECONDS = FLAG_LONG_ONLY + 512,
 	FLAG_HEADER,
 	FLAG_HEADER_ONLY,
@@ -64,7 +64,7 @@ struct run {
 	bool shows_header;
 	uint32_t shown_types; /* a bit for each type of record */
 
-	bool is_watched; /* somebody waits at a terminal for each line */
+	bool is_watched; /* output goes to a terminal, so write each line at once */
 	struct event_columns {
 		unsigned fields;
 		bool is_settled;
@@ -136,7 +136,7 @@ static void put_header(struct script_text *text, const struct ringtap_recording 
 	put_text(text, "# ========\n#\n");
 }
 
-/* Before the first line, and again if a pipe announces more events. */
+/* Sets up new events: before the first line, and again if a pipe announces more. */
 static bool meet_events(struct run *run)
 {
 	struct script *script = &run->script;
@@ -228,7 +228,7 @@ int command_script(int argc, char **argv)
 		return key == FLAGS_HELP ? 0 : STATUS_USAGE;
 	}
 	run.reading.source_lines = field_choices_include(&run.choices, FIELD_SOURCE_LINE);
-	/* Our own buffer is the only one, so that each piece is one write. */
+	/* Turn off stdio's buffer, so that each flush of ours is one write. */
 	setvbuf(stdout, NULL, _IONBF, 0);
 
 	bool printed = reading_each_record(&run.reading, print_record, &run) &&

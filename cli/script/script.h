@@ -30,7 +30,7 @@ enum {
 	EVENT_KIND_COUNT = PERF_TYPE_BREAKPOINT + 2 /* by attr.type, and one for all other PMUs */
 };
 
-/* What -F has said for each kind of event. All zeros is the default. */
+/* The choices of -F for each kind of event. All zeros is the default. */
 struct field_choices {
 	struct field_choice {
 		unsigned added;
@@ -39,7 +39,7 @@ struct field_choices {
 	} kinds[EVENT_KIND_COUNT];
 };
 
-/* These two say what is wrong if they return false. */
+/* These two print an error if they return false. */
 bool field_choices_parse(struct field_choices *choices, const char *text);
 bool field_choices_apply(const struct field_choices *choices, const struct ringtap_event *event,
 			 bool hides_stacks, unsigned *fields);
@@ -51,13 +51,13 @@ struct script {
 	bool shows_nanoseconds;
 	uint64_t max_stack;
 	size_t event_name_width;
-	struct frame_label *labels; /* made by the first frame */
+	struct frame_label *labels; /* allocated when the first frame is printed */
 };
 
 /* The columns from the thread's name to the time. */
 void script_add_origin(struct script *script, unsigned fields, const struct ringtap_sample *origin,
 		       const struct perf_event_header *header);
-/* These say why if they return false. */
+/* These print an error if they return false. */
 bool script_add_sample(struct script *script, unsigned fields, const struct ringtap_record *record);
 bool script_add_frames(struct script *script, unsigned fields, const struct ringtap_sample *sample);
 void script_release_labels(struct script *script);

@@ -20,7 +20,7 @@ struct mapping_body {
 	uint32_t protection, flags;
 };
 
-/* Whatever a record is too short to hold is left as it was. */
+/* Fields beyond the end of a short record are left unchanged. */
 static void read_body(const struct perf_event_header *header, void *body, size_t size)
 {
 	size_t available = header->size - sizeof(*header);

@@ -1,5 +1,5 @@
 /*
- * Text that is put together at a fraction of printf()'s cost. All zeros is empty. If memory runs
+ * A text buffer whose formatting is much faster than printf(). All zeros is empty. If memory runs
  * out, `failed` is set and the text is incomplete, so one check at the end is enough.
  */
 #pragma once
@@ -30,13 +30,13 @@ static inline void put_text(struct script_text *text, const char *ours)
 	put_bytes(text, ours, strlen(ours));
 }
 
-/* Each of these is filled from the left to at least `width` columns. */
+/* Each of these pads on the left to at least `width` columns. */
 void put_name(struct script_text *text, const char *from_outside, size_t width);
 void put_unsigned(struct script_text *text, uint64_t number, size_t width, char fill);
 void put_signed(struct script_text *text, int32_t number, size_t width);
 void put_hex(struct script_text *text, uint64_t number, size_t width);
 
-/* Adds spaces until what was put since the size was `start` takes `width` columns. */
+/* Adds spaces until the text from offset `start` on takes `width` columns. */
 void put_padding(struct script_text *text, size_t start, size_t width);
-/* For what is rare, and shorter than 256 bytes. */
+/* For infrequent output, which must be shorter than 256 bytes. */
 PRINTF_LIKE(2) void put_format(struct script_text *text, const char *format, ...);

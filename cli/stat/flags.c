@@ -1,4 +1,4 @@
-/* From the flags of `ringtap stat` to a request. */
+/* Parses the flags of `ringtap stat` into a request. */
 #include <string.h>
 
 #include "stat/stat.h"
@@ -109,7 +109,7 @@ static bool check_request(const struct stat_request *request)
 		return refuse(
 			"there is nothing to count",
 			"give a command, as in 'ringtap stat -- make', a process with -p PID, or -a for the whole machine");
-	/* Time on other CPUs would look like time without a counter, and be made up for. */
+	/* Time on other CPUs would look like multiplexing, and wrongly scale the counts up. */
 	if (has_tasks(&request->session) && request->session.cpus)
 		return refuse("stat counts either threads or CPUs",
 			      "leave out -a and -C, or -p, -t and -u");

@@ -12,10 +12,10 @@ enum {
 	INTERVALS_PER_HEADING = 25
 };
 
-/* What every layout says of one event. */
+/* The fields that every layout prints for one event. */
 struct line {
 	const struct tally *tally;
-	const char *absence; /* in place of the value, or NULL */
+	const char *absence; /* the text to print in place of the value, or NULL */
 	double value;
 	int decimals;
 	const char *unit;
@@ -212,7 +212,7 @@ static void print_target(FILE *stream, const struct stat_request *request)
 	}
 }
 
-/* To three digits of the error. */
+/* Prints enough decimals to show three digits of the error. */
 static void print_mean_time(FILE *stream, const struct series *elapsed)
 {
 	double error = series_error(elapsed) / 1e9, shifted = error;

@@ -51,7 +51,7 @@ static bool take_unit(struct tally *tally, const struct ringtap_count *count)
 
 static bool add_tally(struct stat_results *results, const struct ringtap_count *count)
 {
-	/* As in perf, the name shows that the kernel had to be left out. */
+	/* As in perf, a suffix on the name shows that the kernel had to be excluded. */
 	bool needs_mark =
 		count->is_supported && count->attr->exclude_kernel && !strpbrk(count->name, ":/");
 	struct tally *tallies =
@@ -83,7 +83,7 @@ static void add_reading(struct tally *tally, const struct ringtap_count *count, 
 		return;
 	if (running > enabled)
 		enabled = running;
-	/* A level does not grow with time, so neither earlier readings nor missed time alter it. */
+	/* A gauge does not accumulate, so it is neither reduced by the last reading nor scaled. */
 	if (running > 0 && tally->is_snapshot)
 		series_add(&tally->value, (double)count->value);
 	else if (running > 0)
@@ -95,7 +95,7 @@ static void add_reading(struct tally *tally, const struct ringtap_count *count, 
 	tally->last_read.running = count->time_running;
 }
 
-/* `position` is that of its tally, which the first reading makes. */
+/* `position` is the index of the count's tally, which the first reading creates. */
 static bool take_count(struct stat_results *results, size_t position,
 		       const struct ringtap_count *count, bool scales)
 {

@@ -1,4 +1,4 @@
-/* `ringtap stat`, from start to end. */
+/* The main flow of `ringtap stat`. */
 #include "stat/stat.h"
 
 #include <errno.h>
@@ -15,7 +15,7 @@
 #include "watching/launch.h"
 
 enum {
-	LOOK_AGAIN = 100 /* milliseconds between looks at whether a target is still there */
+	LOOK_AGAIN = 100 /* milliseconds between checks that a target still exists */
 };
 
 struct stat_run {
@@ -29,7 +29,7 @@ struct stat_run {
 	uint64_t intervals;
 };
 
-/* stderr gets a stream with a buffer, so that the command's lines do not land within ours. */
+/* stderr gets a buffered stream, so that the command's output does not land inside our lines. */
 static bool open_output(struct stat_run *run)
 {
 	const char *path = run->request.path;
@@ -63,7 +63,7 @@ static bool flush_output(struct stat_run *run)
 	return false;
 }
 
-/* Only a process has a descriptor, which unlike its number tells a zombie from the living. */
+/* A pidfd tells a zombie from a live process, which kill() cannot. Threads have no pidfd. */
 static bool has_exited(pid_t id, bool is_process)
 {
 	int fd = is_process ? (int)syscall(SYS_pidfd_open, id, 0) : -1;
@@ -114,7 +114,7 @@ static bool take_reading(struct stat_run *run)
 	return flush_output(run);
 }
 
-/* Intervals keep to their grid, and one that is missed goes into the next. */
+/* Intervals end at fixed multiples of their length. A missed one is merged into the next. */
 static uint64_t next_reading(const struct stat_run *run)
 {
 	uint64_t interval = run->request.interval;
@@ -158,7 +158,10 @@ static bool open_counters(struct stat_run *run)
 		return true;
 	session->starts_paused = selection_has_target(&request->selection);
 	session->command = session->starts_paused ? NULL : run->launch.command;
-	/* A program that reads the output learns as much from the events' names. */
+	/*
+	 * Log only for the table layout. A program that parses the output sees the same in the
+	 * events' names.
+	 */
 	session->log = request->layout == LAYOUT_TABLE && !run->began ? say_logged : NULL;
 	return !failed(ringtap_counters_open(session, &run->counters)) &&
 	       !(session->starts_paused && failed(ringtap_counters_enable(run->counters, true)));

@@ -1,4 +1,4 @@
-/* `ringtap stat`: what its flags ask for, the counts, and their way into perf's layouts. */
+/* `ringtap stat`: its request, its counts, and printing them in perf's layouts. */
 #pragma once
 
 #include <ringtap/counters.h>
@@ -28,14 +28,14 @@ struct stat_request {
 	bool appends;
 };
 
-/* Returns 0 to go on, or FLAGS_HELP or FLAGS_WRONG. The selection is to be released in any case. */
+/* Returns 0 to continue, or FLAGS_HELP or FLAGS_WRONG. Release the selection in every case. */
 int stat_parse(int argc, char **argv, struct stat_request *request);
 
 /* One quantity over several runs. All zeros is empty. */
 struct series {
 	uint64_t length;
 	double mean;
-	double squares; /* of the deviations from the mean, summed */
+	double squares; /* the sum of squared deviations from the mean */
 };
 
 void series_add(struct series *series, double value);
@@ -47,7 +47,7 @@ double series_spread(const struct series *series);
 struct tally {
 	char *name;
 	char *unit;   /* printable */
-	double scale; /* one count, in the unit */
+	double scale; /* the value of one count, in the unit */
 	bool is_snapshot;
 	struct perf_event_attr attr;
 	bool is_supported;
@@ -69,14 +69,14 @@ struct stat_results {
 	double system_time;
 };
 
-/* Adds what has been counted since the last reading. Says why if it returns false. */
+/* Adds the counts since the last reading. Prints an error if it returns false. */
 bool results_read(struct stat_results *results, struct ringtap_counters *counters,
 		  const struct stat_request *request);
 /* Forgets the sums, for the next interval. */
 void results_clear(struct stat_results *results);
 void results_release(struct stat_results *results);
 
-/* What a count means beside the others. */
+/* A figure derived from several counts, such as instructions per cycle. */
 struct metric {
 	const char *unit; /* NULL if there is no such figure */
 	double value;

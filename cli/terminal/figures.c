@@ -1,4 +1,4 @@
-/* Short names for the library's figures, in the type that the commands' own figures have too. */
+/* Short wrappers that return the library's formatted numbers as `struct figure`. */
 #include <ringtap/figure.h>
 #include <string.h>
 

@@ -21,8 +21,8 @@ void health_print_stacks(const struct ringtap_health *health);
 void health_print_date(const struct ringtap_recording *recording);
 /* A line for each of the recording's warnings. */
 void health_print_troubles(const struct ringtap_recording *recording);
-/* The same on stderr, beside output that has no place for them. */
+/* Prints the same warnings to stderr, for output formats that cannot hold them. */
 void health_say_troubles(const struct ringtap_recording *recording);
 
-/* For a session that has lost samples: says why, and what to do. */
+/* For a session that has lost samples: prints why, and what to do. */
 void health_advise_on_losses(const struct ringtap_health *health);

@@ -30,7 +30,10 @@ json_t *array_with(json_t *array, json_t *value)
 	return NULL;
 }
 
-/* Into memory, jansson overlooks a failure while it writes a key, and would give broken JSON. */
+/*
+ * Dumps to the stream, because when dumping to memory jansson ignores a failure to write a key, and
+ * gives broken JSON.
+ */
 bool print_json(json_t *value)
 {
 	/* Escaping all but ASCII also keeps the 8-bit control characters off a terminal. */

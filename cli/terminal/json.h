@@ -1,4 +1,4 @@
-/* Building JSON. A value that is NULL for lack of memory makes whatever holds it NULL too. */
+/* Builds JSON. A value that is NULL for lack of memory makes its container NULL too. */
 #pragma once
 
 #include <jansson.h>
@@ -15,11 +15,14 @@ struct field {
 json_t *object_of(const struct field *fields, size_t count);
 json_t *object_with(json_t *object, const char *name, json_t *value);
 json_t *array_with(json_t *array, json_t *value);
-/* Prints to stdout, or says why not and returns false. */
+/* Prints to stdout, or prints an error and returns false. */
 bool print_json(json_t *value);
 
 json_t *number_of(uint64_t value);
-/* null for NULL. JSON cannot hold bytes that are not UTF-8: such text appears as on a terminal. */
+/*
+ * Gives JSON's null for NULL. Text that is not UTF-8 is escaped as for a terminal, since JSON
+ * cannot hold it.
+ */
 json_t *string_of(const char *text);
 /* The recording's date in ISO 8601, or null if it has none. */
 json_t *date_of(const struct ringtap_recording *recording);

@@ -1,4 +1,4 @@
-/* What the command says on stderr. */
+/* The command's messages on stderr. */
 #include <stdarg.h>
 #include <stdlib.h>
 

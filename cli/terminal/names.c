@@ -52,7 +52,7 @@ static char *skip_columns(char *text, size_t columns)
 	return text;
 }
 
-/* The length of what starts here if its brackets enclose no arguments, or 0. */
+/* The length of a token at `text` whose brackets enclose no arguments, such as operator<, or 0. */
 static size_t false_brackets(const char *text)
 {
 	static const char *const words[] = {
@@ -107,7 +107,9 @@ static void drop_arguments(char *name, size_t kept)
 	}
 }
 
-/* Keeps more of the end, which is where a qualified name says most. */
+/*
+ * Keeps more of the end than of the start, since the end of a qualified name is the most specific.
+ */
 static void drop_middle(char *name, size_t room)
 {
 	size_t kept = room - (sizeof(dots) - 1);

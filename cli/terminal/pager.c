@@ -83,7 +83,10 @@ static bool run_pager(int text)
 	posix_spawn_file_actions_destroy(&actions);
 	if (!started)
 		return false;
-	/* Ctrl-C is the pager's: if we ended first, it would share the terminal with the shell. */
+	/*
+	 * Leave Ctrl-C to the pager: if we exited first, it would share the terminal with the
+	 * shell.
+	 */
 	signal(SIGINT, SIG_IGN);
 	signal(SIGQUIT, SIG_IGN);
 	waitpid(pager, &status, 0);

@@ -36,14 +36,14 @@ bool result_would_replace(const char *path, const char *other)
 bool result_export(const char *path, struct ringtap_profile *profile,
 		   struct ringtap_export_options *options)
 {
-	/* A limit on file size is then an error to report. */
+	/* Exceeding the file size limit then gives an error to report, not a signal. */
 	signal(SIGXFSZ, SIG_IGN);
 	options->owner = sudo_owner();
 	if (!names_standard_output(path))
 		return !failed(ringtap_profile_export_file(profile, options, path));
 	bool succeeded = !failed(ringtap_profile_export(profile, options, stdout));
 
-	/* A failure has been told, so the check at exit need not tell it again. */
+	/* The failure has been reported, so keep the check at exit from reporting it again. */
 	if (!succeeded && ferror(stdout))
 		say("check that the place it is sent to is open and has room");
 	clearerr(stdout);

@@ -1,4 +1,7 @@
-/* Where a command's result goes. A function that returns false has said why. */
+/*
+ * Writes a command's result to a file or stdout. A function that returns false has printed an
+ * error.
+ */
 #pragma once
 
 #include <ringtap/profile.h>

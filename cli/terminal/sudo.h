@@ -1,4 +1,6 @@
-/* The user behind sudo, who is given the files, and is offered the command. */
+/*
+ * The user who ran sudo. Output files are given to that user, who is also suggested for --as-user.
+ */
 #pragma once
 
 #include <ringtap/file.h>

@@ -1,4 +1,4 @@
-/* Text from outside (names, paths, arguments) on its way to a terminal. */
+/* Prints untrusted text (names, paths, arguments) safely to a terminal. */
 #pragma once
 
 #include "cli.h"

@@ -19,7 +19,10 @@ enum {
 static const int ending_signals[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT };
 static const int changed_signals[] = { SIGCHLD, SIGPIPE, SIGXFSZ };
 
-/* What a command is to start with. It is global because a handler of fork() gets no argument. */
+/*
+ * The state that a launched command inherits. It is global because a fork handler takes no
+ * argument.
+ */
 static struct {
 	sigset_t mask;
 	sighandler_t handlers[COUNT_OF(changed_signals)];
@@ -50,7 +53,9 @@ void ask_for_prompt_wake_ups(void)
 	setpriority(PRIO_PROCESS, 0, -20);
 	if (syscall(SYS_sched_getattr, 0, &attributes, sizeof(attributes), 0) || attributes.policy)
 		return;
-	/* Since Linux 6.12 a short time slice does that too, and takes no privilege. */
+	/*
+	 * Since Linux 6.12 a short time slice also gives prompt wake-ups, and needs no privilege.
+	 */
 	attributes.runtime = 500 * 1000;
 	syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
@@ -85,7 +90,7 @@ static void detach_in_child(void)
 {
 	if (inheritance.detached_output < 0)
 		return;
-	/* That keeps it from /dev/tty as well. */
+	/* A new session also cuts the command off from /dev/tty. */
 	setsid();
 	if (isatty(STDIN_FILENO))
 		dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);

@@ -1,6 +1,6 @@
 /*
- * The command that `record`, `top` and `stat` run, its exit status, and the signals that end a run
- * with or without one. A function that returns false has said why.
+ * The command that `record`, `top` and `stat` launch, its exit status, and the signals that end a
+ * run with or without a command. A function that returns false has printed an error.
  */
 #pragma once
 
@@ -24,38 +24,49 @@ struct launch {
 	bool is_detached;
 	bool has_ended;
 	bool was_interrupted;
-	bool saw_interrupt_key; /* which went to the command too */
+	bool saw_interrupt_key; /* the terminal sent it to the command too */
 	int status;		/* this and `usage` are those of wait4() */
 	struct rusage usage;
 };
 
-/* Nothing of ours may land on a standard descriptor that is closed. The command finds it closed. */
+/*
+ * Occupies closed standard descriptors, so that none of our files gets their numbers. The command
+ * still finds them closed.
+ */
 void fill_standard_descriptors(void);
-/* Rings overflow while their reader waits for a CPU. A command spawned later would inherit this. */
+/*
+ * Raises our scheduling priority, as rings overflow while their reader waits for a CPU. A command
+ * spawned later would inherit it.
+ */
 void ask_for_prompt_wake_ups(void);
 /* In nanoseconds. */
 uint64_t monotonic_now(void);
-/* Waits for that for up to `timeout` milliseconds, or without end for -1. */
+/* Waits until `fd` is readable, for up to `timeout` milliseconds, or indefinitely for -1. */
 bool is_readable(int fd, int timeout);
-/* A key on the terminal has reached the command too, and it is for that to end or not. */
+/*
+ * Whether the terminal sent the signal. The command then got it too, and decides whether to exit.
+ */
 bool is_from_keyboard(const struct signalfd_siginfo *signal);
 sigset_t launch_ending_signals(void);
 
-/* Forks the command and holds it, in place of any earlier one. `options` may be NULL. */
+/* Forks the command and holds it before exec, replacing any earlier one. `options` may be NULL. */
 bool launch_spawn(struct launch *launch, char *const *words,
 		  const struct ringtap_command_options *options);
-/* The same in a session of its own, with `output` wherever it would write to a terminal. */
+/* The same, in a new session. Its streams that would go to a terminal go to `output`. */
 bool launch_spawn_detached(struct launch *launch, char *const *words,
 			   const struct ringtap_command_options *options, int output);
 /*
- * Routes to `signals` those that end a run, and the `further` ones, which end with 0. Lifts the
- * limit on descriptors. No command inherits any of it.
+ * Routes to `signals` the signals that end a run, and those in the 0-terminated `further`. Also
+ * raises the limit on descriptors. No command inherits any of this.
  */
 bool launch_heed_signals(struct launch *launch, const int *further);
-/* Lets the command go, if there is one. Returns 0, or the status that a shell would give. */
+/* Lets the held command exec, if there is one. Returns 0, or the status that a shell would give. */
 int launch_run(struct launch *launch);
 
-/* Takes one signal and acts on it. Returns it if it ends the run or is a further one, or else 0. */
+/*
+ * Reads and handles one signal. Returns its number if it ends the run or is in `further`, or else
+ * 0.
+ */
 int launch_take_signal(struct launch *launch);
 /* Ends the run, and passes the signal on to the command. */
 void launch_interrupt(struct launch *launch, int number);

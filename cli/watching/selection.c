@@ -5,7 +5,7 @@
 
 #include "terminal/sudo.h"
 
-/* pidof puts spaces between them, and pgrep newlines. */
+/* pidof separates ids with spaces, and pgrep with newlines. */
 #define BETWEEN_IDS ", \t\r\n"
 
 enum {
@@ -72,7 +72,10 @@ bool selection_add_events(struct selection *selection, struct ringtap_events *ev
 	return !failed(ringtap_events_add(events, text));
 }
 
-/* Leaves one comma between the items, which end at any of `separators`, and no space beside it. */
+/*
+ * Rewrites a list whose items end at any of `separators` with single commas and no space around
+ * them.
+ */
 static void tidy_list(char *list, const char *separators)
 {
 	char *end = list;

@@ -1,4 +1,4 @@
-/* Memory for many small things that are freed together and never move. All zeros is empty. */
+/* An arena: many small allocations that never move and are freed together. All zeros is empty. */
 #pragma once
 
 #include "base/base.h"

@@ -1,4 +1,4 @@
-/* Small things that every file may use: attributes, clean-up by scope, arithmetic, loads. */
+/* Basics for every file: attributes, clean-up by scope, arithmetic and unaligned loads. */
 #pragma once
 
 #include <errno.h>
@@ -91,7 +91,7 @@ static inline bool ends_with(const char *text, const char *suffix)
 	return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
 }
 
-/* Loads from any alignment. */
+/* Unaligned loads. */
 static inline uint64_t load_u64(const void *at)
 {
 	uint64_t value;

@@ -1,6 +1,6 @@
 /*
- * Bytes that are put together piece by piece. All zeros is an empty buffer. If memory runs out,
- * `failed` is set and later additions do nothing, so one check at the end is enough.
+ * A growable byte buffer. All zeros is empty. If memory runs out, `failed` is set and later
+ * additions do nothing, so one check at the end is enough.
  */
 #pragma once
 
@@ -17,7 +17,7 @@ struct buffer {
 void *buffer_extend(struct buffer *buffer, size_t size);
 void buffer_add(struct buffer *buffer, const void *bytes, size_t size);
 void buffer_add_zeros(struct buffer *buffer, size_t size);
-/* The text and its NUL. */
+/* Appends the text and its NUL. */
 void buffer_add_string(struct buffer *buffer, const char *text);
 void buffer_add_uleb(struct buffer *buffer, uint64_t value);
 /* Appends text. A NUL follows it that `size` does not count. */

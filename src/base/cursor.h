@@ -1,6 +1,6 @@
 /*
- * The one way to read bytes that came from outside. A read past the end gives zero or NULL, sets
- * `failed` and empties the cursor, so one check after a run of reads is enough.
+ * A bounds-checked cursor, through which all untrusted bytes are read. A read past the end gives
+ * zero or NULL, sets `failed` and empties the cursor, so one check after a run of reads is enough.
  */
 #pragma once
 

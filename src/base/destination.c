@@ -82,7 +82,7 @@ bool destination_is_replaceable(const struct destination *destination)
 	       (S_ISREG(resolved->status.st_mode) && !resolved->is_descriptor);
 }
 
-/* Anybody who can read a file can lock it, so only the lock of a private file is believed. */
+/* Any reader can lock a file, so a lock counts only on a file that is private to its owner. */
 bool destination_is_locked(struct destination *destination, int fd, int kind)
 {
 	struct stat *status = &destination->resolved.status;
@@ -111,7 +111,7 @@ struct ringtap_error *destination_check_free(struct destination *destination)
 	return NULL;
 }
 
-/* Returns whether there is a file. One that cannot be given away is still wanted. */
+/* Gives the file to its intended owner. Returns whether it is open: a failed chown is no error. */
 static bool hand_over(const struct destination *destination)
 {
 	const struct ringtap_owner *owner = &destination->owner;
@@ -121,7 +121,7 @@ static bool hand_over(const struct destination *destination)
 	return destination->fd >= 0;
 }
 
-/* The file is emptied only once it is known to be the one that was judged. */
+/* Truncates the file only after confirming that it is the one that passed the checks. */
 static bool open_found(struct destination *destination, int flags)
 {
 	const struct resolved_path *resolved = &destination->resolved;
@@ -150,7 +150,9 @@ struct ringtap_error *destination_open(struct destination *destination, int flag
 	if (!S_ISDIR(type) && !destination_is_trusted(destination))
 		return refusal(resolved, S_ISFIFO(type) ? "FIFO" : "file",
 			       "remove it, or name another file");
-	/* Whoever made a hard link, it has the owner of the file. */
+	/*
+	 * A hard link shows the file's owner, not who made the link, so it may have been planted.
+	 */
 	if (!geteuid() && destination_is_replaceable(destination) && resolved->status.st_nlink > 1)
 		return refusal(resolved, "hard link to a file", "remove it, or name another file");
 	struct ringtap_error *error = destination_check_free(destination);
@@ -189,7 +191,7 @@ bool destination_draft(struct destination *destination, mode_t mode)
 {
 	int folder = destination->resolved.folder;
 
-	/* A file without a name can be given one only through /proc. */
+	/* An O_TMPFILE file can be linked into a folder only through /proc. */
 	if (access("/proc/self/fd", F_OK) == 0)
 		destination->fd = openat(folder, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
 	if (destination->fd < 0)
@@ -219,7 +221,7 @@ bool destination_publish(struct destination *destination, bool replaces)
 		*draft = '\0';
 		return false;
 	}
-	/* Some network file systems know only the kind of renaming that replaces. */
+	/* Some network file systems lack RENAME_NOREPLACE. */
 	if (renameat2(resolved->folder, draft, resolved->folder, resolved->name,
 		      replaces ? 0 : RENAME_NOREPLACE) &&
 	    (errno != EINVAL ||

@@ -10,7 +10,7 @@ struct ringtap_error {
 	char *advice;
 };
 
-/* The one error that needs no memory. It is never written to or freed. */
+/* The out-of-memory error, which needs no allocation. It is never changed or freed. */
 static const struct ringtap_error no_memory = {
 	.code = RINGTAP_ERROR_NO_MEMORY,
 	.number = ENOMEM,

@@ -1,4 +1,4 @@
-/* Making errors and notices. The functions that make an error never return NULL. */
+/* Errors and log messages. The functions that make an error never return NULL. */
 #pragma once
 
 #include <ringtap/error.h>
@@ -10,12 +10,12 @@
 ERROR_MAKER PRINTF_LIKE(2) struct ringtap_error *error_new(enum ringtap_error_kind code,
 							   const char *format, ...);
 /*
- * Appends ": " and the text of `number`, an errno, and derives the code from it; and the
- * advice too, if something ran out.
+ * Appends ": " and the text of the errno `number`, and derives the error's code from it. If a
+ * resource ran out, it also sets the advice.
  */
 ERROR_MAKER PRINTF_LIKE(2) struct ringtap_error *error_system(int number, const char *format, ...);
 ERROR_MAKER struct ringtap_error *error_no_memory(void);
-/* Sets what to do about the error, and returns the error. */
+/* Sets the error's advice, and returns the error. */
 ERROR_MAKER PRINTF_LIKE(2) struct ringtap_error *error_advise(struct ringtap_error *error,
 							      const char *format, ...);
 
@@ -23,7 +23,7 @@ ERROR_MAKER PRINTF_LIKE(2) struct ringtap_error *error_advise(struct ringtap_err
 MUST_CHECK struct ringtap_error *error_first(struct ringtap_error *first,
 					     struct ringtap_error *second);
 
-/* Where notices go. All zeros is valid, and silent. */
+/* The log callback. All zeros is valid, and logs nothing. */
 struct log {
 	ringtap_log_fn *write;
 	void *context;

@@ -23,8 +23,9 @@ struct ringtap_figure ringtap_figure_count(uint64_t count)
 }
 
 /*
- * Three significant digits, in the first of `units` (which end with NULL) that needs no more. They
- * are printed as integers, because printf's decimal point follows the locale.
+ * Formats three significant digits, in the smallest of `units` (a NULL-terminated list) for which
+ * three are enough. They are printed as integers, because printf's decimal point follows the
+ * locale.
  */
 static struct ringtap_figure scaled(uint64_t amount, double step, const char *const *units)
 {
@@ -65,7 +66,7 @@ struct ringtap_figure ringtap_figure_share(uint64_t part, uint64_t whole)
 	struct ringtap_figure figure;
 	uint64_t tenths = whole ? (uint64_t)((long double)part * 1000 / (long double)whole) : 0;
 
-	/* 100% means all, however large the numbers are. */
+	/* Rounding must not turn less than the whole into 100%, even with huge numbers. */
 	if (part < whole && tenths > 999)
 		tenths = 999;
 	snprintf(figure.text, sizeof(figure.text), "%" PRIu64 ".%" PRIu64 "%%", tenths / 10,

@@ -17,7 +17,7 @@ static bool is_regular(const struct stat *status)
 	return S_ISREG(status->st_mode);
 }
 
-/* Opens what an O_PATH descriptor refers to, so that the check and the use are of one file. */
+/* Reopens an O_PATH descriptor, so that the file that is used is the one that was checked. */
 static int reopen_regular(int handle)
 {
 	struct stat status;
@@ -49,7 +49,9 @@ int file_open_inside(const char *root, const char *path)
 		return -1;
 	AUTO_CLOSE int handle = (int)syscall(SYS_openat2, folder, path, &how, sizeof(how));
 
-	/* Before Linux 5.6, under a filter, or after a race with some rename, we walk it ourselves.
+	/*
+	 * Resolve it by hand if openat2() is missing (before Linux 5.6), is filtered out, or raced
+	 * with a rename.
 	 */
 	if (handle < 0 && (errno == ENOSYS || errno == EPERM || errno == EAGAIN))
 		return file_open_through(root, path, LINKS_ALL);
@@ -63,7 +65,7 @@ int file_open_through(const char *root, const char *path, enum links links)
 	return path_resolve(&resolved, root, path, links) ? reopen_regular(resolved.found) : -1;
 }
 
-/* Accounts for one read or write of a loop that must move every byte. False ends the loop. */
+/* Counts one read or write of a loop that must transfer every byte. False ends the loop. */
 static bool advance(ssize_t moved, size_t *done)
 {
 	if (moved > 0)

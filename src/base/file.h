@@ -10,7 +10,7 @@
 int file_open_regular(const char *path);
 /* The same, with `path` and every link in it resolved inside the folder `root`. */
 int file_open_inside(const char *root, const char *path);
-/* The same, following only some links. `root` may be NULL. */
+/* The same, following only the links that `links` allows. `root` may be NULL. */
 int file_open_through(const char *root, const char *path, enum links links);
 
 /* Reads exactly `size` bytes. A file that is too short gives ENODATA. */
@@ -19,12 +19,15 @@ MUST_CHECK bool file_read_at(int fd, void *bytes, size_t size, uint64_t offset);
 ssize_t file_read(int fd, void *bytes, size_t size);
 MUST_CHECK bool file_write_at(int fd, const void *bytes, size_t size, uint64_t offset);
 MUST_CHECK bool file_write(int fd, const void *bytes, size_t size);
-/* A file without a name that holds a copy of the bytes. */
+/* Opens an anonymous file that holds a copy of the bytes. */
 int file_from_memory(const void *bytes, size_t size);
 
 /* Appends the rest of the file. A NUL follows it that the buffer's size does not count. */
 MUST_CHECK bool file_read_rest(int fd, struct buffer *contents);
-/* The text of a small file, as in /proc and /sys, less trailing space; to be freed. Or NULL. */
+/*
+ * The text of a small file, as in /proc and /sys, without trailing space, or NULL. The caller frees
+ * it.
+ */
 PRINTF_LIKE(1) char *file_text(const char *format, ...);
 /* The number in such a file, or `otherwise`. */
 int64_t file_number(const char *path, int64_t otherwise);

@@ -12,13 +12,13 @@ uint64_t hash_bytes(const void *start, size_t size)
 	return hash_u64(hash ^ tail);
 }
 
-/* If the bytes are not there, `*free_key` is where they would go. */
+/* If the bytes are absent, sets `*free_key` to the key under which to add them. */
 static bool search(const struct intern_table *table, const void *bytes, size_t size,
 		   uint32_t *number, uint64_t *free_key)
 {
 	uint64_t key = hash_bytes(bytes, size);
 
-	/* Different bytes with the same hash take the keys that follow it. */
+	/* A hash collision takes the next free key. */
 	for (uintptr_t found; (found = map_number(&table->numbers, key)); key++) {
 		const struct interned *entry = &table->entries.items[found - 1];
 

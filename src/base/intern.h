@@ -1,6 +1,6 @@
 /*
- * Interning: equal byte strings get one copy and one number, counted from 0 in the order of first
- * sight. Copies never move, are 8-aligned and end in a NUL. All zeros is an empty table.
+ * Interning: equal byte strings share one copy and one number, counted from 0 in order of
+ * insertion. Copies never move, are 8-aligned and end in a NUL. All zeros is an empty table.
  */
 #pragma once
 
@@ -21,10 +21,10 @@ struct intern_table {
 
 uint64_t hash_bytes(const void *start, size_t size);
 
-/* Returns false if memory ran out. A struct must have no padding with stray bytes in it. */
+/* Returns false if memory ran out. A struct must have no uninitialised padding. */
 MUST_CHECK bool intern(struct intern_table *table, const void *bytes, size_t size,
 		       uint32_t *number);
-/* Only looks. Returns whether the bytes are there. */
+/* Looks up the bytes without adding them. Returns whether they are present. */
 bool intern_find(const struct intern_table *table, const void *bytes, size_t size,
 		 uint32_t *number);
 /* The table's copy of the text, or NULL if memory ran out. */

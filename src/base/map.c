@@ -36,7 +36,7 @@ void map_remove(struct map *map, uint64_t key)
 		return;
 	size_t mask = map->capacity - 1, hole = (size_t)(map_probe(map, key) - map->slots);
 
-	/* Pull back each later slot whose probe would otherwise stop at the hole. */
+	/* Backward-shift deletion: move up each later entry whose probe would stop at the hole. */
 	for (size_t at = (hole + 1) & mask; map->slots[at].number; at = (at + 1) & mask) {
 		size_t home = hash_u64(map->slots[at].key) & mask;
 

@@ -25,7 +25,7 @@ static inline uint64_t hash_u64(uint64_t value)
 	return (uint64_t)(product >> 64) ^ (uint64_t)product;
 }
 
-/* The slot that holds the key, or the empty one where it would go. The map has slots. */
+/* The slot that holds the key, or the empty one where it would go. The capacity must not be 0. */
 static inline struct map_slot *map_probe(const struct map *map, uint64_t key)
 {
 	size_t mask = map->capacity - 1, at = hash_u64(key) & mask;

@@ -4,8 +4,8 @@
 #include "base/error.h"
 
 /*
- * Copies the caller's options, which may be NULL, over `*ours`. Fields that the caller does not
- * know become zero. Fields that we do not know must be zero.
+ * Copies the caller's options, which may be NULL, into `*ours`. Fields that an older caller lacks
+ * become zero. Fields that a newer caller adds must be zero.
  */
 #define options_import(ours, theirs) options_import_bytes(ours, sizeof(*(ours)), theirs)
 

@@ -16,7 +16,7 @@ struct walk {
 	enum links links;
 	unsigned followed;
 	int root;
-	const char *rest; /* of the path, within `text` */
+	const char *rest; /* the unresolved part of the path, within `text` */
 	char text[PATH_MAX];
 };
 
@@ -66,7 +66,7 @@ bool resolved_path_is_trusted(const struct resolved_path *resolved)
 		return true;
 	if (fstat(resolved->folder, &folder) || stat("/", &root))
 		return false;
-	/* In a user namespace, the machine's root has another number, and still owns /proc/self. */
+	/* In a user namespace, the host's root has another uid, and still owns /proc/self. */
 	if (owner == root.st_uid ||
 	    (folder.st_ino == PROC_ROOT_INODE && is_in_proc(resolved->folder)))
 		return true;
@@ -100,7 +100,7 @@ static bool take_name(struct walk *walk)
 
 static bool look_up(struct resolved_path *resolved, int flags)
 {
-	/* Only asking for a folder makes an automounter mount it. */
+	/* Only an open with O_DIRECTORY triggers an automount. */
 	int fd = openat(resolved->folder, resolved->name, HANDLE | O_DIRECTORY | flags);
 
 	if (fd < 0 && errno == ENOTDIR)
@@ -132,7 +132,7 @@ static bool follow_text(struct walk *walk)
 	       replace(&resolved->folder, fcntl(walk->root, F_DUPFD_CLOEXEC, 0));
 }
 
-/* A link in /proc leads to a file itself, and its text may be no path at all. */
+/* The kernel must follow a magic link in /proc, because its text may not be a path. */
 static bool follow_in_proc(struct walk *walk)
 {
 	struct resolved_path *resolved = walk->resolved;
@@ -143,7 +143,7 @@ static bool follow_in_proc(struct walk *walk)
 		replace(&walk->root, fcntl(resolved->found, F_DUPFD_CLOEXEC, 0)));
 }
 
-/* Looks up the next name, and those that links put in its place. */
+/* Looks up the next component of the path, and follows it while it is a link. */
 static bool step(struct walk *walk)
 {
 	struct resolved_path *resolved = walk->resolved;

@@ -1,6 +1,6 @@
 /*
- * Resolving a path one name at a time, so that each link on the way is ours to judge. The result is
- * a descriptor of the last folder, which stays the same folder whatever becomes of the path.
+ * Resolves a path one component at a time, so that each symbolic link can be checked. The result is
+ * a descriptor of the last folder, which later changes to the path cannot redirect.
  */
 #pragma once
 
@@ -10,19 +10,19 @@
 #include "base/base.h"
 
 enum links {
-	LINKS_TRUSTED, /* those that no other user can have planted: see resolved_path_is_trusted()
-			*/
+	/* Links that no other user can have planted: see resolved_path_is_trusted(). */
+	LINKS_TRUSTED,
 	LINKS_ALL,
 	LINKS_NONE
 };
 
 struct resolved_path {
-	int folder; /* O_PATH, as is the next */
-	int found;  /* what has the name, or -1 if nothing has */
+	int folder; /* an O_PATH descriptor of the last folder */
+	int found;  /* an O_PATH descriptor of the file, or -1 if it does not exist */
 	struct stat status;
 	char name[NAME_MAX + 1];
-	char path[PATH_MAX]; /* as given, unless its last name was a link */
-	bool is_descriptor;  /* as /dev/stdout is: what was found need not be in the folder */
+	char path[PATH_MAX]; /* as given, unless its last component was a link */
+	bool is_descriptor;  /* like /dev/stdout, so the file need not be in `folder` */
 };
 
 #define RESOLVED_PATH_NONE                                                                         \
@@ -31,19 +31,19 @@ struct resolved_path {
 	}
 
 /*
- * The folder `root` stands for /, and relative paths start there too; NULL is as usual. The last
- * name need not exist. After a failure, which sets errno, the place is where the walk stopped: for
- * EPERM, a link that was refused. It is to be released in any case.
+ * The folder `root`, unless it is NULL, stands for / and is where relative paths start. The last
+ * component need not exist. A failure sets errno and leaves `resolved` where the walk stopped: for
+ * EPERM, at the link that was refused. Release it even after a failure.
  */
 MUST_CHECK bool path_resolve(struct resolved_path *resolved, const char *root, const char *path,
 			     enum links links);
 void resolved_path_release(struct resolved_path *resolved);
-/* Opens whatever has the name now, without following it or waiting for it. Or returns -1. */
+/* Opens the file that has the name now, without following a link or blocking. Or returns -1. */
 int resolved_path_open_to_lock(const struct resolved_path *resolved);
 
 /*
- * Whether what was found is root's or ours. Ordinary users share folders by choice, so they take
- * what others own too, except in a sticky folder, where anybody can put anything.
+ * Whether the file belongs to root or the current user. Ordinary users share folders by choice, so
+ * they also trust other users' files, except in a sticky folder, where anybody can create one.
  */
 bool resolved_path_is_trusted(const struct resolved_path *resolved);
 

@@ -1,4 +1,4 @@
-/* Telling text from the bytes that must not reach a terminal or a page as they are. */
+/* Tells printable characters from bytes that must be escaped for a terminal or a web page. */
 #pragma once
 
 #include "base/base.h"

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 
-/* Starts a thread with every signal blocked, so that signals stay the program's business. */
+/* Starts a thread with every signal blocked, so that signals go to the program's own threads. */
 MUST_CHECK struct ringtap_error *thread_start(pthread_t *thread, const char *name,
 					      void *(*run)(void *), void *argument);
 

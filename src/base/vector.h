@@ -12,7 +12,10 @@
 
 MUST_CHECK bool vector_grow(void *items, size_t *capacity, size_t needed, size_t item_size);
 
-/* Makes room for `needed` items in all. This and the next two return false if memory ran out. */
+/*
+ * Makes room for `needed` items in all. Like vector_push() and vector_extend(), it returns false if
+ * memory ran out.
+ */
 #define vector_reserve(vector, needed)                                                             \
 	((needed) <= (vector)->capacity ||                                                         \
 	 vector_grow(&(vector)->items, &(vector)->capacity, needed, sizeof(*(vector)->items)))

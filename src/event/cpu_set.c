@@ -65,7 +65,7 @@ struct ringtap_error *cpu_set_of_machine(cpu_set *set, const char *which)
 	AUTO_FREE char *text = file_text(SYSTEM_CPUS "/%s", which);
 	char all[32];
 
-	/* Without /sys, the C library knows at least how many there are. */
+	/* Without /sys, fall back on the C library's count of CPUs. */
 	if (!text)
 		snprintf(all, sizeof(all), "0-%ld", sysconf(_SC_NPROCESSORS_CONF) - 1);
 	return cpu_set_parse(set, text ?: all);

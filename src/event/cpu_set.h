@@ -14,7 +14,7 @@ MUST_CHECK struct ringtap_error *cpu_set_parse(cpu_set *set, const char *text);
 MUST_CHECK struct ringtap_error *cpu_set_of_machine(cpu_set *set, const char *which);
 bool cpu_set_has(const cpu_set *set, int cpu);
 
-/* Where a CPU sits. Each is 0 on a machine that does not say. */
+/* A CPU's position in the topology. Each is 0 if sysfs does not give it. */
 int cpu_node(int cpu);
 int cpu_package(int cpu);
 int cpu_die(int cpu);  /* within its package */

@@ -4,7 +4,9 @@
 #include "event/pmu.h"
 #include "event/tracepoint.h"
 
-/* A file of tracefs after its size, with the newline that file_text() dropped. */
+/*
+ * Appends the size and the text of a tracefs file, restoring the newline that file_text() dropped.
+ */
 static void add_file(struct buffer *data, const char *text)
 {
 	buffer_add_u64(data, strlen(text) + 1);
@@ -12,7 +14,9 @@ static void add_file(struct buffer *data, const char *text)
 	buffer_add(data, "\n", 1);
 }
 
-/* These describe ftrace's own rings. Readers expect them, and decode no sample with them. */
+/*
+ * These describe ftrace's own rings. Readers expect them, but do not need them to decode samples.
+ */
 static void add_ring_headers(struct buffer *data)
 {
 	static const char *const names[] = { "header_page", "header_event" };
@@ -27,7 +31,7 @@ static void add_ring_headers(struct buffer *data)
 	}
 }
 
-/* Whether it is a tracepoint that no earlier event is. */
+/* Whether the event is the first in the set for its tracepoint. */
 static bool brings_format(const struct event_set *set, const struct open_event *event)
 {
 	for (const struct open_event *other = set->events.items; other < event; other++)
@@ -52,7 +56,7 @@ void feature_add_tracing_data(struct metadata *metadata, const struct event_set 
 	buffer_add_u32(data, (uint32_t)page_size());
 	add_ring_headers(data);
 	buffer_add_u32(data, 0); /* ftrace's own formats */
-	/* A system may be listed any number of times, so each format comes with its own. */
+	/* A system may be listed more than once, so each format gets a system entry of its own. */
 	buffer_add_u32(data, count);
 	vector_for_each(event, &set->events) {
 		if (!brings_format(set, event))
@@ -62,8 +66,8 @@ void feature_add_tracing_data(struct metadata *metadata, const struct event_set 
 		add_file(data, event->spec.format);
 	}
 	buffer_add_u32(data, 0); /* the size of kallsyms */
-	buffer_add_u32(data, 0); /* of printk's formats */
-	buffer_add_u64(data, 0); /* of the saved names of tasks */
+	buffer_add_u32(data, 0); /* the size of printk's formats */
+	buffer_add_u64(data, 0); /* the size of the saved task names */
 }
 
 void feature_add_pmu_mappings(struct metadata *metadata, const struct event_set *set)

@@ -1,4 +1,4 @@
-/* The parts of a file's header that let other tools make sense of tracepoints and PMUs. */
+/* The features of a file's header that let other tools decode tracepoints and PMU events. */
 #pragma once
 
 #include "event/event_set.h"

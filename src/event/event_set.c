@@ -29,7 +29,7 @@ void event_set_release(struct event_set *set)
 	vector_release(&set->events);
 }
 
-/* Takes over `fd`. The filter comes first, so that nothing slips past it into the ring. */
+/* Takes over `fd`. The filter is set first, so that no unfiltered record reaches the ring. */
 static struct ringtap_error *adopt(struct open_event *event, struct ring_set *rings,
 				   struct station *station, int task, int fd)
 {
@@ -64,7 +64,8 @@ static bool is_open_at(const struct open_event *event, const struct station *sta
 }
 
 /*
- * Opens it on the station's CPU. No exec() will enable it, so where one would, it begins at once.
+ * Opens the event for all tasks on the station's CPU. No exec() can enable such an event, so one
+ * with enable_on_exec starts at once.
  */
 static int open_for_all_tasks(struct open_event *event, const struct station *station, int leader)
 {
@@ -81,8 +82,8 @@ static int open_for_all_tasks(struct open_event *event, const struct station *st
 }
 
 /*
- * For a member of a group, EINVAL may mean that the group is too large, which is worth an error.
- * An event that has opened on one kind of core may yet be lacked by another.
+ * For a member of a group, EINVAL may mean that the group is too large, which should be an error.
+ * An event that has opened on one kind of core may still be missing on another.
  */
 static bool is_lacked_by_pmu(const struct open_event *event, int cause, int leader)
 {
@@ -105,7 +106,7 @@ struct ringtap_error *event_set_open(struct event_set *set, struct ring_set *rin
 			leader = -1;
 		if (event->is_unsupported || (spec->sees_all_tasks && is_open_at(event, station)))
 			continue;
-		/* Members are always on, and go with their leader. */
+		/* Members are always enabled, and count whenever their leader does. */
 		spec->attr.disabled = leader < 0 && !event->is_running;
 		spec->attr.enable_on_exec = leader < 0 && !event->is_paused && set->waits_for_exec;
 		int fd = spec->sees_all_tasks
@@ -117,7 +118,10 @@ struct ringtap_error *event_set_open(struct event_set *set, struct ring_set *rin
 		if (fd < 0 && (errno == ENXIO || event->is_unsupported))
 			continue;
 		if (fd < 0) {
-			/* The first event is a plain one, so it cannot be what has no device. */
+			/*
+			 * The first event is a plain one, so its ENODEV can only mean an offline
+			 * CPU.
+			 */
 			*is_gone = errno == ESRCH || (errno == ENODEV && i == 0);
 			return *is_gone ? NULL : event_explain(errno, spec, scope);
 		}
@@ -135,7 +139,9 @@ static uint64_t descriptor_lost(const struct descriptor *descriptor, uint64_t fo
 	struct cursor cursor = cursor_over(words, (size_t)MAX(size, 0));
 	bool is_group = format & PERF_FORMAT_GROUP;
 
-	/* First the group's size or the one value, then the times. Every event asks for its id. */
+	/*
+	 * Skip the group's size or the single value, and the times. Every event has PERF_FORMAT_ID.
+	 */
 	cursor_array(&cursor, 1 + (uint64_t)__builtin_popcountll(format & READ_FORMAT_TIMES), 8);
 	while (cursor_left(&cursor)) {
 		cursor_array(&cursor, is_group, 8);

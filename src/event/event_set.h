@@ -9,28 +9,28 @@ struct descriptor {
 	int task;
 	const struct station *station;
 	uint64_t id;
-	bool is_redundant; /* another sees all that it does, so its counts and losses are none */
-	bool stands_for_package; /* whose CPUs share a counter */
+	bool is_redundant;	 /* another descriptor covers it, so ignore its counts and losses */
+	bool stands_for_package; /* it reads the counter that its package's CPUs share */
 };
 
 struct open_event {
 	struct event_spec spec; /* its attr is what the kernel gets */
 	enum ring_role role;
-	bool is_paused;	  /* on purpose: it is not to begin with the others */
-	bool is_running;  /* so further descriptors begin at once */
-	bool is_settled;  /* it has opened once, so its attr changes no more */
-	bool is_optional; /* it is left out if the PMU lacks it, and then: */
+	bool is_paused;	  /* explicitly, so it does not start with the others */
+	bool is_running;  /* so descriptors opened later start at once */
+	bool is_settled;  /* it has opened once, so its attr is final */
+	bool is_optional; /* if the PMU lacks it, it is skipped and marked as unsupported */
 	bool is_unsupported;
 	struct layout layout;
 	uint64_t first_id;
 	VECTOR(struct descriptor) descriptors;
-	uint64_t lost_by_closed; /* descriptors */
+	uint64_t lost_by_closed; /* the lost counts of descriptors that have been closed */
 };
 
 /* All zeros is empty. */
 struct event_set {
 	VECTOR(struct open_event) events;
-	bool waits_for_exec; /* events that are not paused begin by themselves, at exec() */
+	bool waits_for_exec; /* events that are not paused are enabled by exec() */
 };
 
 /* Adds a copy of the spec. Returns NULL if memory ran out; any addition moves the events. */
@@ -45,9 +45,12 @@ void event_set_release(struct event_set *set);
 MUST_CHECK struct ringtap_error *event_set_open(struct event_set *set, struct ring_set *rings,
 						struct station *station, struct scope scope,
 						bool *is_gone);
-/* Closes all that feed a station. Their losses stay counted. */
+/* Closes all descriptors of a station. Their losses stay counted. */
 void event_set_close(struct event_set *set, const struct station *station);
 
 MUST_CHECK struct ringtap_error *open_event_enable(struct open_event *event, bool enabled);
-/* How many of its records the kernel could not store, if the kernel says. Otherwise false. */
+/*
+ * Gets the number of the event's records that the kernel lost. Returns false if the kernel does not
+ * report it.
+ */
 bool open_event_lost(const struct open_event *event, uint64_t *lost);

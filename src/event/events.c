@@ -1,4 +1,4 @@
-/* The public ways to add to a list of events. */
+/* The public functions that add to a list of events. */
 #include <stdio.h>
 
 #include "event/syntax.h"
@@ -36,7 +36,7 @@ struct ringtap_error *ringtap_events_add_attr(struct ringtap_events *events,
 			     spec ? adopt_attr(spec, attr, name) : error_no_memory());
 }
 
-/* A tracepoint must pass every filter. A trace takes a list of address ranges. */
+/* A tracepoint's filters are joined by "and". A hardware trace's form a list of address ranges. */
 static bool add_filter(struct event_spec *spec, const char *filter)
 {
 	char *both;

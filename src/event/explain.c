@@ -1,4 +1,4 @@
-/* From an errno of perf_event_open() to what a person can do about it. */
+/* Turns an errno of perf_event_open() into an error with advice. */
 #include <inttypes.h>
 #include <linux/capability.h>
 #include <stdio.h>
@@ -26,7 +26,7 @@ static bool belongs_to_another(int task)
 	return task > 0 && stat(path, &status) == 0 && status.st_uid != geteuid();
 }
 
-/* Any other event has been tried in user space alone. */
+/* Whether the event needs kernel access. Any other has already been retried for user space only. */
 static bool needs_kernel(const struct event_spec *spec)
 {
 	return spec->attr.type == PERF_TYPE_TRACEPOINT ||

@@ -94,7 +94,7 @@ void generic_event_respell(char *text)
 	}
 }
 
-/* Steps over a spelling and the dash after it, and returns its row. Or returns -1. */
+/* Consumes a spelling and the dash after it. Returns its row, or -1. */
 static int take_part(const char **text, const char *const (*rows)[SPELLINGS], size_t count)
 {
 	for (size_t row = 0; row < count; row++) {

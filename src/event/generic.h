@@ -12,9 +12,9 @@ struct generic_event {
 	const char *alias; /* or NULL */
 };
 
-/* Counts through them all from 0. Returns false after the last. */
+/* Gets the generic event with that index, from 0. Returns false past the last. */
 bool generic_event_at(size_t index, struct generic_event *event);
-/* If the text starts with the name of one in another case, writes the usual spelling over it. */
+/* If the text starts with a generic event's name in another case, corrects the case in place. */
 void generic_event_respell(char *text);
-/* Sets the attr's type and config if that is the name of one, or a raw event such as r1a8. */
+/* Sets the attr's type and config if `name` is a generic event, or a raw one such as r1a8. */
 bool generic_event_find(const char *name, struct perf_event_attr *attr);

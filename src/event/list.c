@@ -1,4 +1,4 @@
-/* What this machine offers. */
+/* Lists the events of this machine. */
 #include <stdio.h>
 
 #include "base/file.h"
@@ -18,7 +18,7 @@ static void offer(const struct listing *listing, const char *name, const char *d
 	listing->visit(listing->context, name, detail ?: "");
 }
 
-/* Returns 0 if it can be sampled in this thread, on some kind of core, or else the errno. */
+/* Returns 0 if this thread can sample the event on some kind of core, or else the errno. */
 static int try_to_open(struct event_spec *spec)
 {
 	int cause = 0;
@@ -81,7 +81,10 @@ static bool is_probe(const struct pmu *pmu)
 	return !strcmp(pmu->name, "kprobe") || !strcmp(pmu->name, "uprobe");
 }
 
-/* A PMU such as msr or power only counts. One that this user may not try is taken to sample. */
+/*
+ * A PMU such as msr or power cannot sample. One that this user may not open is assumed to be able
+ * to.
+ */
 static bool only_counts(const struct pmu *pmu, const char *alias)
 {
 	AUTO(event_spec_release) struct event_spec spec = { .attr.type = pmu->type };
@@ -149,7 +152,9 @@ static struct ringtap_error *offer_tracepoint(void *context, const struct tracep
 	return NULL;
 }
 
-/* They are not tried: closing one takes tens of milliseconds, and there are thousands. */
+/*
+ * Tracepoints are not test-opened: closing one takes tens of milliseconds, and there are thousands.
+ */
 static struct ringtap_error *list_tracepoints(struct listing *listing)
 {
 	AUTO_FREE char *root = NULL;

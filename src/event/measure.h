@@ -1,14 +1,14 @@
-/* What an event's count stands for, from the files beside its alias in sysfs. */
+/* The scale and unit of an event's count, from the files beside its alias in sysfs. */
 #pragma once
 
 #include "base/error.h"
 
 /* All zeros is a plain count. */
 struct measure {
-	double scale; /* one count, in the unit; 0 if sysfs gives none */
+	double scale; /* the value of one count, in the unit; 0 if sysfs gives none */
 	char unit[32];
 	bool is_per_package; /* all the CPUs of a package read the same counter */
-	bool is_snapshot;    /* it is a level, and does not add up over time */
+	bool is_snapshot;    /* the count is a gauge, and does not accumulate */
 };
 
 /* `folder` is the PMU's. */

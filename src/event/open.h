@@ -1,4 +1,4 @@
-/* Opening one perf_event descriptor, and saying why the kernel refused. */
+/* Opens one perf_event descriptor, and explains why the kernel refused. */
 #pragma once
 
 #include "event/spec.h"
@@ -10,19 +10,19 @@ struct scope {
 	bool is_cgroup;
 };
 
-/* The system call. Returns a descriptor that closes on exec, or -1 with errno. */
+/* Calls perf_event_open(). Returns a close-on-exec descriptor, or -1 with errno. */
 int event_open(const struct perf_event_attr *given, struct scope scope, int group_fd);
 
 /*
- * The same for an event. With `may_settle`, it gives up what this kernel, this machine or this
- * user cannot have, and no more, and changes the spec to match. A failure leaves the spec alone.
- * ENXIO means that the event is not for that CPU.
+ * The same for a spec. With `may_settle`, it drops as few features as this kernel, machine and user
+ * require, and updates the spec to match. A failure leaves the spec unchanged. ENXIO means that the
+ * event does not apply to that CPU.
  */
 int event_open_spec(struct event_spec *spec, struct scope scope, int group_fd, bool may_settle);
-/* An idle event on this thread, which takes the least privilege that any event does. */
+/* Opens an idle event on this thread, which needs the least privilege of any event. */
 int event_open_harmless(void);
 
-/* The cause and the cure of such a failure. `spec` is NULL for an event of ringtap's own. */
+/* The error, with advice, for a failure to open. `spec` is NULL for ringtap's internal events. */
 ERROR_MAKER struct ringtap_error *event_explain(int cause, const struct event_spec *spec,
 						struct scope scope);
 

@@ -133,7 +133,10 @@ bool pmu_traces(const struct pmu *pmu)
 	return word_index(pmu->name, tracers) >= 0 || starts_with(pmu->name, "arm_spe");
 }
 
-/* Reads a layout such as "config1:0-7,32-35". Returns the config that it lies in, or NULL. */
+/*
+ * Parses a layout such as "config1:0-7,32-35". Returns the attr's config field that it names, or
+ * NULL.
+ */
 static __u64 *read_layout(char *layout, struct perf_event_attr *attr, uint64_t *mask)
 {
 	static const char *const names[] = { "config", "config1", "config2", NULL };

@@ -23,7 +23,7 @@ static struct ringtap_error *choose_pmu(struct event_spec *spec, const pmu_list 
 	return on_return ? pmu_encode(pmu, "retprobe", 1, &spec->attr) : NULL;
 }
 
-/* Cuts +OFFSET off the place. */
+/* Removes +OFFSET from the end of `place`, and parses it. */
 static struct ringtap_error *take_offset(char *place, bool on_return, uint64_t *offset)
 {
 	strsep(&place, "+");
@@ -65,7 +65,10 @@ static bool is_superseded(Elf *elf, int index)
 	return false;
 }
 
-/* Looks for the word of `nearest`, and offers it the other functions on the way. */
+/*
+ * Finds the function named `nearest->word`. The other functions are offered to `nearest` as
+ * suggestions.
+ */
 static bool find_function(Elf *elf, struct nearest *nearest, GElf_Sym *symbol)
 {
 	GElf_Shdr header;
@@ -134,7 +137,7 @@ static struct ringtap_error *locate_in(Elf *elf, const char *path, const char *n
 	return NULL;
 }
 
-/* Turns an offset from the function into one from the start of the file. */
+/* Converts an offset in the function to an offset in the file. */
 static struct ringtap_error *locate(const char *path, const char *name, uint64_t *offset)
 {
 	AUTO_CLOSE int fd = file_open_regular(path);

@@ -41,7 +41,10 @@ static struct ringtap_error *configure(struct event_spec *spec, const struct pmu
 	return terms_apply(spec, pmu, terms);
 }
 
-/* PMUs that share out the CPUs and count in one unit make one event, and others one each. */
+/*
+ * PMUs that partition the CPUs and count in the same unit form one event. Any other PMU gets its
+ * own.
+ */
 static struct ringtap_error *add_on_pmu(struct resolver *resolver, size_t first,
 					const struct pmu *pmu, const char *terms)
 {
@@ -102,7 +105,7 @@ static struct ringtap_error *unknown_name(const struct resolver *resolver, const
 		vector_for_each(alias, &pmu->aliases)
 			nearest_offer(&nearest, *alias);
 	}
-	/* Where tracepoints cannot be read, the other names will do. */
+	/* If tracefs is unreadable, suggest only the other names. */
 	ringtap_error_free(tracefs_find(resolver->tracefs, &tracefs)
 				   ?: tracepoints_offer(tracefs, &nearest));
 	return nearest_advise(&nearest,

@@ -1,16 +1,16 @@
-/* From the name of an event and its terms to specs, by what the machine offers. */
+/* Resolves an event's name and terms to specs, using the machine's PMUs and tracepoints. */
 #pragma once
 
 #include "event/pmu.h"
 
-/* Where the machine describes its events. NULL stands for the running kernel's own. */
+/* The roots of sysfs and tracefs. NULL stands for those of the running kernel. */
 struct event_roots {
 	const char *sysfs;
 	const char *tracefs;
 };
 
 struct resolver {
-	struct ringtap_events *events; /* where specs are added, also those that an error leaves */
+	struct ringtap_events *events; /* receives the specs, which stay there after an error */
 	const char *tracefs;
 	pmu_list pmus;
 };

@@ -80,9 +80,10 @@ static struct ringtap_error *map_station(struct ring_set *set, struct station *s
 		if (!size)
 			continue;
 		/*
-		 * A mapping is heard of at once, while its file can still be reached. Samples wait
-		 * for a part of the ring, which leaves the rest for when we are slow to wake. Each
-		 * wake-up finds the caches cold, so a large ring spares a larger part.
+		 * Sideband wakes the reader at once, while a newly mapped file can still be opened.
+		 * Samples wake it when part of the ring is full, which leaves the rest as slack for
+		 * a slow wake-up. Each wake-up starts with cold caches, so a large ring waits for a
+		 * larger part.
 		 */
 		attr.watermark = 1;
 		attr.wakeup_watermark =
@@ -104,7 +105,7 @@ static struct ringtap_error *map_station(struct ring_set *set, struct station *s
 	return error;
 }
 
-/* Halves the role that takes the most. Sideband is small, and matters more. */
+/* Halves the rings of the role that takes the most memory. Sideband is small, and matters more. */
 static bool shrink(struct ring_set *set)
 {
 	size_t *pages = set->pages;

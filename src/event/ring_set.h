@@ -1,10 +1,10 @@
 /*
- * The rings of a session. Records come out at a station, which is one CPU or one thread, and each
- * station has a ring for each role that some event needs.
+ * The rings of a session. A station is one CPU or one thread, and has a ring for each role that
+ * some event needs.
  *
- * A ring belongs to an idle event of its own, and the real ones are directed into it. So rings
- * are sized and mapped before the events that depend on their size are opened, and a CPU's rings
- * outlive any thread that feeds them.
+ * Each ring belongs to an idle event, and the real events are redirected into it. So rings can be
+ * sized and mapped before the events that depend on their size are opened, and a CPU's rings
+ * outlive any thread that writes to them.
  */
 #pragma once
 
@@ -15,22 +15,22 @@ enum ring_role {
 	RING_SAMPLES,
 	RING_SIDEBAND,
 	RING_OVERWRITE,
-	RING_AUX, /* the one exception: an AUX area can hang only off the event that fills it */
+	RING_AUX, /* the exception: an AUX area must belong to the event that fills it */
 	RING_ROLES,
 };
 
 struct station {
-	int cpu; /* -1 for a thread's */
-	int tid; /* -1 for a CPU's */
+	int cpu; /* -1 for a thread's station */
+	int tid; /* -1 for a CPU's station */
 	int fds[RING_ROLES];
 	struct ringtap_ring *rings[RING_ROLES];
 	struct ringtap_aux aux;
 	bool hung_up;
 };
 
-/* Fill in the first part, and leave the rest zero. */
+/* Set the first group of fields, and leave the rest zero. */
 struct ring_set {
-	int poller; /* an epoll descriptor of the caller's; an entry's data is its station */
+	int poller; /* the caller's epoll descriptor; an entry's data is its station */
 	struct perf_event_attr owner;
 	size_t pages[RING_ROLES]; /* 0 for a role that no event has */
 	size_t least_pages;	  /* sample rings may shrink to this */
@@ -47,7 +47,7 @@ MUST_CHECK struct ringtap_error *ring_set_map(struct ring_set *set);
 /* Directs an event's records into the station's ring for that role. */
 MUST_CHECK struct ringtap_error *ring_set_connect(struct ring_set *set, struct station *station,
 						  enum ring_role role, int fd);
-/* Stops watching those of a station's rings that have hung up. */
+/* Stops polling those of a station's rings that have hung up. */
 void ring_set_mute(struct ring_set *set, struct station *station);
 /* Unmaps a station's rings. */
 void ring_set_vacate(struct ring_set *set, struct station *station);

@@ -2,7 +2,7 @@
 
 #include "event/trace_clock.h"
 
-/* What an event that fires at its own pace is taken to reach, with and without a raw stack. */
+/* The assumed sample rate of an event whose rate is unknown, with and without a raw stack. */
 enum {
 	UNKNOWN_RATE = 1000000,
 	UNKNOWN_RATE_WITH_STACK = 16000
@@ -103,8 +103,9 @@ static void choose_stacks(const struct sampling *sampling, struct event_spec *sp
 }
 
 /*
- * A probe must never be inherited. The kernel would set it up anew in each fork() and clone(), with
- * the caller's privileges and from our pointer in the caller's memory, and fail that call.
+ * A probe must never be inherited. The kernel would create it again in each fork() and clone(),
+ * with the calling process's privileges and by following our pointer in that process's memory, and
+ * the call would fail.
  */
 void sampling_choose_reach(const struct sampling *sampling, struct event_spec *spec)
 {
@@ -131,7 +132,7 @@ void sampling_configure(const struct sampling *sampling, struct event_spec *spec
 	if (attr->type == PERF_TYPE_BREAKPOINT)
 		attr->sample_type |= PERF_SAMPLE_ADDR;
 
-	/* Where the leader's samples carry the group's counts, the others only count. */
+	/* If the leader's samples carry the group's counts, the members do not sample. */
 	if (leader && leader->attr.sample_type & PERF_SAMPLE_READ) {
 		attr->sample_period = attr->freq = 0;
 		attr->sample_type = leader->attr.sample_type &
@@ -148,7 +149,10 @@ void sampling_configure(const struct sampling *sampling, struct event_spec *spec
 		attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
 	choose_rate(sampling, spec);
 	choose_stacks(sampling, spec);
-	/* At a frequency, and with no event to compare it to, cycles only ask where time goes. */
+	/*
+	 * Cycles that are sampled alone and by frequency only measure time, so a clock can replace
+	 * them.
+	 */
 	spec->is_lone_cycles = !options->off_cpu && options->events &&
 			       options->events->specs.count == 1 && attr->freq &&
 			       attr->type == PERF_TYPE_HARDWARE &&
@@ -161,7 +165,7 @@ uint64_t sampling_rate(const struct perf_event_attr *attr)
 
 	if (attr->freq || !attr->sample_period)
 		return attr->sample_freq;
-	/* A clock counts nanoseconds, and a core a few events in each. */
+	/* A clock counts nanoseconds, and a core counts a few events per nanosecond. */
 	if (attr_is_clock(attr))
 		return SECOND / MAX(attr->sample_period, 10 * MICROSECOND);
 	if (attr->type == PERF_TYPE_HARDWARE)

@@ -1,4 +1,4 @@
-/* From what was asked for to the attrs that the kernel is given. */
+/* Builds the kernel's attrs from a session's options. */
 #pragma once
 
 #include <ringtap/session.h>
@@ -9,7 +9,10 @@ enum {
 	STACK_WINDOW_MAX = 65528
 };
 
-/* What all the events of a session have in common, so that one rule finds any record's time. */
+/*
+ * The settings that all events of a session share, so that every record has its time in the same
+ * position.
+ */
 struct sampling {
 	const struct ringtap_session_options *options;
 	uint64_t common_fields; /* PERF_SAMPLE_* */
@@ -18,18 +21,20 @@ struct sampling {
 	uint64_t frequency;	/* the default, within the kernel's limit */
 	clockid_t clock;
 	bool inherits;
-	bool follows_processes; /* with all their threads, and all that they start */
+	bool follows_processes; /* including all their threads and descendants */
 };
 
-/* Completes the attr of an event that is sampled. `leader` is NULL unless it follows one. */
+/*
+ * Completes the attr of a sampled event. `leader` is NULL unless the event is a member of a group.
+ */
 void sampling_configure(const struct sampling *sampling, struct event_spec *spec,
 			const struct event_spec *leader);
-/* The part of that which decides how it reaches new threads and processes. */
+/* The part of sampling_configure() that decides how the event follows new threads and processes. */
 void sampling_choose_reach(const struct sampling *sampling, struct event_spec *spec);
-/* The attr of an event that never counts, and carries other records. */
+/* The attr of a dummy event, which counts nothing and only carries other records. */
 struct perf_event_attr sampling_carrier(const struct sampling *sampling);
 
-/* Guesses at an event's demands, for sizing rings and choosing the number of readers. */
+/* Estimates of an event's load, for sizing rings and choosing the number of readers. */
 uint64_t sampling_rate(const struct perf_event_attr *attr);
 size_t sampling_record_size(const struct perf_event_attr *attr);
 

@@ -1,9 +1,10 @@
 /*
- * Opening an event with the least given up that the kernel will accept.
+ * Opens an event with as few features dropped as the kernel will accept. A dropped feature is a
+ * concession.
  *
  * An errno does not say which part of an attr is at fault, and several may be. So sets of
- * concessions are tried in the order of their numbers, in which a set comes after all its subsets.
- * The first that opens holds no concession that could be left out.
+ * concessions are tried in numerical order of their bit masks, which puts a set after all its
+ * subsets. The first set that opens is therefore minimal.
  */
 #include "event/open.h"
 
@@ -11,16 +12,16 @@
 enum concession {
 	/* Arm's PMUs take a type in a generic event's config only since Linux 6.6. */
 	NO_PMU_TYPE = 1 << 0,
-	NO_BUILD_IDS = 1 << 1,	    /* Linux 5.12 has them */
-	NO_KERNEL_SYMBOLS = 1 << 2, /* 5.1 */
-	NO_LOST_COUNT = 1 << 3,	    /* 6.0 */
+	NO_BUILD_IDS = 1 << 1,	    /* needs Linux 5.12 */
+	NO_KERNEL_SYMBOLS = 1 << 2, /* needs Linux 5.1 */
+	NO_LOST_COUNT = 1 << 3,	    /* needs Linux 6.0 */
 	NO_GUESTS = 1 << 4,	    /* Apple's PMUs cannot count them */
-	NO_INHERITANCE = 1 << 5,    /* 6.12 has it for samples that carry counts */
+	NO_INHERITANCE = 1 << 5,    /* needs Linux 6.12 if samples carry counts */
 	PRECISION_STEP = 1 << 6,
-	LESS_PRECISION = 3 * PRECISION_STEP, /* a number of steps */
+	LESS_PRECISION = 3 * PRECISION_STEP, /* a two-bit count of steps */
 	NO_KERNEL = 1 << 8,
 
-	/* These leave records as they are, so each kind of core may have its own. */
+	/* These do not change the layout of records, so they may differ between kinds of core. */
 	CONCESSIONS_TO_A_PMU = NO_PMU_TYPE | NO_GUESTS | LESS_PRECISION,
 	ALL_CONCESSIONS = (2 * NO_KERNEL) - 1
 };
@@ -62,7 +63,7 @@ static bool is_denial(int cause)
 	return cause == EACCES || cause == EPERM;
 }
 
-/* The concessions that can cure an errno. None can if it is not about the attr. */
+/* The concessions that may cure an errno: none if the errno is not about the attr. */
 static unsigned concessions_for(int cause)
 {
 	switch (cause) {
@@ -119,7 +120,10 @@ static int open_after(const struct event_spec *spec, unsigned concessions, struc
 	return event_open(&attr, scope, group_fd);
 }
 
-/* `*made` gets the concessions of the descriptor. A failure's errno is the one that none cured. */
+/*
+ * Sets `*made` to the concessions that the descriptor needed. On failure, errno is the error that
+ * no concession cured.
+ */
 static int open_conceding(const struct event_spec *spec, unsigned allowed, struct scope scope,
 			  int group_fd, unsigned *made)
 {
@@ -135,7 +139,7 @@ static int open_conceding(const struct event_spec *spec, unsigned allowed, struc
 			return fd;
 		called_for |= possible & concessions_for(cause);
 	}
-	/* Such a PMU refuses to leave the kernel out, so the denial stands. */
+	/* A PMU outside the core rejects exclude_kernel, so report the original EACCES. */
 	errno = called_for & NO_KERNEL && cause == EINVAL && event_is_outside_core(spec) ? EACCES
 											 : cause;
 	return -1;

@@ -73,7 +73,7 @@ struct ringtap_error *events_settle(struct ringtap_events *events, size_t first,
 	return error;
 }
 
-/* Every recording starts here, so sysfs is read only where there is no one PMU for all cores. */
+/* Every recording calls this, so sysfs is scanned only if there is no single PMU for all cores. */
 static bool may_be_hybrid(void)
 {
 	AUTO_FREE char *type = file_text("%s/bus/event_source/devices/cpu/type", sysfs_root());

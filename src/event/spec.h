@@ -6,7 +6,7 @@
 #include "event/cpu_set.h"
 #include "event/measure.h"
 
-/* How an event is known to one PMU that serves only some CPUs, as on a hybrid processor. */
+/* An event's encoding for a PMU that serves only some CPUs, as on a hybrid processor. */
 struct event_variant {
 	uint32_t type;
 	uint64_t config;
@@ -29,19 +29,22 @@ struct event_spec {
 	 * or frequency, further sample_type bits and so on. The session adds the rest.
 	 */
 	struct perf_event_attr attr;
-	/* If there are any, it opens only on their CPUs, with their type and configs. */
+	/*
+	 * If there are variants, the event opens only on their CPUs, with their type and configs.
+	 */
 	VECTOR(struct event_variant) variants;
 	struct measure measure;
 
 	bool follows_leader; /* it is in the group of the event before it */
 	bool chose_levels;   /* its modifiers say whether to count the kernel: never fall back */
 	bool wants_most_precise;
-	bool is_default;     /* nobody asked for it, so a clock may stand in */
-	bool is_lone_cycles; /* so may one for this, where there is no counter at all */
+	bool is_default;     /* the user named no event, so a clock may replace it */
+	bool is_lone_cycles; /* a clock may replace it if there is no hardware counter */
 	bool has_aux;	     /* its PMU writes to an AUX ring */
 	bool is_hardware;    /* a core PMU counts it */
 	/*
-	 * It opens on whole CPUs in place of being inherited, so it sees tasks that are not ours.
+	 * It is opened per CPU instead of being inherited, so it also sees tasks outside the
+	 * target.
 	 */
 	bool follows_frame_pointers; /* its stacks are the kernel's chains */
 	bool sees_all_tasks;
@@ -58,14 +61,14 @@ struct event_spec {
 
 struct ringtap_events {
 	VECTOR(struct event_spec) specs;
-	size_t last_added; /* the first spec of the latest addition */
+	size_t last_added; /* the index of the first spec of the latest addition */
 };
 
-/* Returns false if memory ran out. `to` is to be released either way. */
+/* Returns false if memory ran out. Release `to` even then. */
 MUST_CHECK bool event_spec_copy(struct event_spec *to, const struct event_spec *from);
 void event_spec_release(struct event_spec *spec);
 
-/* Whether it is of a PMU such as msr or power, which cannot tell the kernel from user space. */
+/* Whether the event's PMU, such as msr or power, cannot tell the kernel from user space. */
 static inline bool event_is_outside_core(const struct event_spec *spec)
 {
 	return spec->pmu && spec->attr.type >= PERF_TYPE_MAX && !spec->is_hardware &&
@@ -74,7 +77,10 @@ static inline bool event_is_outside_core(const struct event_spec *spec)
 
 /* Adds a spec of zeros. Returns NULL if memory ran out; any addition moves the specs. */
 struct event_spec *events_append(struct ringtap_events *events);
-/* Ends an addition that began at the index `first`, or undoes it after an error. Returns that. */
+/*
+ * Commits an addition that began at the index `first`, or undoes it after an error. Returns the
+ * error.
+ */
 MUST_CHECK struct ringtap_error *events_settle(struct ringtap_events *events, size_t first,
 					       struct ringtap_error *error);
 /* Adds the event that is recorded when none is named. */

@@ -17,7 +17,7 @@ struct parser {
 	const char *text;
 	const char *at;
 	struct arena words;
-	bool lacks_memory; /* so some word came back empty */
+	bool lacks_memory; /* an allocation failed, so some word came back empty */
 	char empty[1];
 };
 
@@ -51,7 +51,7 @@ static char *word_since(struct parser *parser, const char *start)
 	return word_trim(word ?: parser->empty);
 }
 
-/* Steps up to the next of `ends` that is not between single quotes. */
+/* Consumes text up to the next of `ends` that is not between single quotes. */
 static char *take_word(struct parser *parser, const char *ends)
 {
 	const char *start = parser->at;
@@ -61,7 +61,7 @@ static char *take_word(struct parser *parser, const char *ends)
 	return word_since(parser, start);
 }
 
-/* Takes a colon and a word, only if the word is made of those letters. */
+/* Consumes a colon and a word, but only if the word consists of `letters`. */
 static const char *take_letters(struct parser *parser, const char *letters)
 {
 	const char *start = parser->at;
@@ -109,7 +109,7 @@ static struct ringtap_error *parse_breakpoint(struct parser *parser, struct perf
 	attr->bp_addr = address;
 	attr->bp_len = length ?: HW_BREAKPOINT_LEN_4;
 #ifdef __x86_64__
-	/* Instructions have no one length here, and this is how the kernel wants that said. */
+	/* Instructions vary in length here, so the kernel expects this fixed length for them. */
 	if (!length && attr->bp_type == HW_BREAKPOINT_X)
 		attr->bp_len = sizeof(long);
 #endif
@@ -173,7 +173,7 @@ static bool name_goes_on(struct parser *parser, const char *name)
 		(!has_modifiers && !resolver_knows(&parser->resolver, name)));
 }
 
-/* Adds the specs for all of an event but its modifiers. */
+/* Parses an event up to its modifiers, and adds its specs. */
 static struct ringtap_error *parse_named(struct parser *parser)
 {
 	struct ringtap_events *events = parser->resolver.events;
@@ -208,7 +208,7 @@ static struct ringtap_error *parse_modifiers(struct parser *parser, size_t first
 	return error;
 }
 
-/* An event goes by what was typed, with its PMU's name if that text stands for several. */
+/* An event is named as it was typed, plus its PMU's name if that text expands to several events. */
 static bool give_name(struct event_spec *spec, const char *typed, bool is_one_of_several)
 {
 	char *name;
@@ -248,7 +248,7 @@ static struct ringtap_error *parse_item(struct parser *parser)
 	const char *start = parser->at;
 	struct ringtap_error *error;
 
-	take_word(parser, PUNCTUATION); /* a group's name, which means nothing */
+	take_word(parser, PUNCTUATION); /* a group's name, which is ignored */
 	if (!accept(parser, '{')) {
 		parser->at = start;
 		return parse_event(parser, SIZE_MAX);

@@ -11,6 +11,6 @@
 
 #include "event/resolve.h"
 
-/* ringtap_events_add(), for a machine that may be described somewhere else. */
+/* Like ringtap_events_add(), but with a choice of sysfs and tracefs roots. */
 MUST_CHECK struct ringtap_error *events_parse(struct ringtap_events *events, const char *text,
 					      struct event_roots roots);

@@ -213,7 +213,7 @@ static struct ringtap_error *require_term(const char *terms, const char *key, co
 			    "add the term %s=NUMBER", key);
 }
 
-/* An alias leaves a term to the user, who gave `terms`, by making its value a question mark. */
+/* A value of "?" in an alias marks a term that the user must supply in `terms`. */
 static struct ringtap_error *apply_alias(struct event_spec *spec, const struct pmu *pmu,
 					 const char *alias, const char *terms)
 {
@@ -258,13 +258,13 @@ static struct ringtap_error *apply_some(struct event_spec *spec, const struct pm
 	return error;
 }
 
-/* Aliases go first, so that the user's own terms win wherever they stand. */
+/* Aliases are applied first, so that the user's own terms override them in any order. */
 struct ringtap_error *terms_apply(struct event_spec *spec, const struct pmu *pmu, const char *terms)
 {
 	return apply_some(spec, pmu, terms, true) ?: apply_some(spec, pmu, terms, false);
 }
 
-/* Naming a privilege level, or guest or host, leaves out those that are not named. */
+/* Naming a privilege level, or guest or host, excludes those that are not named. */
 static void choose_levels(struct event_spec *spec, const char *letters)
 {
 	struct perf_event_attr *attr = &spec->attr;

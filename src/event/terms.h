@@ -11,5 +11,5 @@
  */
 MUST_CHECK struct ringtap_error *terms_apply(struct event_spec *spec, const struct pmu *pmu,
 					     const char *terms);
-/* Adds letters such as "upp" to those that the spec has had. */
+/* Adds modifiers such as "upp" to those already applied to the spec. */
 MUST_CHECK struct ringtap_error *modifiers_apply(struct event_spec *spec, const char *letters);

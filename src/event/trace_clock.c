@@ -38,7 +38,7 @@ struct time_conversion trace_clock_conversion(const struct trace_clock *clock)
 						      .is_known = page->cap_user_time_zero,
 						      .is_short = page->cap_user_time_short };
 
-		/* The event never runs, so the kernel has no cause to write from another CPU. */
+		/* The event never runs, so the kernel never updates the page from another CPU. */
 		if (sequence % 2 == 0 && page->lock == sequence)
 			return conversion;
 	}
@@ -48,7 +48,10 @@ struct time_conversion trace_clock_conversion(const struct trace_clock *clock)
 uint64_t trace_counter(void)
 {
 #if defined(__x86_64__)
-	/* The fence keeps it from being read ahead of earlier loads, such as of a ring's head. */
+	/*
+	 * The fence keeps the counter from being read before earlier loads, such as of a ring's
+	 * head.
+	 */
 	__builtin_ia32_lfence();
 	return __builtin_ia32_rdtsc();
 #elif defined(__aarch64__)

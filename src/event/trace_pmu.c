@@ -32,7 +32,10 @@ uint64_t intel_pt_number(const char *file, int base)
 	return number_in(folder, file, base);
 }
 
-/* The file has a bit for each period on offer. Takes the wanted one, a shorter, or the shortest. */
+/*
+ * The file is a bitmap of the supported periods. Picks the wanted one, else a shorter one, else the
+ * shortest.
+ */
 static uint64_t choose_period(const struct pmu *pmu, const char *file, uint32_t field)
 {
 	uint32_t offered = (uint16_t)number_in(pmu->folder, file, 16);

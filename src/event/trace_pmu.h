@@ -1,4 +1,4 @@
-/* What is particular to the tracing PMUs whose output perf can decode. */
+/* Details of the tracing PMUs whose output perf can decode. */
 #pragma once
 
 #include "event/pmu.h"

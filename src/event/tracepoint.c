@@ -11,7 +11,7 @@
 
 #define USUAL_ROOT "/sys/kernel/tracing"
 
-/* Returns 0 if its events can be listed, or the errno. */
+/* Returns 0 if the events under `root` can be listed, or else the errno. */
 static int try_root(const char *root)
 {
 	char path[PATH_MAX];
@@ -21,7 +21,7 @@ static int try_root(const char *root)
 	return faccessat(AT_FDCWD, path, R_OK | X_OK, AT_EACCESS) ? errno : 0;
 }
 
-/* Leaves `root` as it is if none is mounted. */
+/* Leaves `root` unchanged if no tracefs is mounted. */
 static void find_mount(char root[PATH_MAX])
 {
 	FILE *mounts = setmntent("/proc/self/mounts", "re");
@@ -75,7 +75,9 @@ static struct ringtap_error *visit_system(struct tracepoint tracepoint, const ch
 	vector_for_each(name, &names) {
 		if (fnmatch(pattern, *name, FNM_CASEFOLD))
 			continue;
-		/* What has no id is a control file, or an event that only ftrace can use. */
+		/*
+		 * An entry without an id is a control file, or an event that only ftrace can use.
+		 */
 		snprintf(path, sizeof(path), "%s/events/%s/%s/id", tracepoint.root,
 			 tracepoint.system, *name);
 		if (faccessat(AT_FDCWD, path, F_OK, AT_EACCESS))
@@ -175,7 +177,7 @@ struct ringtap_error *tracepoints_add(struct ringtap_events *events, const char 
 
 	if (error || events->specs.count > before)
 		return error;
-	/* These are the systems under which perf probe puts what it makes. */
+	/* `perf probe` creates its events in these systems. */
 	if (!strcmp(systems, "probe") || starts_with(systems, "probe_") ||
 	    starts_with(systems, "sdt_"))
 		return error_advise(

@@ -4,7 +4,7 @@
 #include "event/nearest.h"
 #include "event/spec.h"
 
-/* Finds a tracefs that can be read: `given` unless that is NULL. `*root` is to be freed. */
+/* Finds a readable tracefs, or uses `given` unless that is NULL. The caller frees `*root`. */
 MUST_CHECK struct ringtap_error *tracefs_find(const char *given, char **root);
 
 struct tracepoint {
@@ -17,12 +17,14 @@ struct tracepoint {
 typedef struct ringtap_error *tracepoint_visitor(void *context,
 						 const struct tracepoint *tracepoint);
 
-/* Visits, in order, those that match both globs in any case. An error ends the walk. */
+/*
+ * Visits, in order, the tracepoints that match both globs, ignoring case. An error ends the walk.
+ */
 MUST_CHECK struct ringtap_error *tracepoints_visit(const char *root, const char *systems,
 						   const char *names, tracepoint_visitor *visit,
 						   void *context);
 
-/* Adds a spec for each that matches. It is an error if none does. */
+/* Adds a spec for each matching tracepoint. It is an error if none matches. */
 MUST_CHECK struct ringtap_error *tracepoints_add(struct ringtap_events *events, const char *root,
 						 const char *systems, const char *names);
 /* Finds the system and format of a spec that has only its attr. */

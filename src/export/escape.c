@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "export/stream_writer.h"
 
-/* What stands for an ASCII character, where that is not the character itself. */
+/* The escape sequence of each ASCII character that needs one, by syntax. */
 static const char *const replacements[][128] = {
 	[SYNTAX_JSON] = { ['"'] = "\\\"", ['\\'] = "\\\\" },
 	[SYNTAX_FOLDED] = { [';'] = ":" },
@@ -43,10 +43,13 @@ void add_escaped(struct buffer *buffer, enum syntax syntax, const char *text)
 	add_span(buffer, syntax, text, text + strlen(text));
 }
 
-/* The end of as much of the text as fits. */
+/* Returns the end of the longest prefix that fits `columns`. */
 static const char *fit(const char *text, size_t columns)
 {
-	/* By length in bytes. 0 is a byte shown as \xNN, and long characters are mostly wide. */
+	/*
+	 * Columns by UTF-8 length. Length 0 is a byte shown as \xNN, and longer characters are
+	 * mostly wide.
+	 */
 	static const size_t widths[] = { 4, 1, 1, 2, 2 };
 
 	while (*text) {

@@ -1,6 +1,6 @@
 /*
- * Names from outside, written so that they stay text. In every syntax, control characters and
- * bytes that are not UTF-8 read as \xNN, as they do in ringtap_printable().
+ * Escapes untrusted names. In every syntax, control characters and bytes that are not UTF-8 are
+ * shown as \xNN, as in ringtap_printable().
  */
 #pragma once
 
@@ -9,7 +9,7 @@
 enum syntax {
 	SYNTAX_PLAIN,
 	SYNTAX_JSON,	    /* the inside of a string */
-	SYNTAX_FOLDED,	    /* one frame of a line: ; becomes :, as other tools have it */
+	SYNTAX_FOLDED,	    /* one frame of a line: ; becomes :, as in other tools */
 	SYNTAX_XML,	    /* an element's content */
 	SYNTAX_JSON_IN_XML, /* the inside of a JSON string, in an element's content */
 };

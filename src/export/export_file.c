@@ -1,11 +1,11 @@
-/* An export to a path, which holds the earlier file until the new one is complete. */
+/* Exports to a path. An earlier file stays there until the new one is complete. */
 #include <fcntl.h>
 #include <ringtap/profile.h>
 
 #include "base/destination.h"
 #include "base/options.h"
 
-/* A file that is replaced keeps its owner and mode, unless somebody else chose them. */
+/* A replaced file keeps its owner and mode, unless it belongs to an untrusted user. */
 static bool open_draft(struct destination *destination)
 {
 	const struct resolved_path *resolved = &destination->resolved;
@@ -13,14 +13,14 @@ static bool open_draft(struct destination *destination)
 
 	if (resolved->found < 0 || !destination_is_trusted(destination))
 		return destination_draft(destination, 0666);
-	/* Renaming would get round a file's being read-only. */
+	/* Renaming over a read-only file would bypass its permissions. */
 	if (faccessat(resolved->folder, resolved->name, W_OK, 0))
 		return false;
 	if (!geteuid())
 		destination->owner = (struct ringtap_owner){ earlier->st_uid, earlier->st_gid };
 	if (!destination_draft(destination, 0600))
 		return false;
-	/* A file system without modes refuses this, and the export is still wanted there. */
+	/* This fails on a file system without modes, which is no reason to fail the export. */
 	fchmod(destination->fd, earlier->st_mode & 0777);
 	return true;
 }
@@ -40,7 +40,7 @@ static struct ringtap_error *write_export(struct ringtap_profile *profile,
 
 	if (error && ferror(stream))
 		error = error_first(destination_failure(path, ringtap_error_errno(error)), error);
-	/* A network file system may tell of a failure only now. */
+	/* A network file system may report a write error only on close. */
 	return error_first(error, fclose(stream) ? destination_failure(path, errno) : NULL);
 }
 

@@ -84,7 +84,7 @@ static void write_column(struct firefox *firefox, enum sample_column column,
 	add_text(json, "]");
 }
 
-/* The format has no unit for events, so their counts go by the name of samples. */
+/* The format has no unit for event counts, so they are labelled as samples. */
 static void write_samples(struct firefox *firefox, const struct firefox_sample *samples,
 			  size_t count)
 {
@@ -174,7 +174,7 @@ static void add_library(struct buffer *json, const struct binary *binary)
 	add_text(json, "0\"}");
 }
 
-/* The date of the profile's time 0. A filter may have left out the recording's first samples. */
+/* The date of the profile's time 0. A filter may have dropped the recording's first samples. */
 static uint64_t start_date(const struct firefox *firefox,
 			   const struct ringtap_export_options *options)
 {
@@ -228,7 +228,7 @@ static void add_meta(struct firefox *firefox, const struct ringtap_export_option
 	firefox_add_string(json, ",\"product\":", options->title ?: "ringtap");
 	add_milliseconds(json, ",\"startTime\":", start_date(firefox, options));
 	add_milliseconds(json, ",\"interval\":", firefox->samples.interval);
-	/* Without samples, the profiler has nothing else to take its range of time from. */
+	/* Without samples, the profiler needs an explicit time range. */
 	if (!firefox->samples.all.count)
 		add_milliseconds(json, ",\"profilingStartTime\":0,\"profilingEndTime\":",
 				 MAX(options->duration, MILLISECOND));

@@ -5,7 +5,10 @@ enum {
 	MOST_PIECES = 400000
 };
 
-/* The longest that a piece of a wait may be: the interval, unless that would make too many. */
+/*
+ * The maximum length of a piece of a wait: the sampling interval, or more if that gives too many
+ * pieces.
+ */
 static uint64_t piece_length(const struct ringtap_profile *profile, uint32_t event,
 			     uint64_t interval)
 {

@@ -1,6 +1,6 @@
 /*
- * The samples of a Firefox profile. The profiler takes a sample for an instant, which lies inside
- * a selected range or outside it. So a long wait becomes a run of short samples.
+ * The samples of a Firefox profile. The profiler treats a sample as an instant, which is either
+ * inside or outside a selected range. So a long wait is split into a run of short samples.
  */
 #pragma once
 

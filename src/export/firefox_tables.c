@@ -2,7 +2,7 @@
 
 #include "export/escape.h"
 
-/* Rows are made of uint32_t alone, and this stands for a cell without a value. */
+/* Every cell of a row is a uint32_t, and this marks a cell without a value. */
 #define ABSENT UINT32_MAX
 
 struct frame_row {
@@ -127,7 +127,7 @@ bool firefox_tables_stack(struct firefox_tables *tables, const struct tally *tal
 struct column {
 	const char *name;
 	size_t offset;	    /* in a row, or CONSTANT */
-	const char *absent; /* what stands for ABSENT, and for each cell of a constant column */
+	const char *absent; /* the JSON for ABSENT, and for each cell of a constant column */
 };
 
 #define CONSTANT SIZE_MAX
@@ -204,7 +204,7 @@ static void write_table(struct stream_writer *writer, const char *name,
 
 static bool write_stacks(const struct firefox_tables *tables, struct stream_writer *writer)
 {
-	/* The root is no stack, and a thread without samples lacks even that. */
+	/* The root is not a stack, and a thread without samples has no root. */
 	size_t count = MAX(tables->stacks.nodes.count, 1) - 1;
 	AUTO_FREE struct stack_row *cells = calloc(count + 1, sizeof(*cells));
 	AUTO_FREE struct interned *rows = calloc(count + 1, sizeof(*rows));

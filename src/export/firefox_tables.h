@@ -27,13 +27,15 @@ struct firefox_tables {
 	VECTOR(uint32_t) path;
 };
 
-/* Finds or adds the tally's stack. This and the next return false if memory ran out. */
+/*
+ * Finds or adds the tally's stack. Like firefox_tables_write(), it returns false if memory ran out.
+ */
 MUST_CHECK bool firefox_tables_stack(struct firefox_tables *tables, const struct tally *tally,
 				     uint32_t *index);
-/* Writes them as members of a JSON object, each with a comma before it. */
+/* Writes the tables as members of a JSON object, each with a comma before it. */
 MUST_CHECK bool firefox_tables_write(struct firefox_tables *tables, struct stream_writer *writer);
 void firefox_tables_release(struct firefox_tables *tables);
 
 const struct binary *firefox_library(const struct intern_table *libraries, size_t index);
-/* `before`, and then the text as a JSON string. */
+/* Appends `before`, and then the text as a JSON string. */
 void firefox_add_string(struct buffer *json, const char *before, const char *text);

@@ -19,11 +19,12 @@ struct encoder {
 	const struct ringtap_diff *diff;
 	const struct flame_style *style;
 	struct stream_writer *writer;
-	uint64_t unit;		       /* divides every weight */
-	struct intern_table functions; /* their JSON */
-	struct map numbers;	       /* a frame's or a name's address -> its function + 1 */
-	struct intern_table changes;   /* their JSON */
-	struct buffer frame_changes;   /* the number of each listed frame's, as JSON */
+	uint64_t unit;		       /* the greatest common divisor of the weights */
+	struct intern_table functions; /* the JSON of each function */
+	/* A frame's or a name's address -> its function's number + 1. */
+	struct map numbers;
+	struct intern_table changes; /* the JSON of each change */
+	struct buffer frame_changes; /* the number of each listed frame's change, as JSON */
 	struct buffer scratch;
 	bool stack_is_open;
 	size_t stack_count;
@@ -57,7 +58,10 @@ static uint64_t find_threshold(const struct ringtap_node *root)
 	return 0;
 }
 
-/* The weights' greatest common divisor. With a fixed period, it leaves only small numbers. */
+/*
+ * The greatest common divisor of the weights. With a fixed period, dividing by it leaves small
+ * numbers.
+ */
 static uint64_t find_unit(const struct ringtap_node *root)
 {
 	uint64_t unit = 0;
@@ -144,7 +148,7 @@ static bool list_change(struct encoder *encoder, const struct ringtap_node *node
 	return !encoder->frame_changes.failed;
 }
 
-/* Makes way for a frame at `depth`. */
+/* Writes what precedes a frame at `depth`: the start of a stack if none is open, and a comma. */
 static void continue_stack(struct encoder *encoder, size_t depth)
 {
 	struct buffer *text = &encoder->writer->text;
@@ -170,7 +174,7 @@ static void close_stack(struct encoder *encoder, struct ringtap_cost cost)
 	stream_writer_drain(encoder->writer);
 }
 
-/* One frame stands for the node and its later siblings. */
+/* Writes the node and its later siblings as one merged frame. */
 static void merge_siblings(struct encoder *encoder, const struct ringtap_node *node)
 {
 	struct ringtap_cost cost = { 0 };

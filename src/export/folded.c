@@ -22,7 +22,7 @@ struct folder {
 	struct buffer texts;	   /* each function's name, escaped, with a ; after it */
 	VECTOR(struct name) names; /* in `texts`, by label */
 	struct buffer stack;	   /* the names down to the current branch */
-	VECTOR(size_t) sizes;	   /* of `stack`, before each of them */
+	VECTOR(size_t) sizes;	   /* the size of `stack` before each of its names */
 };
 
 static void folder_release(struct folder *folder)
@@ -35,7 +35,7 @@ static void folder_release(struct folder *folder)
 	vector_release(&folder->sizes);
 }
 
-/* Whether numbers of samples give the same shares as their weights. */
+/* Whether all samples have the same weight, so that counts give the same shares as weights. */
 static bool samples_weigh_alike(const struct ringtap_profile *profile, uint32_t event)
 {
 	const struct ringtap_cost *first = NULL;
@@ -105,7 +105,7 @@ static bool enter(struct folder *folder, const struct trie_node *branch)
 	return !folder->stack.failed;
 }
 
-/* Steps out of a branch, and of each parent whose last child that was. Returns the next, or 0. */
+/* Leaves a branch, and each ancestor that has no further child. Returns the next branch, or 0. */
 static uint32_t leave(struct folder *folder, uint32_t branch)
 {
 	for (; branch; branch = folder->merged.branches.nodes.items[branch].parent) {

@@ -84,7 +84,7 @@ static void write_origins(const struct html_model *model, struct stream_writer *
 	add_text(text, "],\n");
 }
 
-/* The palette speaks of nodes. */
+/* Wraps a function in a node, which is what the palette takes. */
 static struct ringtap_node node_of(const struct html_model *model,
 				   const struct html_function *function)
 {

@@ -1,21 +1,21 @@
 /*
- * The parts of the HTML report. The page does its own summing, so that it can filter: it gets the
- * call tree and every sample, in the layout that web/report/data.js reads. A function that returns
- * false ran out of memory.
+ * The parts of the HTML report. The page sums samples itself, so that it can filter them: it gets
+ * the call tree and every sample, in the layout that web/report/data.js reads. A function that
+ * returns false ran out of memory.
  */
 #pragma once
 
 #include "export/stream_writer.h"
 #include "profile/groups.h"
 
-/* What a node of the tree stands for. It is interned, and so has no padding. */
+/* The label of a node of the tree. It is interned, so it must have no padding. */
 struct html_site {
 	const char *file; /* NULL, unless the report has sources */
 	uint32_t line;
 	uint32_t function;
 };
 
-/* Also interned. */
+/* Interned, so it must have no padding. */
 struct html_function {
 	const char *name; /* of a thread; NULL for a function and for the mark of a cut stack */
 	uint32_t kind;	  /* enum ringtap_node_kind */
@@ -30,7 +30,7 @@ struct html_model {
 	struct groups groups;
 	struct intern_table functions;
 	struct intern_table sites;
-	struct intern_table origins; /* the profile's, without their CPUs */
+	struct intern_table origins; /* the profile's origins, without their CPUs */
 	struct trie tree;	     /* labelled with sites; the root's children are thread names */
 	VECTOR(struct html_leaf {
 		uint32_t node;

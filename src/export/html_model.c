@@ -51,7 +51,7 @@ static const uint32_t *find_sites(struct builder *builder, uint32_t location, st
 	return frames.count ? &builder->sites.items[*first - 1] : NULL;
 }
 
-/* This and the next two return a node, or 0 if memory ran out. */
+/* Like the next two functions, this returns a node, or 0 if memory ran out. */
 static uint32_t add_location(void *context, uint32_t node, uint32_t location)
 {
 	struct builder *builder = context;
@@ -92,7 +92,7 @@ bool html_model_build(struct html_model *model)
 {
 	struct ringtap_profile *profile = model->profile;
 	AUTO(builder_release) struct builder builder = { .model = model };
-	uint32_t root_site; /* the first site, 0, which is the label that a trie's root has */
+	uint32_t root_site; /* site 0, the label of the trie's root */
 
 	model->groups.symbolizer = profile->symbolizer;
 	model->groups.keys = RINGTAP_KEY_FUNCTION;

@@ -41,8 +41,8 @@ static bool add_tree(struct buffer *bytes, const struct trie *tree, struct place
 }
 
 /*
- * The sign goes in the lowest bit. JavaScript's numbers hold 53 bits, so a larger value, which
- * only damage gives, is capped lest it spoil the differences that follow.
+ * Zigzag encoding: the sign goes in the lowest bit. JavaScript's numbers hold 53 bits, so a larger
+ * value, which only a damaged file has, is capped to keep the later differences exact.
  */
 static void add_difference(struct buffer *bytes, uint64_t *last, uint64_t value)
 {
@@ -92,7 +92,7 @@ bool html_write_samples(const struct html_model *model, struct stream_writer *wr
 	if (!places || !add_tree(&bytes, &model->tree, places))
 		return false;
 	add_moments(&bytes, model, places);
-	buffer_add_zeros(&bytes, 2); /* They fill the last triple. */
+	buffer_add_zeros(&bytes, 2); /* padding for the last base64 group */
 	if (!bytes.failed)
 		write_base64(writer, bytes.bytes, bytes.size / 3);
 	return !bytes.failed;

@@ -16,7 +16,7 @@ enum {
 
 struct source {
 	const char *path;
-	VECTOR(uint32_t) lines; /* that were sampled */
+	VECTOR(uint32_t) lines; /* the lines that have samples */
 };
 
 struct encoder {
@@ -55,8 +55,8 @@ static size_t note_line(struct encoder *encoder, const struct html_site *site)
 }
 
 /*
- * It reads only as much as the file claims to hold, which in /proc is nothing. Whoever built the
- * program chose the path, so root copies no file that is closed to other users.
+ * Reads only as many bytes as the file's size says, which in /proc is none. The path comes from
+ * whoever built the program, so root copies only world-readable files.
  */
 static bool read_source(const char *path, struct buffer *contents)
 {

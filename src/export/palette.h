@@ -21,10 +21,13 @@ enum frame_kind frame_kind_of(const struct ringtap_node *node);
 /* For the legend. */
 const char *frame_kind_name(enum frame_kind kind);
 uint32_t frame_kind_colour(enum frame_kind kind);
-/* A shade of its kind's colour. A function has the same one everywhere, in every graph. */
+/* A shade of the colour of the node's kind. A function has the same shade in every graph. */
 uint32_t frame_colour(const struct ringtap_node *node);
 
-/* In a differential graph, whose nodes are the diff's, a change decides. Else `diff` is NULL. */
+/*
+ * In a differential graph, the nodes belong to `diff` and their change decides the look. Otherwise
+ * `diff` is NULL.
+ */
 struct frame_look {
 	enum frame_kind kind;
 	uint32_t colour;

@@ -2,7 +2,7 @@
  * pprof's profile.proto. The fields of a message may come in any order, so each string, function
  * and location is written when it is first needed.
  *
- * A profile knows places in binaries and not addresses in processes. Each binary is therefore one
+ * A profile stores offsets in binaries, not addresses in processes. Each binary is therefore one
  * mapping that starts at 0, and a location's address is its offset in the file.
  */
 #include "export/pprof.h"
@@ -61,14 +61,14 @@ enum {
 	FUNCTION_FILE = 4,
 };
 
-/* Stand-ins for frames. */
+/* The numbers of placeholder frames. */
 #define CUT_LOCATION UINT32_MAX
 #define GAP_LOCATION (UINT32_MAX - 1)
 
 #define ELLIPSIS "…"
 
 enum {
-	/* No mapping's message is longer. */
+	/* An upper bound on the size of a mapping's message. */
 	MAPPING_SIZE = 48
 };
 
@@ -87,7 +87,7 @@ void pprof_release(struct pprof *pprof)
 	buffer_release(&pprof->text);
 }
 
-/* Cuts UTF-8 between two characters. */
+/* Truncates UTF-8 at a character boundary. */
 static void shorten(struct buffer *text, size_t limit)
 {
 	if (!limit || text->size <= limit)
@@ -112,7 +112,9 @@ static uint32_t string_by_content(struct pprof *pprof, const char *text)
 	return number;
 }
 
-/* For text that stays where it is, which spares hashing a long name again and again. */
+/*
+ * Looks up text by its address, which must be stable. That avoids hashing a long name repeatedly.
+ */
 static uint32_t string_of(struct pprof *pprof, const char *text)
 {
 	uintptr_t number = map_number(&pprof->string_numbers, (uintptr_t)text);
@@ -135,7 +137,7 @@ static bool assign_id(struct pprof *pprof, struct map *ids, uint64_t key, uint64
 	return true;
 }
 
-/* It has no system name, or pprof would shorten the name that all our other views show. */
+/* system_name is left out. With it, pprof would shorten the name, unlike our other views. */
 static uint64_t function_of(struct pprof *pprof, const struct ringtap_frame *frame)
 {
 	uint32_t name = string_of(pprof, frame->function);
@@ -187,7 +189,10 @@ static void describe_location(struct pprof *pprof, uint32_t number)
 	}
 	struct frames frames = profile_frames(pprof->profile, number);
 	const struct location *location = &symbolizer_locations(symbolizer)->all.items[number];
-	/* Other places are addresses, which would tell where the kernel or a heap lies. */
+	/*
+	 * Without a file, the place is an address, which would leak where the kernel or a heap
+	 * lies.
+	 */
 	uint64_t address = binary_has_file(location->binary) ? location->place : 0, id;
 
 	const bool is_new = assign_id(pprof, &pprof->mapping_ids, location->binary->index, &id);
@@ -303,7 +308,7 @@ static void add_mapping(struct pprof *pprof, const struct pprof_mapping *mapping
 	wire_move(pprof->file, PROFILE_MAPPING, part);
 }
 
-/* Readers take the first mapping for the program. */
+/* Readers assume that the first mapping is the main program. */
 void pprof_end(struct pprof *pprof)
 {
 	vector_for_each(mapping, &pprof->mappings)
@@ -330,7 +335,7 @@ static void add_types(struct pprof *pprof, struct subject subject)
 	char name[256];
 
 	snprintf(name, sizeof(name), "%s", times[subject.measure->kind] ?: subject.event ?: "events");
-	/* Pyroscope joins types with colons, and makes a metric's name of this one. */
+	/* Pyroscope joins types with colons, and derives a metric's name from this type. */
 	for (char *at = name; *at; at++)
 		if (!isascii(*at) || !(at == name ? isalpha(*at) : isalnum(*at)))
 			*at = '_';

@@ -1,4 +1,4 @@
-/* One pprof profile in the making: begin it, add samples, and end it. */
+/* A builder of one pprof profile: begin it, add samples, and end it. */
 #pragma once
 
 #include "base/buffer.h"
@@ -6,7 +6,7 @@
 
 struct pprof_mapping {
 	uint64_t limit;
-	uint32_t path; /* this and the next are numbers of strings */
+	uint32_t path; /* `path` and the next field are indexes into the string table */
 	uint32_t build_id;
 	bool is_program;
 	bool has_lines;
@@ -16,26 +16,26 @@ struct pprof_mapping {
 /* Set the first group, and leave the rest zero. */
 struct pprof {
 	struct ringtap_profile *profile;
-	struct buffer *file; /* its `failed` stands for every lack of memory here */
-	size_t depth_limit;  /* of a stack's locations; 0 for none */
-	size_t text_limit;   /* of a string's bytes; 0 for none */
-	bool omits_ids;	     /* of processes and threads */
+	struct buffer *file; /* any failed allocation sets its `failed` */
+	size_t depth_limit;  /* the most locations in a stack; 0 for no limit */
+	size_t text_limit;   /* the most bytes in a string; 0 for no limit */
+	bool omits_ids;	     /* leave out pids and tids */
 
 	struct intern_table strings;
 	struct map string_numbers; /* a text's address -> its number + 1 */
 	struct map function_ids;   /* by the numbers of its name and file */
-	struct map location_ids;   /* by the symbolizer's number, or a stand-in's */
+	struct map location_ids;   /* by the symbolizer's number, or a placeholder's */
 	struct map mapping_ids;	   /* by the binary's index */
 	VECTOR(struct pprof_mapping) mappings;
-	/* Messages in the making. One of each kind can be under way at a time. */
+	/* Scratch buffers. One message of each kind can be under construction at a time. */
 	struct buffer sample, location, part, packed, text;
 };
 
 void pprof_begin(struct pprof *pprof, const struct ringtap_export_options *options);
 void pprof_add_sample(struct pprof *pprof, const struct tally *tally);
 /*
- * Adds a sample unless the ended file could then be larger than `limit`. After a refusal, the
- * profile can only be ended.
+ * Adds a sample unless the finished file could then exceed `limit`. After a refusal, the profile
+ * can only be ended.
  */
 bool pprof_try_sample(struct pprof *pprof, const struct tally *tally, size_t limit);
 void pprof_end(struct pprof *pprof);

@@ -14,7 +14,7 @@ struct splitter {
 	struct ringtap_export_options options;
 	struct ringtap_piece_options limits;
 	VECTOR(struct tally) rows;
-	size_t next; /* the first row that is in no piece yet */
+	size_t next; /* the first row that has not been written */
 };
 
 static void splitter_release(struct splitter *splitter)
@@ -77,7 +77,7 @@ static size_t fill(const struct splitter *splitter, size_t most, size_t text_lim
 	return count;
 }
 
-/* A stack whose names alone are too much gets a piece of its own, with shorter ones. */
+/* A stack whose names alone exceed the size limit gets a piece of its own, with shortened names. */
 static struct ringtap_error *write_piece(struct splitter *splitter, FILE *stream,
 					 struct ringtap_piece *piece)
 {

@@ -1,4 +1,7 @@
-/* Writing protocol buffers. A message is a buffer; a nested one is made apart and then moved in. */
+/*
+ * Writes protocol buffers. A message is a buffer; a nested one is built separately and then moved
+ * in.
+ */
 #pragma once
 
 #include "base/buffer.h"
@@ -8,7 +11,7 @@ enum {
 	WIRE_BYTES = 2
 };
 
-/* Zero is every field's default, and takes no room. */
+/* Zero is every field's default, so it is not written. */
 static inline void wire_number(struct buffer *message, unsigned field, uint64_t value)
 {
 	if (!value)

@@ -1,6 +1,6 @@
 /*
- * Text on its way to a stream, gathered into large writes. A failure is remembered and later
- * additions do nothing, so one check at the end is enough. The stream stays the caller's.
+ * A buffered writer to a stdio stream, with optional gzip. A failure is remembered and later
+ * additions do nothing, so one check at the end is enough. The caller owns the stream.
  */
 #pragma once
 
@@ -16,9 +16,9 @@ struct stream_writer {
 	struct z_stream_s *gzip;
 };
 
-/* Makes what follows a gzip stream. Returns false if memory ran out. */
+/* Compresses all later output with gzip. Returns false if memory ran out. */
 MUST_CHECK bool stream_writer_compress(struct stream_writer *writer);
-/* Writes the text once there is enough of it. */
+/* Writes the buffered text if there is enough for a large write. */
 void stream_writer_drain(struct stream_writer *writer);
 /* Writes the rest, flushes the stream and releases the text. */
 MUST_CHECK struct ringtap_error *stream_writer_finish(struct stream_writer *writer);
@@ -28,5 +28,5 @@ static inline void add_text(struct buffer *buffer, const char *text)
 	buffer_add(buffer, text, strlen(text));
 }
 
-/* In decimal, at a fraction of the cost of buffer_printf(). */
+/* Appends a decimal number, much faster than buffer_printf(). */
 void add_number(struct buffer *buffer, uint64_t number);

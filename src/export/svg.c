@@ -1,7 +1,7 @@
 /*
- * A flame graph in one SVG file. It hangs from the top, so that the widest frames come first and
- * the few very deep stacks trail off below. The file holds a still picture, for viewers that run
- * no script, and the tree itself, from which web/flame_graph.js draws the live one.
+ * A flame graph in one SVG file. The root is at the top, so that the widest frames come first and
+ * the few very deep stacks trail off below. The file holds a static picture, for viewers that run
+ * no script, and the tree itself, from which web/flame_graph.js draws the interactive one.
  *
  * Every number is written as an integer, because printf's decimal point follows the locale.
  */
@@ -17,7 +17,7 @@
 /* The files in web/, embedded by the build. */
 extern const char web_flame_graph_css[], web_flame_graph_js[];
 
-/* In pixels. web/flame_graph.js lays out the live picture in the same way. */
+/* In pixels. web/flame_graph.js lays out the interactive picture in the same way. */
 enum {
 	WIDTH = 1200,
 	MARGIN = 16,
@@ -31,7 +31,9 @@ enum {
 };
 static const double character_width = 6.65;
 
-/* Past USUAL_ROWS, the still picture goes on only while a row holds a twentieth of the weight. */
+/*
+ * Past USUAL_ROWS, the static picture continues only while a row holds a twentieth of the weight.
+ */
 enum {
 	USUAL_ROWS = 40,
 	MOST_ROWS = 256,
@@ -48,7 +50,7 @@ struct picture {
 	const struct ringtap_node *root;
 	const struct ringtap_diff *diff;
 	struct flame_style style;
-	struct buffer warnings; /* the header's elements for them */
+	struct buffer warnings; /* the header's SVG elements for the warnings */
 	VECTOR(struct box) boxes;
 	size_t rows;
 	bool is_cropped;
@@ -61,7 +63,10 @@ static void picture_release(struct picture *picture)
 	vector_release(&picture->boxes);
 }
 
-/* The number of waits says nothing about time, and a weight of 1 nothing more than a number. */
+/*
+ * Hides the sample count of waits, which says nothing about time, and a weight that only repeats
+ * the count.
+ */
 static struct flame_style style_of(const struct subject *subject, struct ringtap_cost whole)
 {
 	const struct ringtap_measure *measure = subject->measure;
@@ -74,7 +79,7 @@ static struct flame_style style_of(const struct subject *subject, struct ringtap
 				     .measure = shows_weight ? measure : NULL };
 }
 
-/* Gives a warning a row of the header. `prefix` starts the row. */
+/* Adds a row for a warning to the header. `prefix` starts the row. */
 static void add_warning(struct picture *picture, const char *prefix,
 			const struct ringtap_warning *warning)
 {
@@ -157,7 +162,7 @@ static void add_tenths(struct buffer *text, const char *before, double value)
 	add_number(text, tenths % 10);
 }
 
-/* As describe() in web/flame_graph.js words it, without the share. */
+/* Appends the same text as describe() in web/flame_graph.js, without the share. */
 static void add_cost(struct buffer *text, const struct flame_style *style, struct ringtap_cost cost)
 {
 	if (style->shows_samples)

@@ -30,7 +30,7 @@ static inline void tree_walk_next(struct tree_walk *walk)
 	}
 }
 
-/* Moves past the node's later siblings too. They weigh no more than it does. */
+/* Also skips the node's later siblings, none of which is heavier than the node. */
 static inline void tree_walk_skip_siblings(struct tree_walk *walk)
 {
 	if (walk->depth) {

@@ -1,4 +1,4 @@
-/* The memory that a file's records are read into. A chunk is reused once nothing points into it. */
+/* Reference-counted buffers that a file's records are read into. Unreferenced chunks are reused. */
 #pragma once
 
 #include "base/base.h"
@@ -34,7 +34,7 @@ static inline void chunk_release(struct chunk *chunk)
 	}
 }
 
-/* Bytes that come in at the back and are taken from the front, in one piece whenever asked for. */
+/* A FIFO of bytes, whose contents are always contiguous. */
 struct backlog {
 	struct chunk *chunk;
 	size_t start;
@@ -52,7 +52,7 @@ static inline unsigned char *backlog_front(const struct backlog *backlog)
 }
 
 /*
- * Makes sure that a record of any size that starts at the front would fit, and returns where more
- * bytes go, or NULL if memory ran out. The caller adds what it puts there to `end`.
+ * Makes room for a record of any size that starts at the front. Returns where to append, or NULL if
+ * memory ran out. The caller adds the number of appended bytes to `end`.
  */
 unsigned char *backlog_room(struct backlog *backlog, struct chunk_pool *pool, size_t *room);

@@ -1,4 +1,4 @@
-/* The function names that hiperf and simpleperf put in their files, in terms common to both. */
+/* The symbol tables that hiperf and simpleperf embed in their files, in one common form. */
 #pragma once
 
 #include "base/build_id.h"
@@ -6,15 +6,15 @@
 
 /* How the start of a symbol relates to memory. */
 enum embedded_basis {
-	EMBEDDED_ABSOLUTE,   /* it is the address at which the code ran */
+	EMBEDDED_ABSOLUTE,   /* the start is the address at which the code ran */
 	EMBEDDED_IN_FILE,    /* `address` lies at `offset` in the file */
 	EMBEDDED_IN_MAPPING, /* `address` lies at `offset` in the mapping */
 };
 
-/* Its texts point into what was read, and need not end in a NUL. */
+/* Its strings point into the input, and need not end in a NUL. */
 struct embedded_symbol {
 	uint64_t start;
-	uint64_t size; /* 0 if it runs up to the next */
+	uint64_t size; /* 0 if it extends to the next symbol */
 	struct cursor name;
 };
 
@@ -26,10 +26,13 @@ struct embedded_file {
 	uint64_t address;
 	uint64_t offset;
 
-	/* `read_symbol` takes one from `symbols`, and returns false if there are no more. */
+	/* `read_symbol` reads the next symbol from `symbols`, and returns false at the end. */
 	struct cursor symbols;
 	bool (*read_symbol)(struct cursor *symbols, struct embedded_symbol *symbol);
 };
 
-/* Takes one file from a feature. Returns false at its end, or at damage, which fails the cursor. */
+/*
+ * Reads the next file's table from a feature. Returns false at the end, or at damage, which also
+ * fails the cursor.
+ */
 typedef bool embedded_reader_fn(struct cursor *feature, struct embedded_file *file);

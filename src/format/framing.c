@@ -2,7 +2,7 @@
 
 #include "format/private.h"
 
-/* Appends the contents of the features. `bytes` is to lie at `offset`. */
+/* Appends the contents of the features. `offset` is the file offset of `bytes`. */
 static void add_features(struct framing *framing, const struct metadata *metadata, uint64_t offset,
 			 struct buffer *bytes)
 {
@@ -110,9 +110,9 @@ struct file_header framing_header(const struct framing *framing, uint64_t end)
 }
 
 /*
- * The checkpoint's record then lies where the table should begin. It passes for the entry of an
- * empty feature, which perf ignores but samply cannot seek to. So only a file that is of no use
- * without its features keeps them.
+ * Under this header, the checkpoint's record lies where the feature table should begin. It parses
+ * as the entry of an empty feature, which perf ignores but samply cannot seek to. So the header
+ * lists features only if the file is unreadable without them.
  */
 struct file_header framing_interim_header(struct file_header header)
 {

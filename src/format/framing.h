@@ -16,27 +16,27 @@ struct framing {
 	struct file_section sections[FEATURE_COUNT];
 };
 
-/* Appends all that comes before the records. */
+/* Appends everything that precedes the records. */
 void framing_begin(struct framing *framing, const struct metadata *metadata, struct buffer *bytes);
 /* The same in the pipe layout, which has neither checkpoints nor an end. */
 void framing_begin_pipe(const struct metadata *metadata, struct buffer *bytes);
 
 /*
- * Appends a checkpoint: a record, and the table. It comes into force when the header from
+ * Appends a checkpoint: a record and the feature table. It takes effect when the header from
  * framing_header() is written.
  */
 void framing_add_checkpoint(const struct framing *framing, struct buffer *bytes);
 /* The header for a file whose records end at `end`. */
 struct file_header framing_header(const struct framing *framing, uint64_t end);
 /*
- * From a header whose records end in a checkpoint, makes one whose records end before it. Under
- * that one, the checkpoint can grow over its table without any reader minding.
+ * Turns a header whose records end in a checkpoint into one whose records end before it. While that
+ * header is on disk, the checkpoint's record can grow over its table without affecting readers.
  */
 struct file_header framing_interim_header(struct file_header header);
 
 /*
- * Appends the last record, which is to lie at `offset`, the table, and the features in `metadata`,
- * which are further ones.
+ * Appends the last record, whose file offset is `offset`, then the feature table, and the
+ * additional features in `metadata`.
  */
 void framing_end(struct framing *framing, const struct metadata *metadata, uint64_t offset,
 		 struct buffer *bytes);

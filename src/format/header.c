@@ -82,7 +82,8 @@ struct ringtap_error *header_check_identity(struct cursor body, const char *name
 struct section_reader {
 	int fd;
 	uint64_t size;
-	uint64_t budget; /* sections do not overlap, so together they are no larger than the file */
+	/* Bytes left to read: sections do not overlap, so their sum is at most the file's size. */
+	uint64_t budget;
 	bool swapped;
 	bool ran_out_of_memory;
 };
@@ -139,7 +140,10 @@ static bool read_fixed_part(struct section_reader *source, struct file_header *h
 	header->event_types = cursor_section(&cursor);
 	for (size_t i = 0; header->size >= sizeof(*header) && i < COUNT_OF(header->features); i++)
 		header->features[i] = cursor_u64(&cursor);
-	/* The bitmap is made of longs. With the high half first, they were 32 bits wide. */
+	/*
+	 * The bitmap is an array of longs. If each word's halves are swapped, the writer's longs
+	 * had 32 bits.
+	 */
 	if (source->swapped && !feature_is_in(header->features, FEATURE_HOSTNAME) &&
 	    feature_is_in(header->features, FEATURE_HOSTNAME + 32))
 		for (size_t i = 0; i < COUNT_OF(header->features); i++)
@@ -210,8 +214,9 @@ static struct ringtap_error *read_features(struct section_reader *source, const 
 }
 
 /*
- * Our files start with an identity record and a checkpoint. Its table finds the features in front
- * of the records, wherever the file was cut. Sets `*table` to its offset.
+ * Our files start with an identity record and a checkpoint. That checkpoint's table points to the
+ * features before the records, so it works wherever the file was truncated. Sets `*table` to its
+ * offset.
  */
 static struct ringtap_error *read_identity(struct section_reader *source, const char *name,
 					   struct outline *outline, uint64_t *table,
@@ -262,14 +267,14 @@ struct ringtap_error *header_read(int fd, const char *name, struct metadata *met
 		return damaged(name, "it ends within its header");
 	error = read_events(&source, header, name, metadata)
 			?: read_identity(&source, name, outline, &first_table, &identity);
-	/* A section that could not be held must not pass for one that is missing. */
+	/* Running out of memory for a section must not look like a missing section. */
 	if (error || source.ran_out_of_memory)
 		return source.ran_out_of_memory ? error_first(error_no_memory(), error) : error;
 	if (header->data.offset > source.size || header->data.size > INT64_MAX)
 		return damaged(name, "its records are missing");
 
 	uint64_t end = header->data.offset + header->data.size;
-	/* A writer that was killed leaves sound records beyond the end that it last wrote down. */
+	/* A writer that was killed leaves valid records beyond the data size in its last header. */
 	bool knows_end = outline->is_ours ? ends_in_last_record(&source, end) : header->data.size;
 
 	outline->records_end = knows_end ? end : UINT64_MAX;

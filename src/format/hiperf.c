@@ -6,7 +6,8 @@ enum {
 };
 
 /*
- * From its low bit, a node has an address, its caller's index, and whether to extend the address.
+ * A node's bit fields, from the lowest: an address, its caller's index, and a flag to extend the
+ * address.
  */
 enum {
 	ADDRESS_BITS = 40,
@@ -54,7 +55,9 @@ bool hiperf_read_file(struct cursor *feature, struct embedded_file *file)
 	file->offset = cursor_u64(feature);
 	file->build_id = read_build_id(feature);
 	file->in_kernel = type == FILE_KERNEL || type == FILE_MODULE;
-	/* The other types were renumbered over time, but only an ELF file has a text address. */
+	/*
+	 * hiperf has renumbered its other file types, so recognise an ELF file by its text address.
+	 */
 	if (!file->in_kernel && file->address != UINT64_MAX) {
 		file->basis = EMBEDDED_IN_FILE;
 	} else {

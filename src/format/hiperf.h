@@ -23,6 +23,6 @@ struct hiperf_stacks {
 
 /* These return false if memory ran out. Damage fails the cursor. */
 MUST_CHECK bool hiperf_stacks_load(struct hiperf_stacks *stacks, struct cursor *feature);
-/* Gives a sample the chain that it refers to, if any. That is valid until the next call. */
+/* Gives a sample the chain that it refers to, if any. The chain is valid until the next call. */
 MUST_CHECK bool hiperf_stacks_expand(struct hiperf_stacks *stacks, struct sample *sample);
 void hiperf_stacks_release(struct hiperf_stacks *stacks);

@@ -9,7 +9,10 @@
 
 #define FILE_MAGIC UINT64_C(0x32454c4946524550) /* "PERFILE2" */
 
-/* The size of the attrs that we write: perf refuses any larger than its own, and this is 6.1's. */
+/*
+ * The size of the attrs that we write. It is that of Linux 6.1, as perf refuses attrs larger than
+ * its own.
+ */
 enum {
 	FILE_ATTR_SIZE = 128
 };
@@ -53,7 +56,7 @@ struct file_section {
 struct file_header {
 	uint64_t magic;
 	uint64_t size;
-	uint64_t attr_size; /* of an attr and the section of its ids */
+	uint64_t attr_size; /* the size of an attr plus the section that locates its ids */
 	struct file_section attrs;
 	struct file_section data;
 	struct file_section event_types;
@@ -75,7 +78,7 @@ struct file_event {
 /* All zeros is empty. It owns all that it points to. */
 struct metadata {
 	VECTOR(struct file_event *) events;
-	size_t ids_read; /* from a file, for all its events */
+	size_t ids_read; /* number of ids read from the file, over all events */
 	uint64_t present[FEATURE_COUNT / 64];
 	struct buffer features[FEATURE_COUNT];
 	bool swapped; /* the features are in the other byte order */
@@ -111,11 +114,11 @@ struct file_event *metadata_add_event(struct metadata *metadata, const struct pe
 bool metadata_failed(const struct metadata *metadata);
 void metadata_release(struct metadata *metadata);
 
-/* Features hold text as a length and padded characters. Reading gives "" on failure. */
+/* Features store a string as a length and padded characters. Reading gives "" on failure. */
 void feature_add_text(struct buffer *feature, const char *text);
 const char *feature_read_text(struct cursor *feature);
 
-/* FEATURE_EVENT_DESCRIPTIONS, from the events and back to their names. */
+/* Writes FEATURE_EVENT_DESCRIPTIONS from the events, and reads the events' names from it. */
 void metadata_describe_events(struct metadata *metadata);
 MUST_CHECK bool metadata_name_events(struct metadata *metadata);
 

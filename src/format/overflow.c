@@ -1,6 +1,6 @@
 #include "format/overflow.h"
 
-/* A reader that meets more than this many forgets them all, and the next of each reads as cut. */
+/* Beyond this many series, a reader forgets them all, and the next stack of each reads as cut. */
 enum {
 	SERIES_LIMIT = 1024
 };

@@ -5,7 +5,7 @@
 
 #include "base/base.h"
 
-/* Types that only files hold, and kernel types newer than our headers. */
+/* Record types that occur only in files, and kernel types newer than our headers. */
 enum {
 	RECORD_CALLCHAIN_DEFERRED = 22,
 	RECORD_FIRST_OF_FILES = 64,
@@ -50,15 +50,15 @@ struct auxtrace_record {
 	uint32_t reserved;
 };
 
-/* What it takes to read an event's records. */
+/* What is needed to decode an event's records. */
 struct layout {
 	uint64_t sample_type;
 	uint64_t read_format;
 	uint64_t branch_type;
 	uint64_t user_registers;
 	uint64_t interrupt_registers;
-	uint64_t period;	   /* of samples that do not give their own */
-	uint16_t sample_head_size; /* of the fields up to the period */
+	uint64_t period;	   /* for samples without a period field */
+	uint16_t sample_head_size; /* the size of the fields up to the period */
 	/* Offsets from the start of a sample; 0 if the field is absent. */
 	uint16_t sample_time_at;
 	uint16_t sample_id_at;
@@ -96,7 +96,7 @@ static inline uint64_t record_id(const struct layout *layout,
 	return record_field(record, layout->sample_id_at, layout->trailer_id_at);
 }
 
-/* What a trailer says. */
+/* The decoded sample_id trailer of a record. */
 struct trailer {
 	int32_t pid;
 	int32_t tid;

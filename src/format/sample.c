@@ -2,7 +2,7 @@
 
 #include "base/cursor.h"
 
-/* hiperf's: the processes that served a call on a microkernel. */
+/* hiperf's extension: the processes that served a call on a microkernel. */
 #define SAMPLE_SERVER_PIDS (UINT64_C(1) << 31)
 
 static uint32_t offset_in(const struct sample *sample, const struct cursor *cursor)
@@ -48,7 +48,7 @@ static void decode_user_context(struct cursor *cursor, const struct layout *layo
 		uint64_t window = cursor_u64(cursor);
 
 		sample->stack = cursor_bytes(cursor, window);
-		/* Beyond the real part lies whatever the ring held before. */
+		/* Only dyn_size bytes are valid. The rest is stale data from the ring. */
 		uint64_t real = window ? cursor_u64(cursor) : 0;
 
 		sample->window = (uint32_t)window;
@@ -56,7 +56,7 @@ static void decode_user_context(struct cursor *cursor, const struct layout *layo
 	}
 }
 
-/* The fields of varying size. Those that follow the user stack are of no use to us. */
+/* Decodes the fields of variable size. Those after the user stack are not needed. */
 static void decode_tail(struct cursor *cursor, const struct layout *layout, struct sample *sample)
 {
 	struct ringtap_sample *fields = &sample->fields;
@@ -87,7 +87,7 @@ static void decode_tail(struct cursor *cursor, const struct layout *layout, stru
 	sample->user_part.end = offset_in(sample, cursor);
 }
 
-/* The fields of one word each. The record is known to be long enough for them. */
+/* Decodes the one-word fields. The caller has checked that the record is long enough. */
 static void decode_head(const uint64_t *word, const struct layout *layout, struct sample *sample)
 {
 	struct ringtap_sample *fields = &sample->fields;
@@ -125,7 +125,8 @@ bool sample_decode(const struct layout *layout, const struct perf_event_header *
 	const struct sample *start = &blank;
 
 	/*
-	 * Seeing the zeros, GCC would clear them with a string instruction, which is slow to start.
+	 * Hide the zeros from GCC, which would otherwise clear the struct with a string
+	 * instruction that is slow to start.
 	 */
 	__asm__("" : "+r"(start));
 	*sample = *start;
@@ -142,7 +143,7 @@ static size_t extent_size(struct extent extent)
 	return extent.end - extent.start;
 }
 
-/* The size of all that an unwound sample keeps, and of its chain's length. */
+/* The size of an unwound sample without its chain's entries, but with the chain's length. */
 static size_t size_without_chain(const struct sample *sample)
 {
 	return sample->record->size - extent_size(sample->chain_part) -

@@ -1,4 +1,4 @@
-/* Samples: finding the fields of one where it lies, and writing it again without its raw stack. */
+/* Samples: decoding one in place, and encoding it again without its raw stack. */
 #pragma once
 
 #include <ringtap/sample.h>
@@ -11,14 +11,14 @@ enum {
 	SAMPLE_HAS_OVERFLOW = 1 << 7
 };
 
-/* The bytes from one offset in a record up to another. */
+/* A range of offsets in a record. */
 struct extent {
 	uint32_t start;
 	uint32_t end;
 };
 
 struct sample {
-	struct ringtap_sample fields; /* first, so that the public pointer leads back here */
+	struct ringtap_sample fields; /* first, so that a public pointer converts to this struct */
 	const struct perf_event_header *record;
 	uint64_t id;
 	enum stack_end end;
@@ -27,8 +27,8 @@ struct sample {
 	uint64_t register_mask;
 	const uint64_t *registers;  /* one for each bit of the mask; NULL without a user context */
 	const unsigned char *stack; /* a copy of the user stack, from the stack pointer up */
-	uint32_t stack_size;	    /* how much of it is real */
-	uint32_t window;	    /* how much the kernel tried to copy */
+	uint32_t stack_size;	    /* number of valid bytes in `stack` */
+	uint32_t window;	    /* number of bytes that the kernel tried to copy */
 
 	struct extent counts_part;
 	struct extent chain_part;
@@ -36,10 +36,14 @@ struct sample {
 	uint32_t stack_at;
 
 	/* Set by the layers above. */
-	uint32_t noted_frames; /* so many at the end of its chain: see unwinder_note_places() */
-	/* Its user callers, as the kernel leaves them: one past the call. */
+	/* Number of outer frames already noted: see unwinder_note_places(). */
+	uint32_t noted_frames;
+	/*
+	 * The user callers are return addresses, which point past the call, as the kernel gives
+	 * them.
+	 */
 	bool has_return_addresses;
-	bool has_exact_kernel_callers; /* they are to be named as they are */
+	bool has_exact_kernel_callers; /* look up kernel callers without adjusting them */
 	const struct thread *thread;   /* NULL if unknown */
 	struct symbolizer *symbolizer;
 	struct traces *traces; /* NULL if its source has no formats */
@@ -70,15 +74,15 @@ static inline bool chain_is_marker(uint64_t entry)
 MUST_CHECK bool sample_decode(const struct layout *layout, const struct perf_event_header *record,
 			      struct sample *sample);
 
-/* How many entries a chain may have, if it is to take the raw stack's place in the record. */
+/* The most entries that a chain may have if it replaces the raw stack in the record. */
 uint32_t sample_chain_limit(const struct sample *sample);
 
 enum sample_form {
 	SAMPLE_AS_IS,
 	SAMPLE_UNWOUND, /* with fields.chain, and without registers or stack */
-	SAMPLE_TRIMMED, /* with only the real part of its stack */
+	SAMPLE_TRIMMED, /* with only the valid part of its stack */
 };
 
 size_t sample_encoded_size(const struct sample *sample, enum sample_form form);
-/* Writes the sample, marked with the end of its stack, to that many bytes at `to`. */
+/* Writes sample_encoded_size() bytes to `to`: the sample, marked with why its stack ended. */
 void sample_encode(const struct sample *sample, enum sample_form form, unsigned char *to);

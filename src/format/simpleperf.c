@@ -12,7 +12,7 @@ enum file_type {
 
 #define NO_OFFSET UINT64_MAX
 
-/* `offset` is where `file->address` lies. Early versions leave it out. */
+/* `offset` is the file offset of `file->address`. Early versions leave it out. */
 static void set_basis(struct embedded_file *file, uint64_t type, uint64_t offset)
 {
 	file->in_kernel = type == FILE_KERNEL || type == FILE_MODULE;
@@ -65,7 +65,7 @@ bool simpleperf_read_file(struct cursor *feature, struct embedded_file *file)
 	return !feature->failed;
 }
 
-/* A field of a protocol buffer. It has a value or contents, and the other is empty. */
+/* A protocol buffer field. It has either a value or contents; the other is empty. */
 struct field {
 	uint64_t number;
 	uint64_t value;

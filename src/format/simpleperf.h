@@ -17,14 +17,15 @@ enum {
 	SIMPLEPERF_RECORD_KALLSYMS = 32769,
 	SIMPLEPERF_RECORD_FILE = 32770,
 	SIMPLEPERF_RECORD_SYMBOL = 32771,
-	SIMPLEPERF_RECORD_SPLIT = 32772, /* their bodies, end to end, are one larger record */
+	/* The bodies of these concatenate into one larger record. */
+	SIMPLEPERF_RECORD_SPLIT = 32772,
 	SIMPLEPERF_RECORD_SPLIT_END = 32773,
 	SIMPLEPERF_RECORD_EVENT_IDS = 32774,
 	SIMPLEPERF_RECORD_TRACING_DATA = 32777,
 	SIMPLEPERF_RECORD_LAST = 32778,
 };
 
-/* In its own records, `misc` is the upper half of the size. */
+/* In simpleperf's own records, `misc` is the upper half of the size. */
 static inline bool simpleperf_record_is_large(const struct perf_event_header *header)
 {
 	return header->type >= SIMPLEPERF_RECORD_FIRST && header->type <= UINT16_MAX &&
@@ -35,7 +36,10 @@ static inline bool simpleperf_record_is_large(const struct perf_event_header *he
 bool simpleperf_read_file(struct cursor *feature, struct embedded_file *file);
 bool simpleperf_read_file2(struct cursor *feature, struct embedded_file *file);
 
-/* The bodies of records, in which a number of the writer's choice ties symbols to their file. */
+/*
+ * Decode the bodies of file and symbol records. An id chosen by the writer links a symbol to its
+ * file.
+ */
 MUST_CHECK bool simpleperf_decode_file(struct cursor body, uint64_t *id,
 				       struct embedded_file *file);
 MUST_CHECK bool simpleperf_decode_symbol(struct cursor body, uint64_t *id,

@@ -1,4 +1,4 @@
-/* Why a walk up a stack ended. These numbers are stored in recordings: add, and never change. */
+/* Why a stack walk ended. These numbers are stored in recordings: add new ones, and change none. */
 #pragma once
 
 #include <ringtap/sample.h>
@@ -13,7 +13,7 @@ enum stack_end {
 	STACK_END_WINDOW = 4,	       /* the stack is deeper than what the kernel copied */
 	STACK_END_UNREADABLE = 5,      /* the kernel met a stack page that was not in memory */
 	STACK_END_NO_MAPPING = 6,      /* an address lies in no known mapping */
-	STACK_END_NO_BINARY = 7,       /* the file that was mapped cannot be had */
+	STACK_END_NO_BINARY = 7,       /* the mapped file is unavailable */
 	STACK_END_NO_RULE = 8,	       /* code has neither unwind tables nor a frame pointer */
 	STACK_END_BAD_FRAME = 9,       /* a rule cannot be followed, or leads nowhere */
 	STACK_END_TOO_DEEP = 10,       /* more frames than a record holds */
@@ -28,7 +28,9 @@ enum {
 	STACK_END_FIRST_CUT = STACK_END_WINDOW
 };
 
-/* A sample that ringtap wrote keeps this in bits of header.misc that the kernel leaves clear. */
+/*
+ * Samples that ringtap writes store the reason in bits of header.misc that the kernel leaves clear.
+ */
 enum {
 	STACK_END_SHIFT = 8,
 	STACK_END_MASK = 0xf << STACK_END_SHIFT

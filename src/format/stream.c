@@ -75,11 +75,13 @@ static bool has_record(struct stream *stream, const struct backlog *backlog,
 	header->misc = cursor_u16(&cursor);
 	header->size = cursor_u16(&cursor);
 	if (unlikely(simpleperf_record_is_large(header)) && backlog == &stream->plain) {
-		/* It would not fit a chunk, so its body is left as a payload. */
+		/*
+		 * The record is too large for a chunk, so its body is left to be read as a payload.
+		 */
 		stream->unread = ((uint64_t)header->misc << 16 | header->size) - sizeof(*header);
 		header->size = sizeof(*header);
 	}
-	/* Text, and most other things that are not records, would have a huge type. */
+	/* Text, and most other data that is not a record, would show up as a huge type. */
 	if (header->size < sizeof(*header) || !header->type || header->type > UINT16_MAX)
 		stream_fail(stream,
 			    backlog == &stream->plain ? stream->offset : stream->packed_offset,
@@ -108,9 +110,7 @@ static struct ringtap_error *take_record(struct stream *stream, struct backlog *
 	return NULL;
 }
 
-/*
- * One stream of zstd runs through all the compressed records, and inner records may straddle them.
- */
+/* All compressed records form one zstd stream, and an inner record may span several of them. */
 static struct ringtap_error *start_unpacking(struct stream *stream, struct perf_event_header header)
 {
 	struct cursor body = cursor_over(backlog_front(&stream->plain) + sizeof(header),

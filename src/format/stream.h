@@ -1,6 +1,6 @@
 /*
- * The records of one file or pipe, in the order in which they lie there: whole, 8-aligned and
- * unpacked. Their headers are in our byte order, and their bodies in the file's.
+ * The records of one file or pipe, in file order: whole, 8-aligned and decompressed. Their headers
+ * are in our byte order, and their bodies in the file's.
  */
 #pragma once
 
@@ -11,14 +11,17 @@
 #include "format/chunk.h"
 #include "format/records.h"
 
-/* How far the compressed records of a recording may still unpack. Its streams share this. */
+/* How many more bytes a recording's records may decompress to. Its streams share this budget. */
 struct allowance {
 	uint64_t left;
-	uint64_t ratio; /* what each packed byte adds */
+	uint64_t ratio; /* bytes added to the budget for each compressed byte */
 };
 
 struct stream {
-	/* Set by whoever opens it. The descriptor stands at `offset`, and the stream closes it. */
+	/*
+	 * The caller sets these. The descriptor is positioned at `offset`, and the stream closes
+	 * it.
+	 */
 	int fd;
 	uint64_t offset; /* of the first byte in `plain` */
 	uint64_t end;	 /* of the records; UINT64_MAX if they run to the end of the file */
@@ -33,18 +36,18 @@ struct stream {
 	ZSTD_inBuffer packed; /* what is left of the last compressed record */
 	bool may_unpack_more;
 	uint64_t packed_offset;
-	uint64_t unread;      /* bytes behind the last record that belong to it */
-	uint64_t last_offset; /* of that record, if it was not a sample */
+	uint64_t unread;      /* bytes of the last record's payload that are still unread */
+	uint64_t last_offset; /* of the last record, if it was not a sample */
 
 	const char *damage; /* why it ended early, or NULL */
 	uint64_t damaged_at;
 };
 
-/* It is valid until the next one, or for as long as a reference to its chunk is held. */
+/* Valid until the next record is read, or for as long as a reference to its chunk is held. */
 struct raw_record {
 	struct perf_event_header *header; /* NULL at the end */
 	struct chunk *chunk;
-	uint64_t offset; /* in the file; for a packed record, that of the compressed one */
+	uint64_t offset; /* in the file; for a decompressed record, that of its container */
 };
 
 MUST_CHECK struct ringtap_error *stream_next_slowly(struct stream *stream,
@@ -71,13 +74,13 @@ MUST_CHECK static inline struct ringtap_error *stream_next(struct stream *stream
 }
 
 /*
- * Some records have a payload behind them that their size does not count. The caller sets `unread`
- * to skip it, and may then take it piece by piece. A piece of size 0 means that there is no more.
+ * Some records are followed by a payload that their size does not count. The caller sets `unread`
+ * to skip it, and may then read it piece by piece. A piece of size 0 marks the end.
  */
 MUST_CHECK struct ringtap_error *stream_payload(struct stream *stream, const void **piece,
 						size_t *size);
-/* Ends the stream early. The first damage is the one that counts. */
+/* Ends the stream early because of damage. Only the first damage is reported. */
 void stream_fail(struct stream *stream, uint64_t offset, const char *damage);
-/* Takes it that there are no more records. */
+/* Ends the stream at the current position. */
 void stream_end_here(struct stream *stream);
 void stream_release(struct stream *stream);

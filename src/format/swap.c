@@ -45,7 +45,7 @@ static void swap_words_for(struct swapper *swapper, uint64_t bits)
 	swap_words(swapper, (uint64_t)__builtin_popcountll(bits));
 }
 
-/* Compilers fill bit fields from the other end of each byte, too. */
+/* The other byte order also allocates bit fields from the other end of each byte. */
 static void mirror_bits(struct swapper *swapper)
 {
 	for (int i = 0; i < 8 && swapper->at < swapper->end; i++, swapper->at++) {
@@ -63,12 +63,12 @@ void swap_attr(struct perf_event_attr *attr)
 
 	swap_fields(&swapper, "448888");
 	mirror_bits(&swapper);
-	/* The one field among the flags that is two bits wide has been mirrored as well. */
+	/* Mirroring also swapped the two bits of precise_ip, so swap them back. */
 	attr->precise_ip = ((unsigned)attr->precise_ip >> 1 | (unsigned)attr->precise_ip << 1) & 3;
 	swap_fields(&swapper, "448888448422448");
 }
 
-/* The fields that samples and trailers have in common, less the first and last. */
+/* Swaps the fields that samples and trailers have in common, except the first and the last. */
 static void swap_identity(struct swapper *swapper, uint64_t type)
 {
 	if (type & PERF_SAMPLE_TID)
@@ -120,7 +120,7 @@ static void swap_sample(struct swapper *swapper, const struct layout *layout)
 	swap_words(swapper, UINT64_MAX);
 }
 
-/* The numbers at the start of a record's body. NULL if it is all words of 8 bytes. */
+/* The sizes of the numbers at the start of a record's body, or NULL if all are 8 bytes. */
 static const char *fields_of(const struct perf_event_header *record)
 {
 	switch (record->type) {

@@ -1,4 +1,4 @@
-/* Turning what a machine of the other byte order wrote into ours, in place. */
+/* Converts data of the other byte order to ours, in place. */
 #pragma once
 
 #include "format/records.h"
@@ -12,6 +12,7 @@ static inline uint64_t swap_peek_id(const struct layout *layout,
 }
 
 /*
- * The body of one of the kernel's records, whose header is in our order. Raw data stays as it is.
+ * Swaps the body of a kernel record whose header is already in our order. Raw data is left as it
+ * is.
  */
 void swap_record(const struct layout *layout, struct perf_event_header *record);

@@ -2,7 +2,7 @@
 
 #include <perf/core.h>
 
-/* The API has no handle to keep this in. */
+/* Global, because libperf's API has no handle to keep it in. */
 static _Atomic libperf_print_fn_t printer;
 
 void libperf_init(libperf_print_fn_t print)

@@ -1,7 +1,7 @@
-/* From ringtap's errors to libperf's ways of failing. */
+/* Translates ringtap's errors into libperf's messages and errno values. */
 #pragma once
 
 #include "base/error.h"
 
-/* Tells the program's print function of the error, frees it, and sets errno to match. */
+/* Passes the error to the program's print function, frees it, and sets errno to match. */
 void report_failure(struct ringtap_error *error);

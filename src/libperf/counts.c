@@ -2,7 +2,7 @@
 #include "libperf/evsel.h"
 #include "libperf/registers.h"
 
-/* The kernel refuses to form a group that would need more. */
+/* The kernel refuses a group whose read() would return more bytes than this. */
 #define READ_LIMIT (16 * KIB)
 #define BOTH_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
@@ -14,7 +14,7 @@ static uint64_t time_since_update(const volatile struct perf_event_mmap_page *pa
 
 	if (page->cap_user_time_short)
 		cycles = page->time_cycles + ((cycles - page->time_cycles) & page->time_mask);
-	/* In two parts, since the whole product needs more than 64 bits. */
+	/* Multiply in two parts, since the whole product needs more than 64 bits. */
 	uint64_t high = cycles >> shift, low = cycles - (high << shift);
 
 	return page->time_offset + high * factor + (low * factor >> shift);
@@ -45,11 +45,14 @@ static bool read_in_user_space(const struct evsel_descriptor *descriptor, uint64
 	const volatile struct perf_event_mmap_page *page = descriptor->control;
 	uint32_t sequence;
 
-	/* On any other thread, the register holds somebody else's count. */
+	/* The register holds this event's count only on the thread that the event measures. */
 	if (!page || format & ~(uint64_t)BOTH_TIMES || !descriptor->watches_opener ||
 	    !pthread_equal(descriptor->opener, pthread_self()))
 		return false;
-	/* The kernel rewrites the page only by interrupting us, so volatile is order enough. */
+	/*
+	 * The kernel updates the page only by interrupting this thread, so volatile accesses need
+	 * no barrier.
+	 */
 	do {
 		sequence = page->lock;
 		if (!read_page_once(page, format & BOTH_TIMES, counts))
@@ -68,7 +71,10 @@ static int read_from_kernel(int fd, uint64_t format, struct perf_counts_values *
 	/* A pinned event that lost its counter reads as empty. */
 	if (size <= 0)
 		return size ? -errno : -ENODATA;
-	/* A group has its size here, and its leader's count after the times. */
+	/*
+	 * For a group, this word is the number of members, and the leader's count follows the
+	 * times.
+	 */
 	counts->val = *word++;
 	if (format & PERF_FORMAT_TOTAL_TIME_ENABLED)
 		counts->ena = *word++;

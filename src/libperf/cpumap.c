@@ -1,4 +1,4 @@
-/* libperf's CPU maps: a cpu_set with a reference count. One that is not NULL is never empty. */
+/* libperf's CPU maps: a cpu_set with a reference count. A non-NULL map is never empty. */
 #include <perf/cpumap.h>
 
 #include "event/cpu_set.h"
@@ -18,7 +18,7 @@ static int compare_cpus(const void *one, const void *other)
 	return COMPARE(*(const int *)one, *(const int *)other);
 }
 
-/* Moves the set into a new map, unless there is an error in making it. */
+/* Moves the set into a new map, unless making the set gave an error. */
 static struct perf_cpu_map *map_of(cpu_set *set, struct ringtap_error *error)
 {
 	if (error) {

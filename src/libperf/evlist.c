@@ -45,7 +45,7 @@ void perf_evlist__set_maps(struct perf_evlist *evlist, struct perf_cpu_map *cpus
 		replace_maps(&evsel->cpus, &evsel->threads, cpus, threads);
 }
 
-/* The pointer that leads to the event, or else the NULL that ends the list. */
+/* The link that points to the event, or the list's final NULL link if the event is absent. */
 static struct perf_evsel **link_to(struct perf_evlist *evlist, const struct perf_evsel *evsel)
 {
 	struct perf_evsel **link = &evlist->first;

@@ -1,4 +1,4 @@
-/* The inside of a list of events. */
+/* The internals of a list of events. */
 #pragma once
 
 #include <perf/evlist.h>
@@ -13,8 +13,8 @@ struct perf_evlist {
 	struct perf_cpu_map *cpus;
 	struct perf_thread_map *threads;
 
-	/* While it is mapped. */
+	/* These are valid while the list is mapped. */
 	struct perf_mmap *rings[2];   /* forward and overwrite: an array each, or NULL if unused */
-	VECTOR(struct pollfd) polled; /* `events` is 0 in those that were filtered out */
-	VECTOR(struct perf_mmap *) fed; /* the ring behind each of `polled` */
+	VECTOR(struct pollfd) polled; /* `events` is 0 in entries that were filtered out */
+	VECTOR(struct perf_mmap *) fed; /* the ring of each entry of `polled` */
 };

@@ -1,4 +1,4 @@
-/* The rings of a list of events: which descriptor feeds which, and polling them. */
+/* The rings of a list of events: assigning descriptors to rings, and polling them. */
 #include <perf/threadmap.h>
 
 #include "libperf/evlist.h"
@@ -52,7 +52,7 @@ static bool map_pair(struct perf_evlist *evlist, const struct perf_evsel *evsel,
 	if (!*rings)
 		return false;
 	struct perf_mmap *map = *rings + ring_index(evlist, cpu_index, thread_index);
-	/* Nobody waits for an overwrite ring to fill. */
+	/* An overwrite ring is not polled for data. */
 	struct pollfd polled = { descriptor->fd,
 				 overwrites ? POLLERR | POLLHUP : POLLERR | POLLHUP | POLLIN, 0 };
 

@@ -1,4 +1,4 @@
-/* libperf's events: opening, switching and mapping a table of descriptors. */
+/* libperf's events: opening, enabling, disabling and mapping a table of descriptors. */
 #include "libperf/evsel.h"
 
 #include <fcntl.h>
@@ -75,7 +75,7 @@ static int open_pair(struct perf_evsel *evsel, int cpu_index, int thread_index, 
 
 	if (fd < 0)
 		return -errno;
-	/* libperf's descriptors outlive an exec. */
+	/* libperf's descriptors stay open across an exec. */
 	fcntl(fd, F_SETFD, 0);
 	*place_of(evsel, cpu_index, thread_index) = (struct evsel_descriptor){
 		.fd = fd,

@@ -11,6 +11,6 @@ struct evsel_descriptor {
 	pthread_t opener;
 };
 
-/* Returns NULL unless the pair is open. */
+/* Returns NULL unless the event is open for that CPU and thread. */
 struct evsel_descriptor *evsel_descriptor(const struct perf_evsel *evsel, int cpu_index,
 					  int thread_index);

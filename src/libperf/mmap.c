@@ -1,6 +1,6 @@
 /*
- * libperf's reading loop over our batches. A record comes off the current span, and the kernel's
- * head is read again only when the batch has run out.
+ * libperf's reading loop, built on batches. Records are taken from the current span, and the
+ * kernel's head is read again only when the batch is used up.
  */
 #include "libperf/mmap.h"
 
@@ -42,7 +42,7 @@ int perf_mmap__read_init(struct perf_mmap *map)
 	if (!map->ring)
 		return -ENOENT;
 	if (map->ring->overwrites) {
-		/* Until read_done, every reading starts afresh from the newest record. */
+		/* Until read_done, each pass restarts at the newest record. */
 		map->span.start = map->span.end;
 		map->ring->tail = map->seen;
 		ringtap_ring_begin(map->ring);

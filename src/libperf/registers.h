@@ -1,4 +1,4 @@
-/* The registers that let a thread read its own counter. The control page says when it may. */
+/* The registers from which a thread reads its own counter, when the control page allows it. */
 #pragma once
 
 #include "base/base.h"

@@ -8,7 +8,7 @@ struct ringtap_error *aux_ring_map(struct ringtap_aux *aux, struct ringtap_ring 
 	struct perf_event_mmap_page *control = ring->control;
 	size_t offset = page_size() + ring->size, size = pages * page_size();
 
-	/* The kernel maps only the very range that the control page announces. */
+	/* The mapping must match the offset and size in the control page exactly. */
 	control->aux_offset = offset;
 	control->aux_size = size;
 	void *data = mmap(NULL, size, overwrites ? PROT_READ : PROT_READ | PROT_WRITE, MAP_SHARED,
@@ -31,7 +31,7 @@ void aux_ring_unmap(struct ringtap_aux *aux)
 	*aux = (struct ringtap_aux){ 0 };
 }
 
-/* The ring starts out as zeros, so anything else at its end means that it has been round. */
+/* The ring starts out zeroed, so data at its end means that it has wrapped. */
 static bool end_is_written(const struct ringtap_aux *aux, uint64_t head)
 {
 	for (size_t at = MAX(head, aux->size - MIN(aux->size, 4 * KIB)); at < aux->size; at++)
@@ -41,7 +41,7 @@ static bool end_is_written(const struct ringtap_aux *aux, uint64_t head)
 }
 
 /*
- * Some drivers give a head that runs free, and others, such as Intel PT's, an offset in the ring.
+ * Some drivers report a free-running head, and others, such as Intel PT's, an offset in the ring.
  */
 static uint64_t free_running_head(struct ringtap_aux *aux, uint64_t head)
 {
@@ -50,7 +50,7 @@ static uint64_t free_running_head(struct ringtap_aux *aux, uint64_t head)
 	aux->has_wrapped = aux->has_wrapped || end_is_written(aux, head);
 	if (!aux->has_wrapped)
 		return head;
-	/* How often it has been round since the last time is unknown. Take it that all is new. */
+	/* The number of wraps since the last read is unknown, so treat the whole ring as new. */
 	return align_up(aux->tail, aux->size) + aux->size + head;
 }
 

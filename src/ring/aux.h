@@ -12,10 +12,10 @@ struct ringtap_aux {
 	size_t size;
 	bool overwrites; /* the PMU ignores the tail: stop the event before reading */
 	bool has_wrapped;
-	uint64_t tail; /* how far it has been read */
+	uint64_t tail; /* the position up to which it has been read */
 };
 
-/* As ringtap_aux_map() and ringtap_aux_free(), in the caller's own memory. */
+/* Like ringtap_aux_map() and ringtap_aux_free(), but the caller allocates the struct. */
 MUST_CHECK struct ringtap_error *aux_ring_map(struct ringtap_aux *aux, struct ringtap_ring *ring,
 					      size_t pages, bool overwrites);
 void aux_ring_unmap(struct ringtap_aux *aux);

@@ -6,7 +6,10 @@ size_t ringtap_ring_begin(struct ringtap_ring *ring)
 	if (unlikely(ring->overwrites))
 		return overwrite_begin(ring);
 	ring->head = ring_load_head(ring);
-	/* No writer that heeds the tail gets further ahead than this. What is there is not ours. */
+	/*
+	 * A writer that respects the tail is never over a ring's size ahead, so this data is
+	 * invalid.
+	 */
 	if (unlikely(ring->head - ring->tail > ring->size))
 		ring_end_after(ring, ring->head - ring->tail);
 	ring->position = ring->tail;
@@ -24,8 +27,8 @@ size_t ring_whole_records(const struct ringtap_ring *ring, size_t room)
 		if (!ring_header_is_sound(header, room - size))
 			break;
 		/*
-		 * Neighbours mostly have one size. Stepping by that, and only comparing each header
-		 * with it, lets the CPU load many headers at once instead of one after another.
+		 * Adjacent records mostly have the same size. Stepping by that size, and only
+		 * comparing each header with it, lets the CPU load many headers in parallel.
 		 */
 		size_t step = header->size;
 
@@ -46,7 +49,7 @@ bool ringtap_ring_next(struct ringtap_ring *ring, struct ringtap_span *span)
 	if (!left)
 		return false;
 	if (unlikely(left < sizeof(*first) || !ring_header_is_sound(first, left))) {
-		/* There is no telling where the next record starts: give up the batch. */
+		/* The start of the next record is unknown, so drop the rest of the batch. */
 		ring->position = ring->head;
 		return false;
 	}
@@ -66,7 +69,7 @@ bool ringtap_ring_next(struct ringtap_ring *ring, struct ringtap_span *span)
 void ring_end_after(struct ringtap_ring *ring, size_t size)
 {
 	ring->head = ring->position = ring->tail += size;
-	/* An idle ring's cache line is left alone. */
+	/* Do not dirty the cache line of an idle ring. */
 	if (size)
 		ring_publish_tail(ring, ring->tail);
 }

@@ -16,9 +16,9 @@ struct ringtap_error *overwrite_pause(int fd, bool paused)
 void overwrite_await_writers(void)
 {
 	/*
-	 * A writer holds the RCU read lock from its look at the pause flag until it has published,
-	 * and this command waits out a grace period. Where it is not offered, as with nohz_full,
-	 * wait a thousand times longer than a writer takes.
+	 * A writer holds the RCU read lock from checking the pause flag until it has published its
+	 * record, and this command waits for a grace period. Where it is unavailable, as with
+	 * nohz_full, sleep a thousand times longer than a write takes.
 	 */
 	if (syscall(SYS_membarrier, MEMBARRIER_CMD_GLOBAL, 0, 0))
 		nanosleep(&(struct timespec){ .tv_nsec = 20 * MILLISECOND }, NULL);
@@ -40,7 +40,9 @@ size_t overwrite_begin(struct ringtap_ring *ring)
 	size_t fresh = MIN(ring->tail - newest, ring->size);
 
 	ring->tail = ring->position = newest;
-	/* In a full ring the last record is cut short by the newest, and so does not fit. */
+	/*
+	 * In a full ring the newest record has overwritten part of the oldest, which is left out.
+	 */
 	ring->head = newest + ring_whole_records(ring, fresh);
 	return ring->head - newest;
 }

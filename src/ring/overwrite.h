@@ -6,21 +6,22 @@
 
 #include "ring/ring.h"
 
-/* The kernel counts what it refuses during a pause as lost. */
+/* The kernel counts the records that it drops during a pause as lost. */
 MUST_CHECK struct ringtap_error *overwrite_pause(int fd, bool paused);
 /*
- * A pause does not wait for a writer that has begun, and that one tramples the oldest records
- * before it moves the head. This waits for all of them, on every CPU.
+ * Pausing does not wait for a write in progress, which overwrites the oldest records before it
+ * moves the head. This waits for such writes on every CPU.
  */
 void overwrite_await_writers(void);
 
 /*
- * Starts a batch of the whole records that no earlier one had. Its start is the tail for the next.
+ * Starts a batch of the whole records that are new since the last batch. Its start becomes the next
+ * batch's tail.
  */
 size_t overwrite_begin(struct ringtap_ring *ring);
 
 /*
- * Copies the whole records that no earlier snapshot took, oldest first, to the end of `room`,
- * which is as large as the ring. No writer is at work.
+ * Copies the whole records that are new since the last snapshot, oldest first, to the end of
+ * `room`, which is as large as the ring. No write may be in progress.
  */
 struct ringtap_span overwrite_snapshot(struct ringtap_ring *ring, unsigned char *room);

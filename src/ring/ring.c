@@ -37,7 +37,7 @@ struct ringtap_error *ringtap_ring_map(int fd, size_t pages, enum ringtap_ring_m
 			error_new(RINGTAP_ERROR_INVALID, "no ring has %zu pages", pages),
 			"give a power of two");
 	size_t size = (pages + 1) * page_size();
-	/* A reader that cannot write the tail is how the kernel knows to overwrite. */
+	/* A read-only mapping tells the kernel to overwrite old records. */
 	void *mapping = mmap(NULL, size,
 			     mode == RINGTAP_RING_OVERWRITE ? PROT_READ : PROT_READ | PROT_WRITE,
 			     MAP_SHARED, fd, 0);

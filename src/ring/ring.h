@@ -1,6 +1,6 @@
 /*
- * The inside of a ring, for the files of this folder and for those that consume part of a batch.
- * Rings know bytes and barriers, and nothing of what the records mean.
+ * A ring's internals, for this folder and for code that consumes part of a batch. Rings deal in
+ * bytes and barriers, and do not interpret records.
  */
 #pragma once
 
@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 
-/* Positions run free, as the kernel's do: only their low bits are an offset in the data. */
+/* Positions are free-running, like the kernel's: their low bits are the offset in the data. */
 struct ringtap_ring {
 	struct perf_event_mmap_page *control;
 	const unsigned char *data;
@@ -16,17 +16,17 @@ struct ringtap_ring {
 	int fd; /* -1 if the mapping is the caller's */
 	bool overwrites;
 	uint64_t tail;	       /* where the batch starts */
-	uint64_t position;     /* where its next span starts */
-	uint64_t head;	       /* where it ends */
-	unsigned char *joined; /* room for one record that wraps */
+	uint64_t position;     /* where the batch's next span starts */
+	uint64_t head;	       /* where the batch ends */
+	unsigned char *joined; /* a buffer for one record that wraps */
 };
 
-/* The size of the records from the position on that end within `room` bytes. */
+/* The total size of the whole records within `room` bytes from the current position. */
 size_t ring_whole_records(const struct ringtap_ring *ring, size_t room);
 /* Ends the batch, and hands only its first `size` bytes back to the kernel. */
 void ring_end_after(struct ringtap_ring *ring, size_t size);
 
-/* Copies bytes from a position on, across the ring's end if need be. */
+/* Copies bytes from a position, wrapping at the ring's end. */
 void ring_copy(const struct ringtap_ring *ring, uint64_t position, void *to, size_t size);
 
 /*

@@ -1,4 +1,4 @@
-// The boxes of a flame graph. Their children are worked out only when they are wide enough to see.
+// The boxes of a flame graph. A box's children are computed only when it is wide enough to see.
 /** @import { Sums } from "./sums.js" */
 
 export class Box {
@@ -12,7 +12,7 @@ export class Box {
   weight = 0;
   waiting = 0;
   joined = 0;
-  /** The weight of all that lies to its left. */
+  /** The total weight to the left of this box. */
   offset = 0;
 
   /**
@@ -97,7 +97,7 @@ export class Box {
   }
 
   /**
-   * The box below this root that is nearest to one of another graph.
+   * The box below this root whose stack best matches that of a box in another graph.
    * @param {Box} other
    */
   follow(other) {

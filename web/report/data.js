@@ -1,4 +1,4 @@
-// What ringtap wrote into the page. src/export/html_samples.c gives the layout of the samples.
+// Reads the data embedded in the page. src/export/html_samples.c gives the layout of the samples.
 import { byId } from "./elements.js";
 
 /**
@@ -49,7 +49,7 @@ class Numbers {
 }
 
 /**
- * Parents come first, so the subtree of a node is all from it up to its `end`. The root is 0.
+ * Nodes are in preorder, so a subtree is the range from its node up to its `end`. The root is 0.
  * @param {Numbers} numbers
  * @param {number[][]} sites
  */

@@ -1,4 +1,4 @@
-// Numbers as people read them.
+// Formats numbers for display.
 import { element } from "./elements.js";
 
 const THOUSANDS = new Intl.NumberFormat("en-US");
@@ -17,7 +17,7 @@ export function counted(number, noun) {
 }
 
 /**
- * As ringtap_figure_duration() writes it.
+ * Formats like ringtap_figure_duration().
  * @param {number} nanoseconds
  */
 export function formatTime(nanoseconds) {

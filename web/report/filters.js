@@ -28,7 +28,7 @@ function viewsOf({ events, origins }) {
 }
 
 /**
- * Keeps the choice, if it is still among the options.
+ * Fills a menu, and keeps its selection if that is still an option.
  * @param {HTMLSelectElement} menu
  * @param {string} all
  * @param {Map<string, string>} labels By value.
@@ -110,7 +110,7 @@ export class Filters {
     this.setView(this.views[(this.views.indexOf(this.view) + 1) % this.views.length]);
   }
 
-  /** By origin. */
+  /** Whether each origin passes the filters. */
   passes() {
     const [process, thread, stack] = [this.process.value, this.thread.value, this.stack.value];
     return this.origins.map(

@@ -1,4 +1,4 @@
-// The flame graph. Its canvas is as high as the window on it, and is redrawn as that scrolls.
+// The flame graph. Its canvas covers only the visible part, and is redrawn on scrolling.
 import { Box } from "./boxes.js";
 import { byId, freshCanvas, hideTip, shortened, showTip, themeColour } from "./elements.js";
 import { formatShare, formatTime } from "./figures.js";
@@ -57,7 +57,7 @@ export class Flame {
   }
 
   /**
-   * Keeps the zoom, as far as the new samples have its stack.
+   * Shows new sums, zoomed to as much of the zoomed stack as they contain.
    * @param {Sums} sums
    * @param {boolean} isInverted
    */

@@ -1,4 +1,4 @@
-// What the page says of the recording as a whole. A report travels alone, so it owns up to losses.
+// The summary of the recording. It includes losses, since a report is read without its recording.
 import { byId, element, swatch } from "./elements.js";
 import { counted, formatCount, formatTime } from "./figures.js";
 import { WAITING_COLOUR } from "./flame.js";

@@ -1,4 +1,4 @@
-// The report: it holds what the reader has chosen, and keeps every panel in step with that.
+// The report: holds the user's selections, and updates every panel when they change.
 import { isFunction, readProfile } from "./data.js";
 import { showDetails } from "./details.js";
 import { byId, hideTip } from "./elements.js";
@@ -13,7 +13,7 @@ import { Timeline } from "./timeline.js";
 const TABS = ["flame", "inverted", "table"];
 
 /**
- * A name matches if it holds the text, or fits it as a regular expression.
+ * A name matches if it contains the text, or matches it as a regular expression.
  * @param {string} text
  * @returns {(name: string) => boolean}
  */
@@ -97,7 +97,7 @@ class Report {
     if (this.tab === "table") this.table.show(this.sums, matches);
   }
 
-  /** Says how much the search finds, and returns whether each function matches. */
+  /** Shows the cost of the search's matches, and returns whether each function matches. */
   find() {
     byId("matched").textContent = "";
     if (!this.search.value) return null;

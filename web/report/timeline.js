@@ -10,11 +10,11 @@ const LABEL_WIDTH = 176;
 const LANE_HEIGHT = 24;
 const RULER_HEIGHT = 22;
 const COLUMN_WIDTH = 2;
-/** Beyond these, the threads with the fewest samples share a lane. */
+/** Beyond this many lanes, the threads with the fewest samples share a lane. */
 const MOST_LANES = 100;
 
 /**
- * Adds to each column the part of it that a stretch covers.
+ * Adds to each column the fraction of it that the interval covers.
  * @param {Float64Array} columns
  * @param {number} from
  * @param {number} to
