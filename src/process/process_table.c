@@ -52,6 +52,20 @@ static struct address_space *new_space(struct process_table *table, const struct
 	return address_space_new(parent ? parent->space : NULL, time, ++table->serials);
 }
 
+/* `thread` is the newest version, so its `next` is the oldest. */
+static void link_skip(struct thread *thread)
+{
+	const uint64_t target = thread_skip_ordinal(thread);
+
+	thread->skipped_since = UINT64_MAX;
+	if (target < thread->next->ordinal)
+		return;
+	for (thread->skip = thread->earlier; thread->skip->ordinal > target;
+	     thread->skip = thread->skip->skip)
+		thread->skipped_since = MIN(thread->skipped_since,
+					    MIN(thread->skip->since, thread->skip->skipped_since));
+}
+
 /* Takes over the reference to `space`, which is NULL if memory ran out. `comm` may be NULL. */
 static struct thread *add_version(struct process_table *table, const struct sideband *change,
 				  const char *comm, struct address_space *space)
@@ -83,8 +97,11 @@ static struct thread *add_version(struct process_table *table, const struct side
 		.earlier = earlier,
 		.next = earlier ? earlier->next : thread,
 	};
-	if (earlier)
+	if (earlier) {
 		earlier->next = thread;
+		thread->ordinal = earlier->ordinal + 1;
+		link_skip(thread);
+	}
 	memcpy(thread->comm, name, name_size);
 	table->size += size_of_version(thread);
 	return thread;

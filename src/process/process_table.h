@@ -24,8 +24,21 @@ struct thread {
 	struct address_space *space;
 	struct thread *earlier; /* the version before, or the last holder of this tid */
 	struct thread *next;	/* the version after; in the newest, the oldest */
+	/*
+	 * A shortcut past earlier versions, as in a Fenwick tree: see thread_skip_ordinal(). It
+	 * dangles once its target has been pruned.
+	 */
+	const struct thread *skip;
+	uint64_t skipped_since; /* the least `since` of the versions in between */
+	uint64_t ordinal;	/* 1 more than that of `earlier` */
 	char comm[];
 };
+
+/* The ordinal of the version that `skip` points to: this one's without its lowest set bit. */
+static inline uint64_t thread_skip_ordinal(const struct thread *thread)
+{
+	return thread->ordinal & (thread->ordinal - 1);
+}
 
 struct expiry {
 	uint64_t time;
@@ -54,10 +67,14 @@ void process_table_prune(struct process_table *table, uint64_t horizon, size_t k
 static inline const struct thread *process_table_version(const struct process_table *table,
 							 int32_t tid, uint64_t time)
 {
-	const struct thread *thread = map_pointer(&table->threads, (uint32_t)tid);
+	const struct thread *newest = map_pointer(&table->threads, (uint32_t)tid), *thread = newest;
 
-	while (thread && unlikely(thread->since > time) && thread->earlier)
-		thread = thread->earlier;
+	while (thread && unlikely(thread->since > time) && thread->earlier) {
+		bool skips = thread->skipped_since > time &&
+			     thread_skip_ordinal(thread) >= newest->next->ordinal;
+
+		thread = skips ? thread->skip : thread->earlier;
+	}
 	return thread;
 }
 

@@ -155,10 +155,37 @@ static void pruning_spares_what_is_after_the_horizon(void **state)
 		run(seed, true);
 }
 
+static void shortcuts_find_the_same_version_as_a_walk(void **state)
+{
+	struct process_table table;
+	uint64_t seed = 5;
+
+	(void)state;
+	assert_true(process_table_init(&table, NULL));
+	for (uint64_t now = 1; now < 5000; now++) {
+		struct sideband change = { .kind = SIDEBAND_COMM,
+					   .pid = 1,
+					   .tid = 1,
+					   .time = now + random_next(&seed) % 20,
+					   .name = now % 2 ? "odd" : "even" };
+		uint64_t time = random_next(&seed) % (now + 20);
+
+		assert_true(process_table_apply(&table, &change));
+		process_table_prune(&table, now / 3, 0);
+		const struct thread *walked = map_pointer(&table.threads, 1);
+
+		while (walked->since > time && walked->earlier)
+			walked = walked->earlier;
+		assert_ptr_equal(process_table_version(&table, 1, time), walked);
+	}
+	process_table_release(&table);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(any_moment_can_be_asked_about),
+		cmocka_unit_test(shortcuts_find_the_same_version_as_a_walk),
 		cmocka_unit_test(pruning_spares_what_is_after_the_horizon),
 	};
 
