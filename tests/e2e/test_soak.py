@@ -4,16 +4,21 @@ RINGTAP_SOAK=600 makes it last for ten minutes; with pytest's -s it prints its r
 """
 
 import os
+import socket
+import struct
 import time
 from itertools import pairwise
 from pathlib import Path
 
-from harness import Recording, finish, hear, recorder, tell, workload
+from harness import TIMEOUT, Recording, finish, hear, preloading, recorder, tell, workload
 from test_scale import REUSE_MEMORY, heap_size
 
-SECONDS = float(os.environ.get("RINGTAP_SOAK", "6"))
-WARMING_UP = 120  # A shorter run can judge only descriptors; test_scale.py has a test of memory.
+SECONDS = float(os.environ.get("RINGTAP_SOAK", "0"))
+RESIDENT_SETTLES = 120  # Seconds. Resident memory follows the heap's peaks, and so settles late.
+ROUNDS = 40  # At least.
 STRETCHES = 10
+REST_EVERY = 8  # Rounds.
+LEAK = 500  # Bytes a round.
 ROUND = """
     {churn} commands 40; {churn} threads 200; {churn} jits 40
     # Without a build id, each copy is a new binary.
@@ -22,15 +27,42 @@ ROUND = """
 """
 
 
+def gauged(descriptor):
+    """The environment for heap_gauge.c. glibc counts a thread's cache of free chunks as in use."""
+    env = preloading("heap_gauge", HEAP_GAUGE=descriptor)
+    env["ASAN_OPTIONS"] += ":" + REUSE_MEMORY["ASAN_OPTIONS"]
+    return {**env, "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
+
+
+def allocated_at_rest(gauge):
+    """The least that an idle recorder holds. It remembers an ended process for a second."""
+    counts = []
+    for _ in range(80):
+        time.sleep(0.02)
+        gauge.send(b"?")
+        counts += struct.unpack("Q", gauge.recv(8))
+    return min(counts)
+
+
+def least_growth(sizes):
+    """A leak shows in every stretch, while a table or a queue grows in only a few."""
+    return min(after - before for before, after in pairwise(sizes))
+
+
 def test_memory_and_descriptors_stay_level():
     programs = {name: workload(name) for name in ("churn", "jit")}
     steps = ROUND.format(**programs, spin=workload("spin", "-Wl,--build-id=none"))
     script = f"while echo && read go; do n=$((n + 1)); {steps} done"
     flags = ("-z", "--switch-output=200ms", "--switch-max-files", 3, "-q")
-    readings, began = [], time.monotonic()
-    with recorder(*flags, script=script, env=REUSE_MEMORY) as process:
-        while time.monotonic() < began + SECONDS or len(readings) < 4 * STRETCHES:
+    gauge, far_end = socket.socketpair()
+    gauge.settimeout(TIMEOUT)
+    options = {"env": gauged(far_end.fileno()), "pass_fds": [far_end.fileno()]}
+    readings, allocated, began = [], [], time.monotonic()
+    with gauge, far_end, recorder(*flags, script=script, **options) as process:
+        while time.monotonic() < began + SECONDS or len(readings) < ROUNDS:
             hear(process)
+            if len(readings) < ROUNDS and (len(readings) + 1) % REST_EVERY == 0:
+                allocated.append(allocated_at_rest(gauge))
             readings.append((heap_size(process.pid), len(os.listdir(f"/proc/{process.pid}/fd"))))
             tell(process)
         assert not finish(process).stderr
@@ -38,9 +70,11 @@ def test_memory_and_descriptors_stay_level():
     length = len(readings) // STRETCHES
     stretches = [readings[i * length : (i + 1) * length] for i in range(STRETCHES)]
     sizes, descriptors = ([min(r[column] for r in s) for s in stretches] for column in (0, 1))
-    print(f"{len(readings)} rounds; bytes: {sizes}; descriptors: {descriptors}")
-    # A leak shows in every stretch, while a queue grows in the few where the disk falls behind.
-    if SECONDS >= WARMING_UP:
-        assert min(after - before for before, after in pairwise(sizes[3:])) < 500 * length
+    print(f"{len(readings)} rounds; {allocated=}; resident={sizes}; {descriptors=}")
+    assert least_growth(allocated) < LEAK * REST_EVERY
+    if SECONDS >= RESIDENT_SETTLES:
+        assert least_growth(sizes[3:]) < LEAK * length
     assert descriptors[-1] < max(descriptors[:4]) + 10
+    rested = [count for _, count in readings[REST_EVERY - 1 : ROUNDS : REST_EVERY]]
+    assert rested[-1] < rested[0] + 10
     assert [Recording(path).info()["finished"] for path in Path().iterdir()] == [True] * 3
