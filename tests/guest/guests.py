@@ -11,7 +11,6 @@ A test module boots one guest, which has busybox, ringtap and no network:
         assert guest.record("-a -- spin 100").stacks().under("main", "spin")
 """
 
-import base64
 import contextlib
 import functools
 import gzip
@@ -38,6 +37,12 @@ TWO_NODES = (
     " -object memory-backend-ram,id=m0,size=512M -numa node,cpus=0-1,memdev=m0"
     " -object memory-backend-ram,id=m1,size=512M -numa node,cpus=2-3,memdev=m1"
 )
+KERNEL_FLAGS = (
+    "quiet panic=-1"
+    " no_timer_check"  # On a busy host, that check can fail for no fault of the timer.
+    " norandmaps"  # QEMU translates a program again for each address that it is loaded at.
+    " cryptomgr.notests"
+)
 
 
 def _prepare(*command):
@@ -48,8 +53,9 @@ def _prepare(*command):
 
 
 @functools.cache
-def _fetched(name):
-    return Path(_prepare(REPOSITORY / "scripts" / "fetch-guest", name).strip())
+def fetched(name):
+    """A folder that scripts/fetch-guest has downloaded before the tests."""
+    return Path(_prepare(REPOSITORY / "scripts" / "fetch-guest", "--offline", name).strip())
 
 
 def _kernel_in(folder):
@@ -66,7 +72,7 @@ class Architecture:
 
     @property
     def folder(self):
-        return _fetched(self.name)
+        return fetched(self.name)
 
     @property
     def kernel(self):
@@ -98,6 +104,8 @@ class Architecture:
             f"-DCMAKE_TOOLCHAIN_FILE={REPOSITORY}/cmake/{self.name}.cmake",
             f"-DCMAKE_SYSROOT={self.library_root}",
             "-DRINGTAP_WERROR=ON",
+            "-DRINGTAP_CCACHE=ON",
+            "-DCMAKE_C_FLAGS_RELWITHDEBINFO=-O2 -DNDEBUG",  # No test reads its debug information.
         ]
         _prepare("cmake", "-S", REPOSITORY, "-B", build, "-G", "Ninja", *options)
         _prepare("cmake", "--build", build, "--target", "ringtap")
@@ -157,7 +165,8 @@ class Guest:
         """Runs a script with `sh -e`, and checks its status unless `status` is None."""
         if user:
             script = f"su {USER} -c {shlex.quote('set -e; ' + script)}"
-        self._qemu.stdin.write(base64.b64encode(script.encode()) + b"\n")
+        line = script.replace("\\", "\\\\").replace("\n", "\\n")
+        self._qemu.stdin.write(line.encode() + b"\n")
         self._qemu.stdin.flush()
         actual, output, errors = self._reply()
         errors = errors.decode(errors="replace")
@@ -258,11 +267,9 @@ def boot(
         *(TWO_NODES if two_nodes else f"-smp {cpus}").split(),
         *("-accel", "tcg", "-m", 1024, "-no-reboot"),
         *("-nodefaults", "-nic", "none", "-display", "none", "-serial", "stdio"),
-        *("-kernel", _kernel_in(_fetched(kernel or architecture.name))),
+        *("-kernel", _kernel_in(fetched(kernel or architecture.name))),
         *("-initrd", _initramfs(architecture, programs, files or {})),
-        # On a busy host, the kernel's check of its timer can fail for no fault of the timer.
-        "-append",
-        f"console={architecture.console} quiet panic=-1 no_timer_check {kernel_flags}",
+        *("-append", f"console={architecture.console} {KERNEL_FLAGS} {kernel_flags}"),
     ]
     with harness.start(*command, stdin=subprocess.PIPE, stderr=None, text=False) as qemu:
         yield Guest(qemu)

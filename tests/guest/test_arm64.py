@@ -16,8 +16,6 @@ def guest():
     programs = [ARM64.workload(name) for name in ("deep", "excursions", "on_cue")]
     signed = {f"/signed/{name}": ARM64.workload(name, SIGNED) for name in ("deep", "excursions")}
     with boot(ARM64, programs, signed) as guest:
-        # So that chance never leaves deep's innermost stack pointer in an untouched page.
-        guest.run("echo 0 >/proc/sys/kernel/randomize_va_space")
         yield guest
 
 

@@ -1,6 +1,5 @@
 """AUX rings, byte for byte, against counting_pmu: see there for its pattern and its terms."""
 
-import os
 import re
 import shutil
 import struct
@@ -9,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
-from guests import BUILD_TIMEOUT, X86_64, boot
-from harness import REPOSITORY, Recording, new_folder, run, tool
+from guests import BUILD_TIMEOUT, X86_64, boot, fetched
+from harness import Recording, new_folder, run, tool
 
 AUX, SWITCH, SWITCH_CPU_WIDE, ID_INDEX, INFO, AUXTRACE = 11, 14, 15, 69, 70, 71
 TRUNCATED, INDEX_FEATURE = 1, 18
@@ -43,9 +42,7 @@ echo 1 >caps/mtc; echo 249 >caps/mtc_periods; echo 1 >caps/psb_cyc; echo 7 >caps
 
 
 def build_module():
-    script = REPOSITORY / "scripts" / "fetch-guest"
-    fetched = run(script, "headers", X86_64.kernel_version, env=os.environ, timeout=BUILD_TIMEOUT)
-    sources = Path(fetched.stdout.strip()) / "usr/src"
+    sources = fetched("headers") / "usr/src"
     folder = shutil.copytree(Path(__file__).with_name("counting_pmu"), new_folder() / "module")
     headers = sources / f"linux-headers-{X86_64.kernel_version}"
     makefile = next(sources.glob("*-common/Makefile"))
