@@ -28,6 +28,7 @@ if(RINGTAP_SANITIZE)
 endif()
 set(source_warnings -Wconversion -Wmissing-prototypes)
 include(GNUInstallDirs)
+include(cmake/ccache.cmake)
 include(cmake/lto.cmake)
 
 find_package(Threads REQUIRED)

@@ -1,7 +1,9 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034 # The scripts use its variables.
 # What the scripts share. Source it: it sets $root and leaves the current folder alone.
 
 root=$(dirname "$(dirname "$(realpath "${BASH_SOURCE[0]}")")")
+tools=${XDG_CACHE_HOME:-$HOME/.cache}/ringtap-tools
+ruff_version=0.16.9
 
 say() {
 	printf '%s: %s\n' "${0##*/}" "$*" >&2
@@ -55,6 +57,11 @@ configure() {
 	[[ -f $folder/CMakeCache.txt ]] || generator=(-G Ninja)
 	cmake -S "$root" -B "$folder" "${generator[@]}" --log-level=WARNING \
 		-DCMAKE_BUILD_TYPE=RelWithDebInfo -DRINGTAP_SANITIZE= "$@" >/dev/null
+}
+
+# compile FOLDER [CMAKE_BUILD_OPTION...]: prints warnings and errors, and none of the steps.
+compile() {
+	NINJA_STATUS='[step] ' cmake --build "$@" | sed -uE '/^(\[step\] |ninja: no work to do)/d'
 }
 
 # Runs a command. The sanitizers of GCC 12 and clang 14 crash at random where vm.mmap_rnd_bits is
