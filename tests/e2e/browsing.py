@@ -2,6 +2,7 @@
 
 import atexit
 import functools
+import shutil
 
 import pytest
 from harness import IS_ROOT, tool
@@ -25,7 +26,8 @@ BROWSER_FLAGS = [
 @functools.cache
 def shared_browser():
     options = webdriver.ChromeOptions()
-    options.binary_location = tool("chromium")
+    # The headless shell is the same engine without the browser's own windows and services.
+    options.binary_location = shutil.which("chromium-headless-shell") or tool("chromium")
     for flag in BROWSER_FLAGS + ["--no-sandbox"] * IS_ROOT:
         options.add_argument(flag)
     options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})

@@ -31,8 +31,9 @@ from perf_data import EXIT, PerfData
 REPOSITORY = Path(__file__).resolve().parents[2]
 WORKLOADS = REPOSITORY / "tests" / "workloads"
 TIMEOUT = 120  # Seconds. It only ends a hang, so it allows for a very busy machine.
-# Locked memory is limited by user, so test runs that go on at once each need their own.
-NOBODY = int(os.environ.get("RINGTAP_TEST_UID", "65534"))
+WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+# Locked memory is limited by user, so each run and each of its workers needs a user of its own.
+NOBODY = int(os.environ.get("RINGTAP_TEST_UID", "65534")) - WORKER
 IS_ROOT = os.geteuid() == 0
 LACKS_HARDWARE = "this machine lacks "
 SANITIZER_REPORT = re.compile(r"(ERROR|WARNING|FATAL): \w+Sanitizer|: runtime error: ")

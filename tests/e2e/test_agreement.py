@@ -27,6 +27,8 @@ from harness import (
 )
 from outputs import EVENTS, TIME, Output
 
+pytestmark = pytest.mark.once
+
 SECOND, MILLISECOND = 10**9, 10**6
 CLOCK, PAGE_FAULTS, SWITCHES = 0, 2, 3
 FUNCTIONS = ("alpha", "bravo", "charlie", "delta", "echo")

@@ -7,6 +7,8 @@ from browsing import Keys, shared_browser, webdriver
 from harness import new_folder, record, wait_until, workload
 from test_export import SHOWN_FUNCTION, record_odd_names
 
+pytestmark = pytest.mark.once
+
 
 class Page:
     def __init__(self, browser, recording, *flags):

@@ -10,6 +10,8 @@ from browsing import Keys, shared_browser, webdriver
 from harness import WORKLOADS, Recording, new_folder, record, run, tool, workload
 from test_export import SHOWN_FUNCTION, record_odd_names
 
+pytestmark = pytest.mark.once
+
 ROW_HEIGHT, LABEL_WIDTH = 19, 176  # As in flame.js and timeline.js.
 
 

@@ -189,6 +189,7 @@ def calls(stacks, outer, inner):
     return stacks.where(lambda stack: inner in ";".join(stack).partition(outer)[2])
 
 
+@pytest.mark.once
 @pytest.mark.parametrize("flag", ["--perf-basic-prof", "--perf-prof"])
 def test_node(flag):
     Path("work.js").write_text("""
@@ -202,6 +203,7 @@ def test_node(flag):
     assert calls(stacks, "outer", "inner").total() > 30
 
 
+@pytest.mark.once
 def test_node_reuses_addresses_and_no_phase_gets_another_ones_name():
     Path("work.js").write_text("""
         for (let phase = 0; phase < 12; phase++) {
@@ -227,6 +229,7 @@ JAVA_MAP_AT_EXIT = ("-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit")
 JAVA_FRAMES = ("-XX:+PreserveFramePointer", "-XX:-Inline")
 
 
+@pytest.mark.once
 def test_java():
     Path("Work.java").write_text("""
         class Work {
@@ -245,18 +248,15 @@ def test_java():
 
 
 def python_with_trampolines():
-    """Debian 12's is too old, so it comes from conda-forge where micromamba is at hand."""
+    """Debian 12's Python is too old. scripts/fetch-tools downloads a newer one."""
     probe = "import sys; sys.activate_stack_trampoline"
     if run("python3", "-c", probe, status=None).returncode == 0:
         return "python3"
     cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
-    home = cache / "ringtap-tools" / "python-3.12"
-    if not (home / "bin" / "python3").exists():
-        create = ("create", "-y", "-q", "-p", home, "-c", "conda-forge", "python=3.12")
-        subprocess.run((tool("micromamba"), *create), check=True)
-    return home / "bin" / "python3"
+    return tool(cache / "ringtap-tools/python-3.12/bin/python3")
 
 
+@pytest.mark.once
 def test_python():
     Path("work.py").write_text(
         "def inner():\n    for _ in range(8000000): pass\ndef outer(): inner()\nouter()\n"

@@ -90,6 +90,7 @@ def remains_of_a_kill_at_each_write(*flags):
             yield Recording(path)
 
 
+@pytest.mark.once
 @pytest.mark.parametrize(
     ("flags", "samply_reads"),
     [(FAULTS, True), ((*FAULTS, "-z"), False), (CALLS, False)],

@@ -291,7 +291,9 @@ def test_under_sudo_the_user_can_read_the_recording_and_is_offered_the_command()
 
 
 @pytest.mark.parametrize("command", [["record"], ["stat"], ["top", "--stdio"]])
-@pytest.mark.parametrize("flag", ["--as-user", "--as-user=ada", f"--as-user={NOBODY}"])
+@pytest.mark.parametrize(
+    "flag", ["--as-user", "--as-user=ada", pytest.param(f"--as-user={NOBODY}", id="number")]
+)
 def test_the_command_becomes_the_user_for_good(command, flag):
     Path("passwd").write_text(f"ada:x:{NOBODY}:{NOBODY}::/home/ada:/bin/dash\n")
     Path("group").write_text("staff:x:50:bo,ada\nwheel:x:10:bo\nvideo:x:44:ada\n")
@@ -322,7 +324,7 @@ def test_the_users_command_is_recorded_with_roots_reach():
     [
         ("--as-user", False, "write --as-user=NAME"),
         ("--as-user=no-such-user", False, "there is no user 'no-such-user'"),
-        (f"--as-user={STRANGER}", False, f"as in {STRANGER}:100"),
+        pytest.param(f"--as-user={STRANGER}", False, f"as in {STRANGER}:100", id="no group"),
         ("--as-user=root:no-such-group", False, "give a name from getent group"),
         ("--as-user=root", True, "only root may"),
     ],

@@ -331,6 +331,7 @@ def work(process, phase):
     hear(process)
 
 
+@pytest.mark.once
 def test_java_is_named_by_the_map_that_it_writes_at_exit(java):
     command = (*java, *JAVA_MAP_AT_EXIT, "Work")
     with serve() as server, pushed_program(server, *command, interval="500ms") as process:
@@ -339,6 +340,7 @@ def test_java_is_named_by_the_map_that_it_writes_at_exit(java):
     assert calls(server.pyroscope.stacks(), "Work.outer1", "Work.inner1").total() > 20
 
 
+@pytest.mark.once
 def test_java_is_named_by_each_map_that_it_is_asked_for(java):
     def named(phase):
         return calls(server.pyroscope.stacks(), f"Work.outer{phase}", f"Work.inner{phase}").total()

@@ -28,6 +28,7 @@ SHORTER = {
 }
 SUDOERS = f"""Defaults !fqdn, !syslog, !pam_acct_mgmt, secure_path="/usr/local/bin:/usr/bin:/sbin"
 root, #{NOBODY} ALL=(ALL) NOPASSWD: ALL"""
+ACCOUNT = f"visitor:x:{NOBODY}:{NOBODY}::/:/bin/sh"  # sudo serves only users that it can look up.
 END = "-- end of a command --"
 
 
@@ -66,7 +67,8 @@ def follow(lines, *setup, user=(), preamble="", changes=SHORTER, status=0):
         script += f"{{ {line}\n}} || exit\necho '{END}'\n"
     layers = Path("layers").absolute()
     mounts = [overlay(path, layers / path[1:]) for path in ("/usr/local", "/etc", "/var/cache")]
-    mounts += ["mount -t tmpfs - /run", f"echo {shlex.quote(SUDOERS)} >/etc/sudoers", *setup]
+    mounts += ["mount -t tmpfs - /run", f"echo {shlex.quote(SUDOERS)} >/etc/sudoers"]
+    mounts += [f"getent passwd {NOBODY} >/dev/null || echo {ACCOUNT} >>/etc/passwd", *setup]
     env = {"PATH": f"/usr/local/bin:{os.environ['PATH']}", "no_proxy": "*"}
     under = (*with_mounts("\n".join(mounts)), *user)
     result = run("bash", "-c", script, under=under, env=env, status=None, timeout=600)
