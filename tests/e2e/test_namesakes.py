@@ -164,7 +164,10 @@ RUST = """
             while n > 0 { v = v.wrapping_mul(v) + 3; n -= 1; } v
         }
     }
-    fn main() { let three = 3; println!("{}", Parser.run(keep!(three)) ^ Printer.run(keep!(three))); }
+    fn main() {
+        let three = 3;
+        println!("{}", Parser.run(keep!(three)) ^ Printer.run(keep!(three)));
+    }
 """
 
 

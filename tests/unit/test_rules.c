@@ -28,7 +28,8 @@ static int open_subject(void **state)
 	assert_non_null(fgets(path, sizeof(path), answer));
 	assert_int_equal(pclose(answer), 0);
 	path[strcspn(path, "\n")] = 0;
-	subject->source = (struct rule_source){ architecture_native(), binary_store_new(false), false };
+	subject->source =
+		(struct rule_source){ architecture_native(), binary_store_new(false), false };
 	subject->mapping.binary = binary_store_find(subject->source.binaries,
 						    &(struct binary_origin){ .path = path });
 	subject->image = binary_store_image(subject->source.binaries, subject->mapping.binary);
