@@ -9,6 +9,10 @@ target_link_libraries(ringtap_command PUBLIC PkgConfig::COMMAND_NEEDS)
 add_executable(ringtap)
 target_link_libraries(ringtap PRIVATE ringtap_command ringtap_static)
 target_link_options(ringtap PRIVATE LINKER:--as-needed ${lto_link_options})
+if(RINGTAP_SANITIZE)
+  # The tests start it thousands of times, and a sanitizer adds 3 MB of data to relocate.
+  target_link_options(ringtap PRIVATE -no-pie)
+endif()
 
 if(RINGTAP_STATIC)
   if(RINGTAP_SANITIZE)

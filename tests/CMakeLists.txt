@@ -3,8 +3,9 @@ pkg_check_modules(TEST_NEEDS REQUIRED IMPORTED_TARGET cmocka libdw)
 # Each unit/test_*.c is a program. Unit tests may reach into src/.
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
 if(RINGTAP_SANITIZE STREQUAL thread)
-  # It has one thread, and allocates in the handler of its own single steps, which TSan forbids.
-  list(FILTER unit_tests EXCLUDE REGEX "/test_walks\\.c$")
+  # Both have one thread, and are slow. test_walks also allocates in the handler of its own single
+  # steps, which TSan forbids.
+  list(FILTER unit_tests EXCLUDE REGEX "/test_(rules|walks)\\.c$")
 endif()
 foreach(source ${unit_tests})
   get_filename_component(name ${source} NAME_WE)

@@ -36,6 +36,8 @@ WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
 NOBODY = int(os.environ.get("RINGTAP_TEST_UID", "65534")) - WORKER
 IS_ROOT = os.geteuid() == 0
 LACKS_HARDWARE = "this machine lacks "
+# For a `perf script` that prints no kernel name. Reading them takes most of a short run.
+NO_KERNEL_NAMES = ("--kallsyms", "/dev/null")
 SANITIZER_REPORT = re.compile(r"(ERROR|WARNING|FATAL): \w+Sanitizer|: runtime error: ")
 
 
@@ -220,6 +222,12 @@ class Recording:
         """The number of samples to expect of that much CPU time, for comparing with `==`."""
         least, most = milliseconds * (1 - rel), milliseconds * (1 + rel) + self.stolen
         return between(least * rate / 1000, most * rate / 1000)
+
+
+def samples_seen_by(perf, path="perf.data", **options):
+    """How many samples that version of perf reads. Options are those of run()."""
+    flags = ("-G", "-F", "tid", *NO_KERNEL_NAMES)
+    return run(tool(perf), "script", "-i", path, *flags, **options).stdout.count("\n")
 
 
 def between(least, most):

@@ -8,6 +8,8 @@ from xml.etree import ElementTree
 import pytest
 from harness import need_root, new_folder, record, ringtap, run, tool, workload
 
+pytestmark = pytest.mark.once
+
 # A hypervisor adds up to a sample each time that it takes the CPU, so many samples blur less.
 LOSSLESS = ("-F", 4000, "--call-graph", "dwarf,1024", "-m", "2M")
 

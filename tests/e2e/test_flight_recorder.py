@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from harness import (
+    NO_KERNEL_NAMES,
     Recording,
     binary,
     finish,
@@ -100,7 +101,7 @@ def perf_script(path, *flags):
 
 def numbers(path="perf.data"):
     """The workload's events as perf reads them, in order of time. None may be torn."""
-    text = perf_script(path, "-F", "comm,trace", "-G")
+    text = perf_script(path, "-F", "comm,trace", "-G", *NO_KERNEL_NAMES)
     found = re.findall(r"(\S+) +fdin: 0xf+, fdout: (\w+), len: (\w+), flags: 0x0+\s", text)
     assert len(found) == text.count("fdin")
     for name, number, complement in found:

@@ -49,6 +49,7 @@ def test_a_chain_of_frame_pointers_has_the_caller_of_a_leaf_without_a_frame(dept
     assert len({stack[1] for stack in stacks}) == 1
 
 
+@pytest.mark.once
 @pytest.mark.parametrize("sign", ["+", "-"], ids=["with-frame-pointers", "as-it-comes"])
 def test_no_whole_java_stack_skips_a_method(sign):
     Path("Chain.java").write_text("""

@@ -21,6 +21,7 @@ from harness import (
     recorder,
     ringtap,
     run,
+    samples_seen_by,
     start,
     tell,
     tool,
@@ -45,11 +46,11 @@ def check_remains(with_perf):
         assert "damaged" not in result.stderr or "in the middle of a record" in result.stderr
         counts.append(json.loads(result.stdout)["samples"])
         if with_perf:
-            lines = run(tool("perf"), "script", "-i", path, "-F", "tid").stdout.count("\n")
-            assert lines <= counts[-1]
+            assert samples_seen_by("perf", path) <= counts[-1]
     return counts
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("flags", [[], ["-z"], ["--switch-output=800K"]], ids=str)
 def test_a_recorder_is_killed_at_any_moment(flags):
     script = f"echo began; {workload('storm')} 1 {STORM} >/dev/null && echo ended"
@@ -100,10 +101,7 @@ def test_perf_reads_what_is_left_between_any_two_writes(flags, samply_reads):
     complete = []
     for recording in remains_of_a_kill_at_each_write(*flags):
         ours = recording.info()["samples"]
-        theirs = {
-            run(tool(perf), "script", "-G", "-F", "tid").stdout.count("\n")
-            for perf in ("perf", "perf-6.12")
-        }
+        theirs = {samples_seen_by(perf) for perf in ("perf", "perf-6.12")}
         assert max(theirs) <= ours
         complete.append(theirs == {ours} != {0})
         if samply_reads:

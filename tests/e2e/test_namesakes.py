@@ -97,6 +97,7 @@ def test_clones_stay_one_function(flags):
     assert "work.cold" in recording.read("script").stdout
 
 
+@pytest.mark.once
 @pytest.mark.parametrize(
     ("compiler", "flag"), [("gcc", "-g"), ("clang", "-g"), ("clang", "-gline-tables-only")]
 )
@@ -177,6 +178,7 @@ def runs(recording):
     return sorted((name for name in names if stacks.share(name) > 0.1), key=stacks.share)[::-1]
 
 
+@pytest.mark.once
 @pytest.mark.parametrize("level", ["line-tables-only", "1", "2"])
 def test_inlined_rust_methods_say_whose_they_are(level):
     Path("app.rs").write_text(RUST)

@@ -423,6 +423,7 @@ def test_a_busy_server_gets_the_same_profile_when_it_asks():
     assert totals(result).dropped == 0
 
 
+@pytest.mark.once
 def test_a_stalled_server_costs_the_oldest_profiles_and_no_samples_in_the_rings():
     flags = ("--push-service", "s", "-F", 1000, "--call-graph", "fp", "--control", "fd:0,1")
     with (

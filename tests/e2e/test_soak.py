@@ -10,6 +10,7 @@ import time
 from itertools import pairwise
 from pathlib import Path
 
+import pytest
 from harness import TIMEOUT, Recording, finish, hear, preloading, recorder, tell, workload
 from test_scale import REUSE_MEMORY, heap_size
 
@@ -49,6 +50,7 @@ def least_growth(sizes):
     return min(after - before for before, after in pairwise(sizes))
 
 
+@pytest.mark.once
 def test_memory_and_descriptors_stay_level():
     programs = {name: workload(name) for name in ("churn", "jit")}
     steps = ROUND.format(**programs, spin=workload("spin", "-Wl,--build-id=none"))

@@ -13,6 +13,7 @@ from harness import (
     record,
     ringtap,
     run,
+    samples_seen_by,
     tool,
     wait_until,
     with_mounts,
@@ -35,10 +36,6 @@ from puppets import (
 
 ROOMY = ("-m", "4M")  # A ring that holds every sample of the test, however late it is read.
 both_perfs = pytest.mark.parametrize("perf", ["perf", "perf-6.12"])
-
-
-def perf_samples(perf, path="perf.data"):
-    return len(run(tool(perf), "script", "-i", path, "-G", "-F", "tid").stdout.splitlines())
 
 
 def without_io_uring():
@@ -82,7 +79,7 @@ def test_aio_writes_every_sample_through_io_uring(flag):
         target.do("call", 40000)
         recording = ended(process)
     assert uses_io_uring != ("io_uring is not available" in recording.result.stderr)
-    assert perf_samples("perf") == recording.info()["samples"] == 40000
+    assert samples_seen_by("perf") == recording.info()["samples"] == 40000
 
 
 def test_aio_uses_a_thread_where_io_uring_is_forbidden():
@@ -90,7 +87,7 @@ def test_aio_uses_a_thread_where_io_uring_is_forbidden():
         target.do("call", 20000)
         recording = ended(process)
     assert "writing through a thread" in recording.result.stderr
-    assert perf_samples("perf") == 20000
+    assert samples_seen_by("perf") == 20000
 
 
 @both_perfs
@@ -100,7 +97,7 @@ def test_perf_reads_compressed_tracepoints(perf, flags):
     recording = record(*CALLS, *ROOMY, *flags.split(), "--", *storm, under=with_tracefs())
     assert not list(PerfData(recording.path).records(SAMPLE))
     assert recording.path.stat().st_size < 30000 * 64 / 3
-    assert perf_samples(perf) == recording.info()["samples"] == 30000
+    assert samples_seen_by(perf) == recording.info()["samples"] == 30000
 
 
 @both_perfs
@@ -124,15 +121,14 @@ def test_the_level_of_compression_is_the_one_given(flags, level):
 @pytest.mark.parametrize("flags", ["", "-z", "-z --aio"])
 def test_perf_reads_tracepoints_after_a_kill(perf, flags):
     def saved():
-        script = run(tool(perf), "script", "-i", "perf.data", "-G", "-F", "tid", status=None)
-        return script.stdout.count("\n") == 9000
+        return samples_seen_by(perf, status=None) == 9000
 
     with launched(*CALLS, *ROOMY, *flags.split()) as (process, target):
         target.do("call", 9000)
         wait_until(saved, timeout=20)
         process.kill()
         process.wait()
-    assert perf_samples(perf) == 9000
+    assert samples_seen_by(perf) == 9000
 
 
 def test_mmap_flush_drains_in_fewer_and_larger_batches():
@@ -161,7 +157,7 @@ def test_each_cpu_has_a_reader_and_they_write_one_file():
     assert names.count("ringtap-reader\n") >= os.cpu_count() or os.cpu_count() == 1
     assert os.listdir() == ["perf.data"]
     assert len(recording.stacks().under("work", "spin").threads()) == 4
-    assert perf_samples("perf") == recording.info()["samples"]
+    assert samples_seen_by("perf") == recording.info()["samples"]
 
 
 def through_pipe(flags, script, reader, **options):
@@ -253,7 +249,7 @@ def test_a_full_output_gives_an_error_a_readable_file_and_an_unharmed_command(li
     assert Path("errors").read_text().count(cause) == 1
     info = recording.info()
     assert not info["finished"]
-    assert 0 < perf_samples("perf") == perf_samples("perf-6.12") <= info["samples"]
+    assert 0 < samples_seen_by("perf") == samples_seen_by("perf-6.12") <= info["samples"]
 
 
 @pytest.mark.parametrize(
