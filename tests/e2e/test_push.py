@@ -484,9 +484,15 @@ def test_programs_that_have_ended_are_let_go_and_the_others_keep_their_names():
     loop = "while [ $((n+=1)) -lt 30000 ]; do :; done"
     script = f"{passing} 30; echo gone; read _; {workload('spin')} 50; {loop}"
 
+    def is_it(fd):
+        """The recorder holds the file itself, or a copy in memory once it has been sampled."""
+        if fd.readlink().name.startswith("memfd:"):
+            return fd.read_bytes() == passing.read_bytes()
+        return fd.readlink() == passing
+
     def holds_it():
         with contextlib.suppress(FileNotFoundError):
-            return passing in [fd.readlink() for fd in Path(f"/proc/{process.pid}/fd").iterdir()]
+            return any(map(is_it, Path(f"/proc/{process.pid}/fd").iterdir()))
         return True
 
     with (

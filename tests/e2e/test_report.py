@@ -327,7 +327,8 @@ def test_each_event_has_a_table_and_weighs_by_period():
 
 
 def test_a_binary_without_symbols_is_named_only_if_it_matters():
-    run(tool("strip"), workload("spin"), "-o", "bare")
+    # With the same build id, it would borrow the names of the other program.
+    run(tool("strip"), workload("spin", "-Wl,--build-id=0xba5eba11ba5eba11"), "-o", "bare")
     recording = record("--", "sh", "-c", f"./bare 40; {workload('spin')} 40")
     (nameless,) = (b for b in as_json(recording)["without_symbols"] if "bare" in b["path"])
 
