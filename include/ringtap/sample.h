@@ -41,6 +41,7 @@ struct ringtap_sample {
 	 * ends.
 	 */
 	bool is_wait;
+	bool is_runnable; /* of a wait: for a CPU alone. Its innermost frame is "[runnable]". */
 };
 
 /* One record of any type, laid out as in perf_event_open(2), in this machine's byte order. */

@@ -34,14 +34,17 @@ static struct ringtap_error *attach_thread(struct ringtap_session *session, int3
 				       &is_gone);
 		*opened |= !error && !is_gone;
 	}
-	/* Some of a user's processes are closed to that user, such as those that are setuid. */
-	if (error && session->target.kind == TARGET_USER &&
-	    ringtap_error_code(error) == RINGTAP_ERROR_PERMISSION &&
-	    session->set.events.items[SIDEBAND_EVENT].descriptors.count == before) {
-		ringtap_error_free(error);
-		return NULL;
-	}
-	return error;
+	if (!error || ringtap_error_code(error) != RINGTAP_ERROR_PERMISSION ||
+	    session->set.events.items[SIDEBAND_EVENT].descriptors.count != before ||
+	    !target_includes_unasked(&session->target, tid))
+		return error;
+	/* A descendant, or one of a user's processes, may have privileges that we lack. */
+	ringtap_error_free(error);
+	return map_set_number(&session->target.closed, (uint32_t)tid, 1) &&
+			       unfollowed_add(&session->tracker.unfollowed, tid, NULL,
+					      UNFOLLOWED_FORBIDDEN)
+		       ? NULL
+		       : error_no_memory();
 }
 
 static struct ringtap_error *attach_new_threads(struct ringtap_session *session, id_list *found,
@@ -91,6 +94,32 @@ static struct ringtap_error *attach_threads(struct ringtap_session *session)
 				  "user %u has no process that we may sample", target->user),
 			"check with ps -u; another user's processes take root, or CAP_PERFMON");
 	return event_explain(ESRCH, NULL, (struct scope){ .task = target->ids.items[0] });
+}
+
+/* A second look could count a thread twice, and samples need have no id to show it. */
+struct ringtap_error *attach_again(struct ringtap_session *session, int32_t pid, id_list *family)
+{
+	AUTO_VECTOR id_list tids = { 0 };
+	struct ringtap_error *error = NULL;
+	bool opened = false;
+
+	if (!(session->sampling.inherits ? target_list_family(pid, family)
+					 : vector_push(family, pid)))
+		return error_no_memory();
+	vector_for_each(member, family)
+		if (!proc_list_threads(*member, &tids))
+			return error_no_memory();
+	session->set.waits_for_exec = false;
+	session->target.has_reopened = true;
+	session->needs_no_work = false;
+	vector_for_each(tid, &tids)
+		if (!error)
+			error = vector_push(&session->target.adopted, *tid)
+					? attach_thread(session, *tid, &opened)
+					: error_no_memory();
+	if (!error && !opened)
+		return error_new(RINGTAP_ERROR_NOT_FOUND, "process %d has ended", pid);
+	return error ?: session_index_events(session) ? NULL : error_no_memory();
 }
 
 static struct witness witness_open(int cpu)
@@ -187,17 +216,39 @@ static struct ringtap_error *reopen_returned_cpus(struct ringtap_session *sessio
  * A descriptor hangs up when its thread has exited, and all that inherited from it. Polling clears
  * the wake-up of the ring that it feeds, so this is for just before a pass.
  */
+static bool has_hung_up(const struct descriptor *descriptor)
+{
+	return poll(&(struct pollfd){ .fd = descriptor->fd }, 1, 0) == 1;
+}
+
+/* A script may run a privileged program again and again. */
+static void close_adopted(struct ringtap_session *session)
+{
+	id_list *adopted = &session->target.adopted;
+
+	for (size_t i = adopted->count; i-- > 0;) {
+		bool is_alive = false;
+
+		vector_for_each(descriptor, &session->set.events.items[SIDEBAND_EVENT].descriptors)
+			is_alive |=
+				descriptor->task == adopted->items[i] && !has_hung_up(descriptor);
+		if (is_alive)
+			continue;
+		event_set_close_task(&session->set, adopted->items[i]);
+		adopted->items[i] = adopted->items[--adopted->count];
+		session->target.ended = 0;
+	}
+}
+
 static void count_ended(struct ringtap_session *session)
 {
 	const struct open_event *sideband = &session->set.events.items[SIDEBAND_EVENT];
 	struct target *target = &session->target;
 
-	for (; target->ended < sideband->descriptors.count; target->ended++) {
-		struct pollfd entry = { .fd = sideband->descriptors.items[target->ended].fd };
-
-		if (poll(&entry, 1, 0) != 1)
-			break;
-	}
+	close_adopted(session);
+	while (target->ended < sideband->descriptors.count &&
+	       has_hung_up(&sideband->descriptors.items[target->ended]))
+		target->ended++;
 }
 
 /* An event that is being inherited just as it is enabled or disabled stays as it was. */

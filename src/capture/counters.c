@@ -55,7 +55,8 @@ static bool add_stations(struct ringtap_counters *counters,
 /*
  * Threads are listed only once: a second look could count one twice, and no sample would show it.
  */
-static struct ringtap_error *open_descriptors(struct ringtap_counters *counters)
+static struct ringtap_error *open_descriptors(struct ringtap_counters *counters,
+					      const struct log *log)
 {
 	const struct target *target = &counters->target;
 	AUTO_VECTOR id_list listed = { 0 };
@@ -72,8 +73,15 @@ static struct ringtap_error *open_descriptors(struct ringtap_counters *counters)
 			struct ringtap_error *error =
 				event_set_open(&counters->set, NULL, station, scope, &is_gone);
 
-			if (error)
+			if (error && (ringtap_error_code(error) != RINGTAP_ERROR_PERMISSION ||
+				      !target_includes_unasked(target, *task)))
 				return error;
+			if (!error)
+				continue;
+			log_warning(log, "thread %d is not counted: %s", *task,
+				    ringtap_error_message(error));
+			ringtap_error_free(error);
+			break;
 		}
 	}
 	vector_for_each(event, &counters->set.events)
@@ -112,8 +120,10 @@ static struct ringtap_error *open_counters(struct ringtap_counters *counters,
 		return error_no_memory();
 	vector_for_each(event, &counters->set.events)
 		event->is_running = !event->is_paused && !counters->set.waits_for_exec;
-	if (!(error = open_descriptors(counters)))
-		tell_what_was_given_up(counters, &(struct log){ options.log, options.log_context });
+	const struct log log = { options.log, options.log_context };
+
+	if (!(error = open_descriptors(counters, &log)))
+		tell_what_was_given_up(counters, &log);
 	return error;
 }
 

@@ -180,6 +180,7 @@ struct ringtap_error *session_drain(struct ringtap_session *session, bool flush)
 
 	binary_store_next_round(session->binaries);
 	if (!tracker_collect(session, flush ? UINT64_MAX : now) || !tracker_repair(session, now) ||
+	    !spans_follow(session, now) ||
 	    (session->target.kind == TARGET_CGROUPS && !tracker_describe_newcomers(session)))
 		return error_no_memory();
 	if (!jit_files_watch(binary_store_jit_files(session->binaries), read_clock, session))

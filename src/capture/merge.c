@@ -1,5 +1,7 @@
 #include "capture/merge.h"
 
+#include "format/notes.h"
+
 bool merge_reserve(struct merge *merge, size_t feeds)
 {
 	return vector_reserve(&merge->feeds, feeds) && vector_reserve(&merge->heap, feeds);
@@ -19,7 +21,9 @@ static bool advance(const struct merge *merge, struct feed *feed)
 	/* The next header, and with it the end of this record, where a stack's real size is. */
 	__builtin_prefetch(feed->span.start - 8);
 	__builtin_prefetch(feed->span.start + 8);
-	feed->time = record_time(merge->layout, feed->record);
+	feed->time = unlikely(record_is_note(feed->record))
+			     ? load_u64(feed->record + 1)
+			     : record_time(merge->layout, feed->record);
 	return true;
 }
 

@@ -355,10 +355,16 @@ struct ringtap_error *ringtap_recorder_rotate(struct ringtap_recorder *recorder)
 	if (!recorder->writer.rotates)
 		return error_new(RINGTAP_ERROR_INVALID,
 				 "the recorder was not opened to rotate its files");
-	struct ringtap_error *error = end_file(recorder, false);
+	const bool is_timing_waits = session->spans.is_open;
+	struct ringtap_error *error = spans_end(session, session_now(session))
+					      ? end_file(recorder, false)
+					      : error_no_memory();
 
 	if (error)
 		return error;
+	if (is_timing_waits && !spans_begin(session, session->spans.noted))
+		return error_no_memory();
+	unfollowed_renew(&session->tracker.unfollowed);
 	session->told_until = 0;
 	/* The history has only code, so the rest has to come from /proc. */
 	session->tracker.has_gap |= session_follows_data(session);

@@ -194,6 +194,7 @@ void ringtap_session_close(struct ringtap_session *session)
 	event_set_release(&session->set);
 	ring_set_release(&session->rings);
 	tracker_release(&session->tracker);
+	buffer_release(&session->spans.notes);
 	process_table_release(&session->processes);
 	binary_store_free(session->binaries);
 	target_release(&session->target);
@@ -218,7 +219,11 @@ struct ringtap_error *ringtap_session_start(struct ringtap_session *session)
 		else
 			error = open_event_enable(event, true);
 	}
-	return error ?: attach_confirm_start(session);
+	if ((error = error ?: attach_confirm_start(session)))
+		return error;
+	return session->options.starts_paused || spans_begin(session, session_now(session))
+		       ? NULL
+		       : error_no_memory();
 }
 
 struct ringtap_error *ringtap_session_enable(struct ringtap_session *session, const char *name,
@@ -227,6 +232,8 @@ struct ringtap_error *ringtap_session_enable(struct ringtap_session *session, co
 	struct ringtap_error *error = NULL;
 	bool found = false;
 
+	if (!name && !enabled && !spans_end(session, session_now(session)))
+		return error_no_memory();
 	vector_for_each(event, &session->set.events) {
 		if (error || event->role == RING_SIDEBAND ||
 		    (name && strcmp(name, event->spec.name) != 0))
@@ -236,6 +243,9 @@ struct ringtap_error *ringtap_session_enable(struct ringtap_session *session, co
 		error = open_event_enable(event, enabled && !session->is_stopped);
 	}
 	session->target.switches_owed = SWITCH_REPEATS;
+	if (!name && enabled && !error && !session->is_stopped &&
+	    !spans_begin(session, session_now(session)))
+		return error_no_memory();
 	if (!found)
 		return error_advise(
 			error_new(RINGTAP_ERROR_NOT_FOUND, "no event is named '%s'", name),
@@ -245,7 +255,8 @@ struct ringtap_error *ringtap_session_enable(struct ringtap_session *session, co
 
 struct ringtap_error *session_stop(struct ringtap_session *session)
 {
-	struct ringtap_error *error = NULL;
+	struct ringtap_error *error =
+		spans_end(session, session_now(session)) ? NULL : error_no_memory();
 
 	/* The sideband goes last, so that every sample has its mappings. */
 	for (size_t i = session->set.events.count; i-- > 0;)

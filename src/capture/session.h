@@ -10,6 +10,7 @@
 #include <ringtap/session.h>
 
 #include "capture/reader.h"
+#include "capture/spans.h"
 #include "capture/target.h"
 #include "capture/tracker.h"
 #include "event/event_set.h"
@@ -44,6 +45,7 @@ struct ringtap_session {
 	struct binary_store *binaries;
 	struct process_table processes;
 	struct tracker tracker;
+	struct spans spans;
 	struct joiner *joiner; /* NULL if no stack is to be completed from memory */
 	struct crew crew;      /* assembled by whoever drains the session */
 	bool is_read_by_caller;

@@ -44,6 +44,8 @@ static struct ringtap_error *read_overwrite_rings(struct ringtap_session *sessio
 	if (!copies || !spans)
 		return error_no_memory();
 	struct ringtap_error *error = pause_rings(session, true);
+	const uint64_t paused_at = session_now(session);
+	uint64_t oldest = 0;
 
 	/* Disabling an event has waited for its writers already. */
 	if (!session->is_stopped)
@@ -53,10 +55,21 @@ static struct ringtap_error *read_overwrite_rings(struct ringtap_session *sessio
 
 		if (ring)
 			spans[i] = overwrite_snapshot(ring, copies + i * size);
+		/* A ring that is nearly full has lost what came before. */
+		if ((size_t)(spans[i].end - spans[i].start) >
+		    size - MIN(size / 2, 2 * RECORD_SIZE_MAX))
+			oldest = MAX(oldest, record_time(reader->merge.layout,
+							 (const void *)spans[i].start));
 	}
 	error = error_first(error, pause_rings(session, false));
 	if (error || (error = session_drain(session, true)))
 		return error;
+	if (session->options.off_cpu) {
+		if (!spans_note_snapshot(session, oldest, paused_at))
+			return error_no_memory();
+		if ((error = session_drain(session, true)))
+			return error;
+	}
 	if (session->only_overwrites && !session_tell_history(session, session->told_until))
 		return error_no_memory();
 	for (size_t i = 0; i < count; i++)

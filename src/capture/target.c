@@ -3,8 +3,22 @@
 #include <ctype.h>
 #include <fcntl.h>
 
+#include "base/procfs.h"
 #include "capture/cgroup.h"
 #include "capture/user.h"
+
+static struct ringtap_error *explain_absence(const char *what, int32_t id)
+{
+	if (!procfs_is_ours() && getpgid(id) >= 0)
+		return error_advise(
+			error_new(
+				RINGTAP_ERROR_UNSUPPORTED,
+				"/proc does not show %s %d, as it is not that of this pid namespace",
+				what, id),
+			"mount a /proc for this namespace, as 'unshare --mount-proc' does");
+	return error_advise(error_new(RINGTAP_ERROR_NOT_FOUND, "there is no %s %d", what, id),
+			    "it may have exited: check with ps");
+}
 
 static struct ringtap_error *parse_ids(struct target *target, const char *list)
 {
@@ -21,9 +35,7 @@ static struct ringtap_error *parse_ids(struct target *target, const char *list)
 						      "'%s' is not a list of %s ids", list, what),
 					    "write it as 412,4211; pgrep -d, NAME makes one");
 		if (!proc_identify((int32_t)id, &pid, &user))
-			return error_advise(
-				error_new(RINGTAP_ERROR_NOT_FOUND, "there is no %s %ld", what, id),
-				"it may have exited: check with ps");
+			return explain_absence(what, (int32_t)id);
 		if (!vector_push(&target->ids,
 				 target->kind == TARGET_PROCESSES ? pid : (int32_t)id))
 			return error_no_memory();
@@ -95,6 +107,7 @@ static struct ringtap_error *parse_cpus(struct target *target, const char *list)
 						       "this machine has no CPU %d", *cpu),
 					     "its CPUs are %d to %d", present.items[0],
 					     *vector_last(&present));
+	target->is_on_some_cpus = target->cpus.count < present.count;
 	return error;
 }
 
@@ -130,6 +143,7 @@ struct ringtap_error *target_parse(struct target *target,
 		       : options->user	  ? TARGET_USER
 		       : options->cgroups ? TARGET_CGROUPS
 					  : TARGET_CPUS;
+	target->has_descendants = options->pids && !options->no_inherit && !options->per_thread;
 	if (options->pids || options->tids)
 		return parse_ids(target, options->pids ?: options->tids);
 	if (options->user)
@@ -137,12 +151,54 @@ struct ringtap_error *target_parse(struct target *target,
 	return options->cgroups ? parse_cgroups(target, options->cgroups) : NULL;
 }
 
-static bool add_once(id_list *list, int32_t id)
+/* Drops the ids from `first` on that stand in the list twice. */
+static bool remove_repeats(id_list *list, size_t first)
 {
-	vector_for_each(known, list)
-		if (*known == id)
-			return true;
-	return vector_push(list, id);
+	AUTO(map_release) struct map seen = { 0 };
+	size_t kept = first;
+
+	for (size_t i = first; i < list->count; i++) {
+		if (map_number(&seen, (uint32_t)list->items[i]))
+			continue;
+		if (!map_set_number(&seen, (uint32_t)list->items[i], 1))
+			return false;
+		list->items[kept++] = list->items[i];
+	}
+	list->count = kept;
+	return true;
+}
+
+/* Our own work would feed the rings that make it. */
+bool target_list_family(int32_t pid, id_list *pids)
+{
+	AUTO_VECTOR id_list children = { 0 };
+	size_t next = pids->count;
+
+	if (!vector_push(pids, pid))
+		return false;
+	for (; next < pids->count; next++) {
+		children.count = 0;
+		if (!proc_list_children(pids->items[next], &children))
+			return false;
+		vector_for_each(child, &children)
+			if (*child != getpid() && !vector_push(pids, *child))
+				return false;
+	}
+	return true;
+}
+
+bool target_includes_unasked(const struct target *target, int32_t tid)
+{
+	int32_t pid = tid;
+	uid_t user;
+
+	if (!target->has_descendants)
+		return target->kind == TARGET_USER;
+	if (proc_identify(tid, &pid, &user))
+		vector_for_each(named, &target->ids)
+			if (*named == pid)
+				return false;
+	return true;
 }
 
 static bool list_processes_of_user(uid_t wanted, id_list *pids)
@@ -170,24 +226,29 @@ bool target_list_processes(const struct target *target, id_list *pids)
 		return proc_list_processes(pids);
 	if (target->kind == TARGET_USER)
 		return list_processes_of_user(target->user, pids);
+	const size_t first = pids->count;
+
 	vector_for_each(id, &target->ids) {
 		if (target->kind == TARGET_CGROUPS
 			    ? !cgroup_list_processes(*id, pids)
-			    : proc_identify(*id, &pid, &user) && !add_once(pids, pid))
+			    : proc_identify(*id, &pid, &user) &&
+				      !(target->has_descendants ? target_list_family(pid, pids)
+								: vector_push(pids, pid)))
 			return false;
 	}
-	return true;
+	return remove_repeats(pids, first);
 }
 
 bool target_list_threads(const struct target *target, id_list *tids)
 {
 	AUTO_VECTOR id_list pids = { 0 };
+	const size_t first = tids->count;
 
 	if (target->kind == TARGET_COMMAND || target->kind == TARGET_THREADS) {
 		vector_for_each(tid, &target->ids)
-			if (!add_once(tids, *tid))
+			if (!vector_push(tids, *tid))
 				return false;
-		return true;
+		return remove_repeats(tids, first);
 	}
 	if (!target_list_processes(target, &pids))
 		return false;
@@ -203,9 +264,11 @@ void target_release(struct target *target)
 		vector_for_each(fd, &target->ids)
 			close(*fd);
 	vector_release(&target->ids);
+	vector_release(&target->adopted);
 	vector_release(&target->cpus);
 	vector_for_each(witness, &target->witnesses)
 		release_descriptor(&witness->fd);
 	vector_release(&target->witnesses);
 	map_release(&target->attached);
+	map_release(&target->closed);
 }

@@ -7,6 +7,8 @@
 #include "symbol/kernel_symbols.h"
 
 #define REPAIR_INTERVAL (200 * MILLISECOND)
+/* A process that is attached to again within this time has lost a few samples at most. */
+#define PROMPT_ATTACH (2 * MILLISECOND)
 enum {
 	STRANGER_LIMIT = 4096
 };
@@ -220,6 +222,44 @@ static bool is_of_target(const struct ringtap_session *session, const struct fee
 				    (int32_t)load_u32(task + 4), feed->time);
 }
 
+/*
+ * When a program gains privileges in exec(), the kernel detaches its events and reports an exit.
+ * That comes before it has mapped anything.
+ */
+static const struct thread *detached_by(const struct ringtap_session *session,
+					const struct sideband *exit)
+{
+	const struct thread *thread =
+		process_table_thread(&session->processes, exit->pid, exit->tid, exit->time);
+
+	return exit->kind == SIDEBAND_EXIT && target_is_tasks(&session->target) && thread &&
+			       thread->began_with_exec && !thread->space->current.root &&
+			       !session->tracker.has_gap
+		       ? thread
+		       : NULL;
+}
+
+static bool follow_detached(struct ringtap_session *session, const struct thread *thread,
+			    const struct sideband *exit)
+{
+	AUTO_VECTOR id_list family = { 0 };
+	struct ringtap_error *error =
+		session->is_stopped ? NULL : attach_again(session, exit->pid, &family);
+	const enum ringtap_error_kind kind = error ? ringtap_error_code(error) : 0;
+	const enum unfollowed_cause cause =
+		kind == RINGTAP_ERROR_PERMISSION || (kind == RINGTAP_ERROR_NOT_FOUND && geteuid())
+			? UNFOLLOWED_PRIVILEGED
+		: kind && kind != RINGTAP_ERROR_NOT_FOUND ? UNFOLLOWED_FAILED
+							  : UNFOLLOWED_LATE;
+	const bool is_prompt = !error && session_now(session) - exit->time < PROMPT_ATTACH;
+
+	ringtap_error_free(error);
+	return kind != RINGTAP_ERROR_NO_MEMORY &&
+	       (is_prompt ||
+		unfollowed_add(&session->tracker.unfollowed, exit->pid, thread->comm, cause)) &&
+	       (kind ? note(session, exit) : describe_all(session, &family, exit->time));
+}
+
 static bool take_record(struct ringtap_session *session, const struct feed *feed)
 {
 	struct tracker *tracker = &session->tracker;
@@ -229,7 +269,10 @@ static bool take_record(struct ringtap_session *session, const struct feed *feed
 	if (sideband_decode(feed->record, feed->time, &sideband)) {
 		sideband.edition = 0;
 		sideband.date = feed->time - session_now(session) + clock_now(CLOCK_REALTIME);
-		return note(session, &sideband);
+		const struct thread *detached = detached_by(session, &sideband);
+
+		return detached ? follow_detached(session, detached, &sideband)
+				: note(session, &sideband);
 	}
 	if (feed->record->type == PERF_RECORD_LOST) {
 		tracker->lost += record_lost_count(feed->record);
@@ -260,7 +303,8 @@ bool tracker_collect(struct ringtap_session *session, uint64_t horizon)
 	for (const struct feed *feed; stored && (feed = merge_next(&tracker->merge, horizon));)
 		stored = take_record(session, feed);
 	merge_end(&tracker->merge);
-	return stored;
+	unfollowed_tell(&tracker->unfollowed, tracker->latest, &tracker->waiting, &session->log);
+	return stored && !tracker->waiting.failed;
 }
 
 void tracker_consume(struct tracker *tracker, size_t size)
@@ -276,4 +320,5 @@ void tracker_release(struct tracker *tracker)
 	merge_release(&tracker->merge);
 	buffer_release(&tracker->waiting);
 	map_release(&tracker->strangers);
+	vector_release(&tracker->unfollowed.processes);
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "capture/merge.h"
+#include "capture/unfollowed.h"
 #include "process/proc.h"
 #include "process/process_table.h"
 
@@ -19,6 +20,7 @@ struct tracker {
 	bool has_gap;	 /* something was lost since /proc was last read */
 	uint64_t last_repair;
 	bool is_triggered;
+	struct unfollowed unfollowed;
 	struct map strangers; /* processes that were looked up because a sample came from them */
 };
 

@@ -153,13 +153,15 @@ static uint64_t descriptor_lost(const struct descriptor *descriptor, uint64_t fo
 	return 0;
 }
 
-void event_set_close(struct event_set *set, const struct station *station)
+/* Those of the station or, without one, those of the task. */
+static void close_some(struct event_set *set, const struct station *station, int task)
 {
 	vector_for_each(event, &set->events) {
 		size_t kept = 0;
 
 		vector_for_each(descriptor, &event->descriptors) {
-			if (descriptor->station != station) {
+			if (station ? descriptor->station != station
+				    : descriptor->task != task || event->spec.sees_all_tasks) {
 				event->descriptors.items[kept++] = *descriptor;
 				continue;
 			}
@@ -169,6 +171,16 @@ void event_set_close(struct event_set *set, const struct station *station)
 		}
 		event->descriptors.count = kept;
 	}
+}
+
+void event_set_close(struct event_set *set, const struct station *station)
+{
+	close_some(set, station, 0);
+}
+
+void event_set_close_task(struct event_set *set, int task)
+{
+	close_some(set, NULL, task);
 }
 
 struct ringtap_error *open_event_enable(struct open_event *event, bool enabled)

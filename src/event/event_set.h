@@ -45,8 +45,9 @@ void event_set_release(struct event_set *set);
 MUST_CHECK struct ringtap_error *event_set_open(struct event_set *set, struct ring_set *rings,
 						struct station *station, struct scope scope,
 						bool *is_gone);
-/* Closes all descriptors of a station. Their losses stay counted. */
+/* Closes all descriptors of a station, or of a task. Their losses stay counted. */
 void event_set_close(struct event_set *set, const struct station *station);
+void event_set_close_task(struct event_set *set, int task);
 
 MUST_CHECK struct ringtap_error *open_event_enable(struct open_event *event, bool enabled);
 /*

@@ -25,6 +25,11 @@ enum private_kind {
 	PRIVATE_FINISHED,
 	/* Zeros, which bring the next record to the start of a page. */
 	PRIVATE_PADDING,
+
+	/* The rest are notes: see struct note. */
+	PRIVATE_SPAN,
+	PRIVATE_BLOCKED,
+	PRIVATE_UNFOLLOWED,
 };
 
 struct private_identity {

@@ -120,6 +120,21 @@ size_t proc_read_memory(int32_t tid, uint64_t address, void *bytes, size_t size)
 	return copied > 0 ? (size_t)copied : 0;
 }
 
+/* The file has the system call and its arguments, and ends in these two. */
+bool proc_blocked_at(int32_t tid, uint64_t *pc, uint64_t *sp)
+{
+	AUTO_FREE char *text = procfs_text(tid, "syscall");
+	char *last = text ? strrchr(text, ' ') : NULL;
+
+	if (!last)
+		return false;
+	*last = '\0';
+	*pc = strtoull(last + 1, NULL, 16);
+	last = strrchr(text, ' ');
+	*sp = last ? strtoull(last, NULL, 16) : 0;
+	return *pc && *sp;
+}
+
 /* The state follows the thread's name, which may itself hold parentheses. */
 char proc_thread_state(int32_t tid)
 {

@@ -92,6 +92,7 @@ static struct thread *add_version(struct process_table *table, const struct side
 		.serial = ++table->serials,
 		.born = earlier && !earlier->exited ? earlier->born : change->time,
 		.since = change->time,
+		.began_with_exec = change->kind == SIDEBAND_COMM && change->starts_afresh,
 		.named = comm,
 		.space = space,
 		.earlier = earlier,

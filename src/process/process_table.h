@@ -20,6 +20,7 @@ struct thread {
 	uint64_t since;
 	uint64_t exited_at;
 	bool exited;
+	bool began_with_exec;
 	bool named; /* otherwise `comm` is made from the tid */
 	struct address_space *space;
 	struct thread *earlier; /* the version before, or the last holder of this tid */

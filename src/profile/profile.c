@@ -137,7 +137,9 @@ static struct tally *find_tally(struct ringtap_profile *profile, struct recent_o
 				const struct sample *sample)
 {
 	struct locations *locations = symbolizer_locations(profile->symbolizer);
-	uint64_t tag = sample->fields.chain_length ? 0 : locations_tag_of_ip(locations, sample);
+	uint64_t tag = sample->fields.chain_length || sample->fields.is_wait
+			       ? 0
+			       : locations_tag_of_ip(locations, sample);
 
 	if (tag && tag == origin->tag)
 		return &profile->tallies.items[origin->tally];

@@ -86,16 +86,23 @@ static void count_elapsed(struct ringtap_recording *recording, uint64_t time)
 		recording->info.elapsed = MAX(recording->info.elapsed, time - recording->began);
 }
 
-static void count_sample(struct ringtap_recording *recording, const struct sample *sample)
+static void count_time(struct ringtap_recording *recording, uint64_t start, uint64_t end)
 {
 	struct ringtap_recording_facts *info = &recording->info;
 
-	if (!recording->health.samples++ || sample->fields.time < info->first_time) {
-		info->first_time = sample->fields.time;
+	if (!info->first_time || start < info->first_time) {
+		info->first_time = start;
 		recording_find_date(recording);
 	}
-	info->last_time = MAX(info->last_time, sample->fields.time);
-	count_elapsed(recording, sample->fields.time);
+	info->last_time = MAX(info->last_time, end);
+	count_elapsed(recording, start);
+	count_elapsed(recording, end);
+}
+
+static void count_sample(struct ringtap_recording *recording, const struct sample *sample)
+{
+	recording->health.samples++;
+	count_time(recording, sample->fields.time, sample->fields.time);
 	/* Waits are counted as they end. */
 	recording->events.items[sample->fields.event]->samples +=
 		!recording->events.items[sample->fields.event]->is_waiting;
@@ -191,8 +198,7 @@ static void deliver_wait(struct ringtap_recording *recording, struct sample *sam
 	sample->traces = &recording->traces;
 	process_table_place(&recording->processes, sample);
 	recording->events.items[recording->waiting_event]->samples++;
-	recording->info.last_time =
-		MAX(recording->info.last_time, sample->fields.time + sample->fields.period);
+	count_time(recording, sample->fields.time, sample->fields.time + sample->fields.period);
 	recording->record =
 		(struct ringtap_record){ sample->record, sample->fields.time, &sample->fields };
 }
@@ -207,7 +213,8 @@ static bool follow_waits(struct ringtap_recording *recording,
 		process_table_version(&recording->processes, trailer.tid, trailer.time);
 
 	if (trailer.tid > 0 && record->type != PERF_RECORD_EXIT && !(thread && thread->exited))
-		return waits_note_switch(&recording->waits, record, &trailer);
+		return waits_note_switch(&recording->waits, record, &trailer,
+					 thread ? thread->born : 0);
 	waits_forget_thread(&recording->waits, trailer.tid);
 	return true;
 }
@@ -215,9 +222,10 @@ static bool follow_waits(struct ringtap_recording *recording,
 bool deliver_pending(struct ringtap_recording *recording)
 {
 	struct ringtap_sample *fields = &recording->sample.fields;
+	struct sample *wait = waits_take(&recording->waits);
 
-	if (recording->waits.ended) {
-		deliver_wait(recording, &take(recording->waits.ended)->sample);
+	if (wait) {
+		deliver_wait(recording, wait);
 		return true;
 	}
 
@@ -265,10 +273,30 @@ bool deliver_sideband(struct ringtap_recording *recording, const struct perf_eve
 	       processes->size <= MODEL_SIZE_LIMIT;
 }
 
+static bool follow_note(struct ringtap_recording *recording, const struct note *note)
+{
+	const struct thread *thread =
+		process_table_version(&recording->processes, note->tid, note->time);
+
+	if (note->kind == PRIVATE_UNFOLLOWED)
+		return recording_note_unfollowed(recording, note);
+	if (!recording->waiting_event)
+		return true;
+	if (note->kind == PRIVATE_BLOCKED) {
+		recording->health.samples++;
+		recording->stack_ends[note->value % STACK_END_COUNT]++;
+		health_count_stack(&recording->health,
+				   stack_end_status(note->value % STACK_END_COUNT));
+	}
+	return waits_note(&recording->waits, note, thread ? thread->born : 0) &&
+	       recording->waits.size <= MODEL_SIZE_LIMIT;
+}
+
 bool deliver(struct ringtap_recording *recording, const struct ordered_record *ordered)
 {
 	const struct perf_event_header *record = ordered->header;
 	struct sideband sideband;
+	struct note note;
 
 	if (likely(record->type == PERF_RECORD_SAMPLE))
 		return deliver_sample(recording, ordered, false);
@@ -287,6 +315,8 @@ bool deliver(struct ringtap_recording *recording, const struct ordered_record *o
 	     record->type == PERF_RECORD_EXIT) &&
 	    !follow_waits(recording, record))
 		return false;
+	if (recording_decode_note(recording, record, &note))
+		return follow_note(recording, &note);
 	if (record->type == RECORD_CALLCHAIN_DEFERRED)
 		return deferred_supply(&recording->deferred, record);
 	return !sideband_decode(record, ordered->time, &sideband) ||

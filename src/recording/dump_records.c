@@ -72,6 +72,9 @@ static const struct record_kind private_kinds[] = {
 	{ "RINGTAP_CHECKPOINT", "", NULL },
 	{ "RINGTAP_FINISHED", "", NULL },
 	{ "RINGTAP_PADDING", "", NULL },
+	{ "RINGTAP_SPAN", "time:u :w :w mark:u", NULL },
+	{ "RINGTAP_BLOCKED", "time:u pid:w tid:w end:u", NULL },
+	{ "RINGTAP_UNFOLLOWED", "time:u pid:w :w cause:u name:s", NULL },
 };
 
 static const struct record_kind *kind_of(const struct perf_event_header *header)

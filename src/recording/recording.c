@@ -25,7 +25,7 @@ static struct ringtap_error *read_preamble(struct ringtap_recording *recording)
 	       held->raw.header->type >= RECORD_FIRST_OF_FILES &&
 	       held->raw.header->type != RECORD_FINISHED_ROUND &&
 	       (held->raw.header->type != RECORD_PRIVATE ||
-		held->raw.header->misc != PRIVATE_LOSSES))
+		(held->raw.header->misc != PRIVATE_LOSSES && !record_is_note(held->raw.header))))
 		recording->info.unknown_records += held->raw.header->type > RECORD_LAST_KNOWN;
 	if (!error && !source->metadata.events.count)
 		return error_advise(error_new(RINGTAP_ERROR_FORMAT,
@@ -145,6 +145,7 @@ void ringtap_recording_close(struct ringtap_recording *recording)
 	map_release(&recording->last_counts);
 	overflow_release(&recording->deep_stacks);
 	vector_release(&recording->events);
+	vector_release(&recording->unfollowed);
 	vector_release(&recording->warnings);
 	intern_release(&recording->texts);
 	arena_release(&recording->memory);
@@ -152,10 +153,17 @@ void ringtap_recording_close(struct ringtap_recording *recording)
 }
 
 /* The time by which a record is put in order, or 0 if it does not wait. */
-static uint64_t time_of(const struct source *source, const struct source_record *record)
+static uint64_t time_of(const struct ringtap_recording *recording,
+			const struct source_record *record)
 {
+	const struct source *source = &recording->source;
+	struct note note;
+
 	if (unlikely(record->event == SOURCE_NO_EVENT))
-		return 0;
+		return record->raw.header &&
+				       recording_decode_note(recording, record->raw.header, &note)
+			       ? note.time
+			       : 0;
 	const struct layout *layout = &source->metadata.events.items[record->event]->layout;
 	uint64_t time = record_time(layout, record->raw.header);
 
@@ -210,7 +218,7 @@ static struct ringtap_error *read_ahead(struct ringtap_recording *recording,
 
 	recording->held.raw.header = NULL;
 	for (; likely(!error); error = source_next(source, &next)) {
-		struct ordered_record record = { time_of(source, &next), next.raw.header,
+		struct ordered_record record = { time_of(recording, &next), next.raw.header,
 						 next.raw.chunk,
 						 next.raw.offset % (UINT64_C(1) << 48),
 						 (int16_t)next.event };
@@ -240,7 +248,7 @@ static struct ringtap_error *advance(struct ringtap_recording *recording, bool *
 	struct ordered_record direct = { 0 };
 
 	if (unlikely(cursor_left(&recording->counts) || recording->deferred.ready ||
-		     recording->waits.ended))
+		     waits_are_pending(&recording->waits)))
 		return deliver_pending(recording) ? NULL : recording_failure(recording);
 	chunk_release(take(recording->chunk));
 	const struct ordered_record *next = order_take(&recording->order);
@@ -255,9 +263,9 @@ static struct ringtap_error *advance(struct ringtap_recording *recording, bool *
 	}
 	if (unlikely(!next)) {
 		deferred_give_up(&recording->deferred);
-		waits_end_next(&recording->waits,
-			       MAX(recording->latest_time, recording->info.last_time));
-		*is_over = !recording->deferred.ready && !recording->waits.ended;
+		waits_end_all(&recording->waits,
+			      MAX(recording->latest_time, recording->info.last_time));
+		*is_over = !recording->deferred.ready && !waits_are_pending(&recording->waits);
 		return NULL;
 	}
 	recording->chunk = next->chunk;

@@ -42,6 +42,9 @@ struct ringtap_recording {
 	size_t build_ids_read; /* bytes of that feature */
 	unsigned late_descriptions;
 
+	VECTOR(const char *) unfollowed; /* the texts of those warnings */
+	size_t more_unfollowed;
+
 	/* Three tallies of the same losses, which must not be added up. */
 	uint64_t lost_in_rings;
 	uint64_t lost_by_events;
@@ -58,6 +61,17 @@ struct ringtap_recording {
 	uint32_t counts_event;
 	struct map last_counts;
 };
+
+static inline bool recording_decode_note(const struct ringtap_recording *recording,
+					 const struct perf_event_header *record, struct note *note)
+{
+	return record_is_note(record) && recording->source.outline.is_ours &&
+	       note_decode(record, source_body(&recording->source, record).swapped, note);
+}
+
+/* warnings.c: remembers a process that was not sampled. Returns false if memory ran out. */
+MUST_CHECK bool recording_note_unfollowed(struct ringtap_recording *recording,
+					  const struct note *note);
 
 /* Brings the info, the events and the expected build ids up to date with the source's metadata. */
 MUST_CHECK bool recording_describe(struct ringtap_recording *recording);

@@ -28,18 +28,23 @@ static void keep(struct wait *wait, const struct ringtap_sample *fields, uint16_
 	};
 }
 
+static bool reserve_chain(struct waits *waits, struct wait *wait, size_t length)
+{
+	const size_t capacity = wait->chain.capacity;
+
+	if (!vector_reserve(&wait->chain, length))
+		return false;
+	waits->size += (wait->chain.capacity - capacity) * sizeof(uint64_t);
+	return true;
+}
+
 bool waits_note_stack(struct waits *waits, const struct sample *sample)
 {
 	const struct ringtap_sample *fields = &sample->fields;
 	struct wait *wait = wait_of(waits, fields->tid);
 
-	if (!wait)
+	if (!wait || !reserve_chain(waits, wait, fields->chain_length))
 		return false;
-	const size_t capacity = wait->chain.capacity;
-
-	if (!vector_reserve(&wait->chain, fields->chain_length))
-		return false;
-	waits->size += (wait->chain.capacity - capacity) * sizeof(uint64_t);
 	if (fields->chain_length)
 		memcpy(wait->chain.items, fields->chain, fields->chain_length * sizeof(uint64_t));
 	keep(wait, fields, sample->record->misc);
@@ -47,6 +52,13 @@ bool waits_note_stack(struct waits *waits, const struct sample *sample)
 	wait->has_stack = true;
 	wait->has_begun = false;
 	return true;
+}
+
+static void begin_wait(struct wait *wait, uint64_t time, bool is_runnable)
+{
+	wait->sample.fields.time = time;
+	wait->sample.fields.is_runnable = is_runnable;
+	wait->has_begun = true;
 }
 
 static void end_wait(struct waits *waits, struct wait *wait, uint64_t time)
@@ -59,24 +71,73 @@ static void end_wait(struct waits *waits, struct wait *wait, uint64_t time)
 }
 
 bool waits_note_switch(struct waits *waits, const struct perf_event_header *record,
-		       const struct trailer *thread)
+		       const struct trailer *thread, uint64_t born)
 {
+	const struct ringtap_sample bare = { .pid = thread->pid,
+					     .tid = thread->tid,
+					     .cpu = (int32_t)thread->cpu };
+	const bool is_new = !map_pointer(&waits->by_thread, (uint32_t)thread->tid);
+
+	if (waits->is_paused)
+		return true;
 	struct wait *wait = wait_of(waits, thread->tid);
 
 	if (!wait)
 		return false;
-	if (!(record->misc & PERF_RECORD_MISC_SWITCH_OUT)) {
-		end_wait(waits, wait, thread->time);
+	if (record->misc & PERF_RECORD_MISC_SWITCH_OUT) {
+		/* If a wait seems to be under way, its end was lost, and its stack is not this
+		 * one's. */
+		if (!wait->has_stack || wait->has_begun)
+			keep(wait, &bare, PERF_RECORD_MISC_USER);
+		begin_wait(wait, thread->time, record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT);
 		return true;
 	}
-	/* If a wait seems to be under way, its end was lost, and its stack is not this one's. */
-	if (!wait->has_stack || wait->has_begun)
-		keep(wait,
-		     &(struct ringtap_sample){
-			     .pid = thread->pid, .tid = thread->tid, .cpu = (int32_t)thread->cpu },
-		     PERF_RECORD_MISC_USER);
-	wait->sample.fields.time = thread->time;
-	wait->has_begun = true;
+	/* A thread that is first seen getting a CPU has waited since the span began, or it did. */
+	if (is_new && waits->span_start) {
+		keep(wait, &bare, PERF_RECORD_MISC_USER);
+		begin_wait(wait, MAX(waits->span_start, born), born > waits->span_start);
+	}
+	end_wait(waits, wait, thread->time);
+	return true;
+}
+
+/* A thread that has switched since the span began has said more of itself than the note can. */
+static bool note_blocked(struct waits *waits, const struct note *note, uint64_t born)
+{
+	struct cursor chain = note->payload;
+	const struct ringtap_sample fields = {
+		.pid = note->pid,
+		.tid = note->tid,
+		.cpu = -1,
+		.chain_length = (uint32_t)(cursor_left(&chain) / sizeof(uint64_t)),
+	};
+
+	if (!waits->span_start || map_pointer(&waits->by_thread, (uint32_t)note->tid))
+		return true;
+	struct wait *wait = wait_of(waits, note->tid);
+
+	if (!wait || !reserve_chain(waits, wait, fields.chain_length))
+		return false;
+	for (uint32_t i = 0; i < fields.chain_length; i++)
+		wait->chain.items[i] = cursor_u64(&chain);
+	keep(wait, &fields, PERF_RECORD_MISC_USER);
+	wait->sample.fields.ip = fields.chain_length > 1 ? wait->chain.items[1] : 0;
+	sample_set_end(&wait->sample, note->value % STACK_END_COUNT);
+	begin_wait(wait, MAX(waits->span_start, born), false);
+	return true;
+}
+
+bool waits_note(struct waits *waits, const struct note *note, uint64_t born)
+{
+	if (note->kind == PRIVATE_BLOCKED)
+		return note_blocked(waits, note, born);
+	if (note->value == SPAN_BEGINS || note->value == SPAN_BEGINS_IN_PART) {
+		waits_release(waits);
+		*waits =
+			(struct waits){ .span_start = note->value == SPAN_BEGINS ? note->time : 0 };
+	} else if (note->value == SPAN_ENDS) {
+		waits_end_all(waits, note->time);
+	}
 	return true;
 }
 
@@ -96,13 +157,28 @@ void waits_forget_thread(struct waits *waits, int32_t tid)
 	map_remove(&waits->by_thread, (uint32_t)tid);
 }
 
-void waits_end_next(struct waits *waits, uint64_t time)
+void waits_end_all(struct waits *waits, uint64_t time)
 {
-	for (const struct map_slot *slot;
-	     !waits->ended && (slot = map_next(&waits->by_thread, waits->swept));) {
+	if (waits->is_paused)
+		return;
+	waits->is_paused = true;
+	waits->span_start = waits->swept = 0;
+	waits->ending_at = time;
+}
+
+struct sample *waits_take(struct waits *waits)
+{
+	while (!waits->ended && waits->ending_at) {
+		const struct map_slot *slot = map_next(&waits->by_thread, waits->swept);
+
+		if (!slot) {
+			waits->ending_at = 0;
+			break;
+		}
 		waits->swept = (size_t)(slot - waits->by_thread.slots) + 1;
-		end_wait(waits, slot->pointer, time);
+		end_wait(waits, slot->pointer, waits->ending_at);
 	}
+	return waits->ended ? &take(waits->ended)->sample : NULL;
 }
 
 void waits_release(struct waits *waits)

@@ -4,6 +4,10 @@
 
 #include "recording/recording.h"
 
+enum {
+	UNFOLLOWED_SHOWN = 8
+};
+
 /* Returns false if memory ran out, as do the functions that call it. */
 PRINTF_LIKE(4)
 static bool add_warning(struct ringtap_recording *recording, const char *kind, const char *label,
@@ -101,12 +105,36 @@ static bool warn_of_damage(struct ringtap_recording *recording)
 				       ringtap_figure_count(samples).text, plural(samples));
 }
 
+bool recording_note_unfollowed(struct ringtap_recording *recording, const struct note *note)
+{
+	AUTO(buffer_release) struct buffer text = { 0 };
+	struct cursor name = note->payload;
+
+	if (recording->unfollowed.count == UNFOLLOWED_SHOWN)
+		return ++recording->more_unfollowed;
+	buffer_printf(&text, "%.15s (process %d) %s", cursor_string(&name), note->pid,
+		      unfollowed_text((enum unfollowed_cause)note->value));
+	const char *kept = text.failed ? NULL : intern_text(&recording->texts, (char *)text.bytes);
+
+	return kept && vector_push(&recording->unfollowed, kept);
+}
+
+static bool warn_of_unfollowed(struct ringtap_recording *recording)
+{
+	vector_for_each(text, &recording->unfollowed)
+		if (!add_warning(recording, "unfollowed", "Missing", "%s", *text))
+			return false;
+	return !recording->more_unfollowed ||
+	       add_warning(recording, "unfollowed", "Missing", "%zu more program%s, likewise",
+			   recording->more_unfollowed, plural(recording->more_unfollowed));
+}
+
 bool recording_list_warnings(struct ringtap_recording *recording)
 {
 	recording->warnings.count = 0;
 	return warn_of_lost_samples(recording) && warn_of_lost_sideband(recording) &&
-	       warn_of_throttling(recording) && warn_if_unfinished(recording) &&
-	       warn_of_damage(recording);
+	       warn_of_unfollowed(recording) && warn_of_throttling(recording) &&
+	       warn_if_unfinished(recording) && warn_of_damage(recording);
 }
 
 const struct ringtap_warning *ringtap_recording_warning(const struct ringtap_recording *recording,

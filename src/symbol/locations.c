@@ -220,10 +220,10 @@ static bool add_run(struct locations *locations, const struct sample *sample, ui
 	return true;
 }
 
-/* The one frame of a wait whose stack is not known. */
-static bool add_bare_wait(struct locations *locations, size_t *count)
+/* A frame that is no code, and says what kind of wait a sample is. */
+static bool add_label(struct locations *locations, const char *label, size_t *count)
 {
-	struct binary_origin origin = { .path = "[waiting]" };
+	struct binary_origin origin = { .path = label };
 	struct location location = { .binary = binary_store_find(locations->processes->binaries,
 								 &origin) };
 	struct located_frame *frame = &locations->frames.items[(*count)++];
@@ -235,7 +235,7 @@ static bool add_bare_wait(struct locations *locations, size_t *count)
 static bool find_chain(struct locations *locations, const struct sample *sample,
 		       const uint64_t *chain, size_t end)
 {
-	bool found = vector_reserve(&locations->frames, end + 1);
+	bool found = vector_reserve(&locations->frames, end + 2);
 	size_t count = 0;
 
 	locations->shared = 0;
@@ -248,8 +248,10 @@ static bool find_chain(struct locations *locations, const struct sample *sample,
 				chain + start, end - start, &count);
 		end = start - (start > 0);
 	}
-	if (found && !count && sample->fields.is_wait && !sample->fields.ip)
-		found = add_bare_wait(locations, &count);
+	if (found && sample->fields.is_runnable)
+		found = add_label(locations, "[runnable]", &count);
+	else if (found && !count && sample->fields.is_wait && !sample->fields.ip)
+		found = add_label(locations, "[waiting]", &count);
 	else if (found && !count)
 		found = add_run(locations, sample, marker_of_ip(sample), &sample->fields.ip, 1,
 				&count);

@@ -49,6 +49,12 @@ struct architecture {
 	bool (*follows_call)(struct code code, uint64_t address);
 	/* The size of the code that runs on from `address` or is branched to, up to `room`. */
 	uint64_t (*measure_code)(const struct image *image, uint64_t address, uint64_t room);
+	/*
+	 * How far above the stack pointer the prologue at `start` leaves the frame pointer, by the
+	 * time that `address` is reached. May be NULL.
+	 */
+	bool (*measure_frame)(const struct image *image, uint64_t start, uint64_t address,
+			      uint64_t *distance);
 	/* Whether a function may leave by a jump, as a tail call does. It errs towards true. */
 	bool (*may_jump_out)(const struct image *image, uint64_t start, uint64_t size);
 	/* Whether the instruction before a return address calls a fixed address, and which. */

@@ -2,6 +2,7 @@
 
 #include "format/overflow.h"
 #include "process/process_table.h"
+#include "unwind/blocked.h"
 #include "unwind/frame_chain.h"
 
 /* The frames that lie beyond main() or a thread's start routine: the C library's, and the entry. */
@@ -293,4 +294,19 @@ void unwinder_adopt_chain(struct unwinder *unwinder, struct sample *sample)
 	if (end != STACK_END_ENTRY && end != STACK_END_KERNEL_ONLY)
 		end = is_sound && has_run_out(end) ? STACK_END_ENTRY : STACK_END_FRAME_POINTERS;
 	end_walk(unwinder, sample, &walk, end);
+}
+
+bool unwinder_unwind_blocked(struct unwinder *unwinder, struct sample *sample)
+{
+	enum stack_end end;
+	struct walk walk;
+
+	begin_walk(unwinder, sample, &walk);
+	if (!unwinder->cache.source.architecture)
+		return true;
+	if (!blocked_walk(&unwinder->cache, &walk, &end))
+		return false;
+	if (walk.count)
+		end_walk(unwinder, sample, &walk, end);
+	return true;
 }

@@ -30,3 +30,8 @@ void unwinder_unwind(struct unwinder *unwinder, struct sample *sample);
  * may have no frame records, so it comes with just enough of its stack to unwind those.
  */
 void unwinder_adopt_chain(struct unwinder *unwinder, struct sample *sample);
+/*
+ * The same for a living thread that is blocked now, from its memory. The chain is empty if that
+ * cannot be read. Returns false if our own memory ran out.
+ */
+MUST_CHECK bool unwinder_unwind_blocked(struct unwinder *unwinder, struct sample *sample);

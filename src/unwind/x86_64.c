@@ -254,6 +254,7 @@ const struct architecture architecture_x86_64 = {
 	.uses_frame_record = uses_frame_record,
 	.follows_call = x86_64_follows_call,
 	.measure_code = x86_64_measure,
+	.measure_frame = x86_64_measure_frame,
 	.may_jump_out = x86_64_may_jump_out,
 	.find_callee = find_callee,
 	.is_goroutine_base = is_goroutine_base,

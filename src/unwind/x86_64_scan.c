@@ -365,3 +365,29 @@ uint64_t x86_64_measure(const struct image *image, uint64_t address, uint64_t ro
 	}
 	return MIN(MAX(at - address, 1), room);
 }
+
+/* The prologue is over by the first call after the frame pointer is set. Early exits are passed. */
+bool x86_64_measure_frame(const struct image *image, uint64_t start, uint64_t address,
+			  uint64_t *distance)
+{
+	struct scan scan = { .code.image = image, .budget = INSTRUCTION_LIMIT };
+	struct path path = { .address = start, .sp = { .base = FIRST_SP } };
+
+	for (struct instruction it; path.address < address;) {
+		struct path next = path;
+
+		if (!scan.budget-- || !fetch(&scan, &next.address, &it))
+			return false;
+		if (path.fp.base == FIRST_SP &&
+		    (it.opcode == 0xe8 || (it.opcode == 0xff && (it.reg & 7) == 2)))
+			break;
+		apply(&next, &it);
+		if (next.sp.base != FIRST_SP && it.opcode != 0xc9)
+			return false;
+		if (next.sp.base == FIRST_SP && next.sp.offset <= path.sp.offset)
+			path = next;
+		path.address = next.address;
+	}
+	*distance = (uint64_t)(path.fp.offset - path.sp.offset);
+	return path.fp.base == FIRST_SP && !path.fp.is_loaded && path.fp.offset >= path.sp.offset;
+}

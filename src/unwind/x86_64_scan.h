@@ -25,3 +25,5 @@ MUST_CHECK bool x86_64_scan(struct code code, uint64_t address, bool follows_cal
 bool x86_64_follows_call(struct code code, uint64_t address);
 uint64_t x86_64_measure(const struct image *image, uint64_t address, uint64_t room);
 bool x86_64_may_jump_out(const struct image *image, uint64_t start, uint64_t size);
+bool x86_64_measure_frame(const struct image *image, uint64_t start, uint64_t address,
+			  uint64_t *distance);

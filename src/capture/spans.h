@@ -1,0 +1,26 @@
+/*
+ * What a recording of waits needs besides context switches: when it began and ended, and where the
+ * threads stood that were blocked by then. Without those, a thread that never wakes has no time.
+ * The notes join the tracker's records. Functions return false if memory ran out.
+ */
+#pragma once
+
+#include "base/buffer.h"
+
+struct ringtap_session;
+
+struct spans {
+	struct buffer notes; /* until the next pass */
+	bool is_open;
+	bool owes_census;
+	uint64_t since; /* when the span began, or the last snapshot was taken */
+	uint64_t noted; /* the time of the latest note */
+};
+
+/* Call the first after context switches are enabled, and the second before they are disabled. */
+MUST_CHECK bool spans_begin(struct ringtap_session *session, uint64_t time);
+MUST_CHECK bool spans_end(struct ringtap_session *session, uint64_t time);
+/* For each pass, once the process table is up to date. */
+MUST_CHECK bool spans_follow(struct ringtap_session *session, uint64_t now);
+/* Overwrite rings hold a span of their own in each snapshot. They reach back to `oldest`. */
+MUST_CHECK bool spans_note_snapshot(struct ringtap_session *session, uint64_t oldest, uint64_t now);

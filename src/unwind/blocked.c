@@ -1,0 +1,77 @@
+#include "unwind/blocked.h"
+
+#include "process/proc.h"
+#include "unwind/calls.h"
+#include "unwind/stack_copy.h"
+#include "unwind/tables.h"
+#include "unwind/untabled.h"
+
+/* The kernel tells only the pc and the stack pointer. No frame or code lies at this address. */
+#define UNKNOWN_VALUE 1
+
+enum {
+	FIRST_SIZE = 32 * 1024,
+	SIZE_LIMIT = 8 << 20
+};
+
+/* Works out the frame pointer from the function's prologue, and checks the record that it gives. */
+static bool find_frame_pointer(struct rule_cache *cache, const struct walk *walk,
+			       struct frame *frame)
+{
+	const struct architecture *architecture = cache->source.architecture;
+	const struct mapping *mapping = address_space_find(walk->space, frame->address, walk->time);
+	AUTO(image_release)
+	struct image *image =
+		mapping ? binary_store_image(cache->source.binaries, mapping->binary) : NULL;
+	uint64_t address, start, size, distance, return_address;
+
+	if (!image || !architecture->measure_frame ||
+	    !image_address_of(image, mapping_place(mapping, frame->address), &address) ||
+	    !tables_find_function(image, address, &start, &size) ||
+	    !architecture->measure_frame(image, start, address, &distance))
+		return false;
+	frame->fp = frame->sp + distance;
+	frame->has_all = false;
+	return window_load(&walk->window, frame->fp + 8, &return_address) &&
+	       untabled_call_site(cache, walk, return_address) >= CALL_SITE_OF_TABLED &&
+	       call_is_possible(cache, walk, return_address - 1, frame->address);
+}
+
+static enum stack_end walk_copy(struct rule_cache *cache, struct walk *walk)
+{
+	enum stack_end end = walk_stack(cache, walk);
+	struct walk rest = *walk;
+
+	if (end != STACK_END_BAD_FRAME || walk->last.fp != UNKNOWN_VALUE ||
+	    !find_frame_pointer(cache, walk, &walk->last))
+		return end;
+	const uint32_t known = walk->count - 1;
+
+	rest.addresses += known;
+	rest.stack_pointers += known;
+	rest.limit -= known;
+	end = walk_resume(cache, &rest, walk->last);
+	walk->count = known + rest.count;
+	return end;
+}
+
+bool blocked_walk(struct rule_cache *cache, struct walk *walk, enum stack_end *end)
+{
+	const uint8_t stack_register = cache->source.architecture->stack_register;
+	AUTO(stack_copy_release) struct stack_copy copy = { 0 };
+	uint64_t sp;
+
+	if (!proc_blocked_at(walk->tid, &walk->first.pc, &sp))
+		return true;
+	for (size_t i = 0; i < REGISTER_COUNT; i++)
+		walk->first.values[i] = i == stack_register ? sp : UNKNOWN_VALUE;
+	walk->first.known = UINT64_C(1) << stack_register;
+	for (size_t size = FIRST_SIZE; stack_copy_take(&copy, walk->tid, sp, size); size *= 4) {
+		walk->window = stack_copy_window(&copy);
+		*end = walk_copy(cache, walk);
+		if (*end != STACK_END_WINDOW || copy.bytes.size < size || size == SIZE_LIMIT)
+			break;
+	}
+	walk->is_plain = false;
+	return !copy.bytes.failed;
+}
