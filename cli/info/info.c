@@ -57,7 +57,7 @@ uint64_t info_duration(const struct ringtap_recording_facts *info)
 	return info->last_time > info->first_time ? info->last_time - info->first_time : 0;
 }
 
-void info_print_origin(const struct reading *reading)
+void info_print_machine(const struct reading *reading)
 {
 	const struct ringtap_recording_facts *info = ringtap_recording_info(reading->recording);
 
@@ -141,7 +141,7 @@ static void print_description(const struct reading *reading)
 {
 	const struct ringtap_recording_facts *info = ringtap_recording_info(reading->recording);
 
-	info_print_origin(reading);
+	info_print_machine(reading);
 	putchar('\n');
 	print_contents(reading->recording);
 	print_skipped(info->unknown_records, "record");

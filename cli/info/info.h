@@ -10,6 +10,6 @@ const char *info_explain_cut(const char *cause);
 /* Nanoseconds from the first sample to the last. */
 uint64_t info_duration(const struct ringtap_recording_facts *info);
 /* Prints the file, and the machine and command that made it. This needs only the header. */
-void info_print_origin(const struct reading *reading);
+void info_print_machine(const struct reading *reading);
 /* Prints one object to stdout, or prints an error and returns false. */
 bool info_print_json(const struct reading *reading);

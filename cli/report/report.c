@@ -251,7 +251,7 @@ static bool print_report(struct request *request)
 	int terminal = request->no_pager ? -1 : pager_collect();
 
 	if (request->shows_header) {
-		info_print_origin(&report->reading);
+		info_print_machine(&report->reading);
 		putchar('\n');
 	}
 	bool printed = report_print_text(report);
@@ -267,7 +267,7 @@ static bool print_header(struct reading *reading)
 	if (!reading_scan(reading))
 		return false;
 	progress_stop();
-	info_print_origin(reading);
+	info_print_machine(reading);
 	for (uint32_t i = 0; (event = ringtap_recording_event(reading->recording, i)); i++)
 		print_field("Event", event->name);
 	return true;

@@ -64,7 +64,7 @@ static void put_time(struct script_text *text, uint64_t time, bool in_nanosecond
 	put_text(text, ": ");
 }
 
-void script_add_origin(struct script *script, unsigned fields, const struct ringtap_sample *origin,
+void script_add_prefix(struct script *script, unsigned fields, const struct ringtap_sample *origin,
 		       const struct perf_event_header *header)
 {
 	struct script_text *text = &script->text;
@@ -148,7 +148,7 @@ bool script_add_sample(struct script *script, unsigned fields, const struct ring
 
 	if (fields & FIELD_TRACE && failed(ringtap_sample_trace_text(sample, &trace)))
 		return false;
-	script_add_origin(script, fields, sample, record->header);
+	script_add_prefix(script, fields, sample, record->header);
 	if (fields & FIELD_PERIOD) {
 		put_unsigned(text, sample->period, 10, ' ');
 		put_text(text, " ");

@@ -55,7 +55,7 @@ struct script {
 };
 
 /* The columns from the thread's name to the time. */
-void script_add_origin(struct script *script, unsigned fields, const struct ringtap_sample *origin,
+void script_add_prefix(struct script *script, unsigned fields, const struct ringtap_sample *origin,
 		       const struct perf_event_header *header);
 /* These print an error if they return false. */
 bool script_add_sample(struct script *script, unsigned fields, const struct ringtap_record *record);

@@ -129,7 +129,7 @@ void script_add_sideband(struct script *script, unsigned fields,
 {
 	struct script_text *text = &script->text;
 
-	script_add_origin(script, fields, origin, header);
+	script_add_prefix(script, fields, origin, header);
 	put_text(text, "PERF_RECORD_");
 	switch (header->type) {
 	case PERF_RECORD_COMM:

@@ -80,13 +80,13 @@ const struct search *binary_store_search(const struct binary_store *store)
 	return &store->search;
 }
 
-static enum binary_kind kind_of(const struct binary_origin *origin)
+static enum binary_kind kind_of(const struct mapped_file *mapped)
 {
 	static const char *const anonymous[] = { "//anon", "/dev/zero", "/anon_hugepage", "[heap]",
 						 "[anon:", "/SYSV",	"[anon_shmem:" };
-	const char *path = origin->path;
+	const char *path = mapped->path;
 
-	if (origin->in_kernel)
+	if (mapped->in_kernel)
 		return starts_with(path, "[kernel.") || strstr(path, "vmlinux") ? BINARY_KERNEL
 										: BINARY_MODULE;
 	for (size_t i = 0; i < COUNT_OF(anonymous); i++)
@@ -120,20 +120,20 @@ bool binary_store_expect(struct binary_store *store, const char *path, const str
 }
 
 /* Some JITs map a memfd or an unlinked file twice, to write through one and run the other. */
-static bool may_be_jit(const struct binary_origin *origin, enum binary_kind kind)
+static bool may_be_jit(const struct mapped_file *mapped, enum binary_kind kind)
 {
 	return kind == BINARY_ANONYMOUS ||
-	       (kind == BINARY_FILE && !origin->build_id.size &&
-		(ends_with(origin->path, " (deleted)") || starts_with(origin->path, "/memfd:")));
+	       (kind == BINARY_FILE && !mapped->build_id.size &&
+		(ends_with(mapped->path, " (deleted)") || starts_with(mapped->path, "/memfd:")));
 }
 
-static struct binary *new_binary(const struct binary_origin *origin, const struct key *key)
+static struct binary *new_binary(const struct mapped_file *mapped, const struct key *key)
 {
-	const char *path = key->kind == BINARY_KERNEL ? KERNEL_PATH : origin->path;
+	const char *path = key->kind == BINARY_KERNEL ? KERNEL_PATH : mapped->path;
 	char jit_path[32];
 
 	if (key->kind == BINARY_ANONYMOUS) {
-		snprintf(jit_path, sizeof(jit_path), "/tmp/perf-%d.map", origin->pid);
+		snprintf(jit_path, sizeof(jit_path), "/tmp/perf-%d.map", mapped->pid);
 		path = jit_path;
 	}
 	size_t path_size = strlen(path) + 1;
@@ -150,10 +150,10 @@ static struct binary *new_binary(const struct binary_origin *origin, const struc
 		.name = key->kind == BINARY_ANONYMOUS ? "[jit]"
 			: slash && slash[1]	      ? slash + 1
 						      : path,
-		.build_id = origin->build_id,
+		.build_id = mapped->build_id,
 		.inode = key->inode,
 		.edition = key->edition,
-		.pid = may_be_jit(origin, key->kind) ? origin->pid : 0,
+		.pid = may_be_jit(mapped, key->kind) ? mapped->pid : 0,
 	};
 	return binary;
 }
@@ -181,25 +181,25 @@ static bool add_twin(struct binary_store *store, struct binary *binary)
 	return map_set_pointer(&store->by_build_id, key, binary);
 }
 
-static struct binary *find_or_add(struct binary_store *store, const struct binary_origin *origin)
+static struct binary *find_or_add(struct binary_store *store, const struct mapped_file *mapped)
 {
-	const enum binary_kind kind = kind_of(origin);
+	const enum binary_kind kind = kind_of(mapped);
 	const bool is_named = kind != BINARY_KERNEL && kind != BINARY_ANONYMOUS;
-	const bool by_id = is_named && origin->build_id.size;
-	const bool by_path = is_named && (!by_id || origin->edition ||
+	const bool by_id = is_named && mapped->build_id.size;
+	const bool by_path = is_named && (!by_id || mapped->edition ||
 					  (kind == BINARY_FILE && !store->merges_copies));
-	size_t path_size = by_path ? strnlen(origin->path, sizeof(((struct key *)0)->path)) : 0;
+	size_t path_size = by_path ? strnlen(mapped->path, sizeof(((struct key *)0)->path)) : 0;
 	struct key key;
 	uint32_t index;
 
 	key.kind = kind;
-	key.pid = kind == BINARY_ANONYMOUS ? origin->pid : 0;
-	key.inode = is_named && !by_id ? origin->inode : 0;
-	key.edition = kind == BINARY_FILE ? origin->edition : EDITION_UNKNOWN;
+	key.pid = kind == BINARY_ANONYMOUS ? mapped->pid : 0;
+	key.inode = is_named && !by_id ? mapped->inode : 0;
+	key.edition = kind == BINARY_FILE ? mapped->edition : EDITION_UNKNOWN;
 	memset(key.build_id, 0, BUILD_ID_MAX);
 	if (by_id)
-		memcpy(key.build_id, origin->build_id.bytes, BUILD_ID_MAX);
-	memcpy(key.path, origin->path, path_size);
+		memcpy(key.build_id, mapped->build_id.bytes, BUILD_ID_MAX);
+	memcpy(key.path, mapped->path, path_size);
 	if (!intern(&store->keys, &key, offsetof(struct key, path) + path_size, &index) ||
 	    !vector_extend(&store->by_key, (size_t)index + 1))
 		return NULL;
@@ -207,21 +207,21 @@ static struct binary *find_or_add(struct binary_store *store, const struct binar
 
 	if (*binary)
 		return *binary;
-	*binary = give_index(store, new_binary(origin, &key));
+	*binary = give_index(store, new_binary(mapped, &key));
 	return *binary && add_twin(store, *binary) ? *binary : NULL;
 }
 
 /* The first edition that is new, or that has been this file's. */
-static struct binary *find_edition(struct binary_store *store, struct binary_origin origin,
+static struct binary *find_edition(struct binary_store *store, struct mapped_file mapped,
 				   const struct image *image)
 {
 	const uint64_t hash = edition_hash_of_names(image);
 	struct binary *binary;
 
-	origin.build_id = image->build_id;
-	origin.edition = edition_of(image);
-	while ((binary = find_or_add(store, &origin)) && binary->hash_of_names &&
-	       binary->hash_of_names != hash && ++origin.edition % EDITION_COPIES)
+	mapped.build_id = image->build_id;
+	mapped.edition = edition_of(image);
+	while ((binary = find_or_add(store, &mapped)) && binary->hash_of_names &&
+	       binary->hash_of_names != hash && ++mapped.edition % EDITION_COPIES)
 		;
 	if (binary)
 		binary->hash_of_names = hash;
@@ -234,50 +234,50 @@ static uint64_t key_of_stamp(uint64_t stamp, const char *path)
 }
 
 /* A file that is known, and has not changed since, is not read again. */
-static struct binary *find_by_stamp(struct binary_store *store, const struct binary_origin *origin)
+static struct binary *find_by_stamp(struct binary_store *store, const struct mapped_file *mapped)
 {
 	struct binary *binary =
-		map_pointer(&store->by_stamp, key_of_stamp(locate_stamp(origin), origin->path));
+		map_pointer(&store->by_stamp, key_of_stamp(locate_stamp(mapped), mapped->path));
 
 	if (!binary || !binary->image)
 		return NULL;
-	return (origin->build_id.size ? build_id_equal(&origin->build_id, &binary->build_id)
-				      : origin->inode == binary->image->inode)
+	return (mapped->build_id.size ? build_id_equal(&mapped->build_id, &binary->build_id)
+				      : mapped->inode == binary->image->inode)
 		       ? binary
 		       : NULL;
 }
 
-static struct binary *find_live_file(struct binary_store *store, struct binary_origin origin)
+static struct binary *find_live_file(struct binary_store *store, struct mapped_file mapped)
 {
-	struct binary *binary = find_by_stamp(store, &origin);
+	struct binary *binary = find_by_stamp(store, &mapped);
 	bool has_changed;
 
 	if (binary)
 		return binary;
 	errno = 0;
-	AUTO(image_release) struct image *image = locate_through_process(&origin, &has_changed);
+	AUTO(image_release) struct image *image = locate_through_process(&mapped, &has_changed);
 
 	if (!image) {
 		open_files_add(store, NULL, NULL);
-		origin.edition = has_changed ? EDITION_LOST : EDITION_UNKNOWN;
-		return find_or_add(store, &origin);
+		mapped.edition = has_changed ? EDITION_LOST : EDITION_UNKNOWN;
+		return find_or_add(store, &mapped);
 	}
-	if (!(binary = find_edition(store, origin, image)) ||
-	    !map_set_pointer(&store->by_stamp, key_of_stamp(image->stamp, origin.path), binary))
+	if (!(binary = find_edition(store, mapped, image)) ||
+	    !map_set_pointer(&store->by_stamp, key_of_stamp(image->stamp, mapped.path), binary))
 		return NULL;
 	if (!binary->image)
 		open_files_add(store, binary, take(image));
 	return binary;
 }
 
-static struct binary *find_live(struct binary_store *store, const struct binary_origin *origin)
+static struct binary *find_live(struct binary_store *store, const struct mapped_file *mapped)
 {
-	if (kind_of(origin) == BINARY_FILE)
-		return find_live_file(store, *origin);
-	struct binary *binary = find_or_add(store, origin);
+	if (kind_of(mapped) == BINARY_FILE)
+		return find_live_file(store, *mapped);
+	struct binary *binary = find_or_add(store, mapped);
 
 	/* A 32-bit process has another vDSO than ours, and no room above 4 GB. */
-	if (binary && binary->kind == BINARY_VDSO && !binary->image && origin->start > UINT32_MAX) {
+	if (binary && binary->kind == BINARY_VDSO && !binary->image && mapped->start > UINT32_MAX) {
 		errno = 0;
 		open_files_add(store, binary, image_open_vdso());
 		if (binary->image && !binary->build_id.size)
@@ -286,23 +286,23 @@ static struct binary *find_live(struct binary_store *store, const struct binary_
 	return binary;
 }
 
-struct binary *binary_store_find(struct binary_store *store, const struct binary_origin *given)
+struct binary *binary_store_find(struct binary_store *store, const struct mapped_file *given)
 {
-	struct binary_origin origin = *given;
+	struct mapped_file mapped = *given;
 	uint32_t number;
 
 	pthread_mutex_lock(&store->lock);
-	if (!origin.build_id.size && !origin.edition && store->expected_ids.count &&
-	    expect_path(store, origin.path, &number))
-		origin.build_id = store->expected_ids.items[number];
-	struct binary *binary = (store->live ? find_live : find_or_add)(store, &origin);
+	if (!mapped.build_id.size && !mapped.edition && store->expected_ids.count &&
+	    expect_path(store, mapped.path, &number))
+		mapped.build_id = store->expected_ids.items[number];
+	struct binary *binary = (store->live ? find_live : find_or_add)(store, &mapped);
 
 	if (binary) {
 		binary->last_use = ++store->uses;
-		binary->mapped_low |= origin.start && origin.start <= UINT32_MAX;
+		binary->mapped_low |= mapped.start && mapped.start <= UINT32_MAX;
 	}
 	pthread_mutex_unlock(&store->lock);
-	return binary && jit_files_note(store->jit_files, &origin, binary->pid) ? binary : NULL;
+	return binary && jit_files_note(store->jit_files, &mapped, binary->pid) ? binary : NULL;
 }
 
 bool binary_store_keep_only(struct binary_store *store, const struct map *kept)

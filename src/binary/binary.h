@@ -22,8 +22,8 @@ enum binary_kind {
 	BINARY_OTHER = 5,     /* [stack], [vsyscall], [unknown] and the like */
 };
 
-/* What a mapping says of its origin. */
-struct binary_origin {
+/* What a mapping says of the file behind it. */
+struct mapped_file {
 	const char *path;
 	struct build_id build_id;
 	uint64_t inode;	  /* tells files without a build id apart; 0 if unknown */
@@ -104,7 +104,7 @@ const struct search *binary_store_search(const struct binary_store *store);
 MUST_CHECK bool binary_store_expect(struct binary_store *store, const char *path,
 				    const struct build_id *id);
 /* The binary for a mapping, or NULL if memory ran out. */
-struct binary *binary_store_find(struct binary_store *store, const struct binary_origin *given);
+struct binary *binary_store_find(struct binary_store *store, const struct mapped_file *given);
 /*
  * Frees the binaries whose addresses are not keys of `kept`, whose indexes will be used again. No
  * other thread may be using the store. Returns false if memory ran out.

@@ -177,19 +177,19 @@ static struct jit_process stranger(const struct jit_files *files, int32_t pid)
 	return (struct jit_process){ .own_pid = pid, .user = geteuid(), .started = files->created };
 }
 
-static struct jit_process *process_of(struct jit_files *files, const struct binary_origin *origin)
+static struct jit_process *process_of(struct jit_files *files, const struct mapped_file *mapped)
 {
-	struct jit_process *process = map_pointer(&files->processes, (uint32_t)origin->pid);
+	struct jit_process *process = map_pointer(&files->processes, (uint32_t)mapped->pid);
 
 	if (process)
 		return process;
 	process = arena_allocate(&files->memory, sizeof(*process));
-	if (!process || !map_set_pointer(&files->processes, (uint32_t)origin->pid, process))
+	if (!process || !map_set_pointer(&files->processes, (uint32_t)mapped->pid, process))
 		return NULL;
-	*process = stranger(files, origin->pid);
+	*process = stranger(files, mapped->pid);
 	files->next_watch = 0;
 	if (files->live)
-		look_at(files, process, origin->pid, origin->tid);
+		look_at(files, process, mapped->pid, mapped->tid);
 	return process;
 }
 
@@ -204,30 +204,30 @@ static bool is_dump(const char *path)
 }
 
 static bool note_dump(struct jit_files *files, struct jit_process *process,
-		      const struct binary_origin *origin)
+		      const struct mapped_file *mapped)
 {
 	char root[32];
 
-	if (process->dump_path && strcmp(process->dump_path, origin->path) == 0)
+	if (process->dump_path && strcmp(process->dump_path, mapped->path) == 0)
 		return true;
-	snprintf(root, sizeof(root), "/proc/%d/root", procfs_id(origin->tid));
+	snprintf(root, sizeof(root), "/proc/%d/root", procfs_id(mapped->tid));
 	/* The kernel gives a path without links, so any that is there now was planted since. */
 	if (process->was_seen_alive)
 		process->dump_ticket =
-			hold(files, file_open_through(root, origin->path, LINKS_NONE));
-	process->dump_path = arena_copy(&files->memory, origin->path, strlen(origin->path));
+			hold(files, file_open_through(root, mapped->path, LINKS_NONE));
+	process->dump_path = arena_copy(&files->memory, mapped->path, strlen(mapped->path));
 	return process->dump_path;
 }
 
-bool jit_files_note(struct jit_files *files, const struct binary_origin *origin, bool may_be_code)
+bool jit_files_note(struct jit_files *files, const struct mapped_file *mapped, bool may_be_code)
 {
-	bool announces = is_dump(origin->path);
+	bool announces = is_dump(mapped->path);
 
 	if (!announces && !may_be_code)
 		return true;
 	pthread_mutex_lock(&files->lock);
-	struct jit_process *process = process_of(files, origin);
-	bool noted = process && (!announces || note_dump(files, process, origin));
+	struct jit_process *process = process_of(files, mapped);
+	bool noted = process && (!announces || note_dump(files, process, mapped));
 
 	pthread_mutex_unlock(&files->lock);
 	return noted;

@@ -9,7 +9,7 @@
 #include "base/map.h"
 #include "binary/map_growth.h"
 
-struct binary_origin;
+struct mapped_file;
 struct jit_files;
 
 struct jit_files *jit_files_new(bool live);
@@ -18,7 +18,7 @@ void jit_files_free(struct jit_files *files);
 bool jit_files_are_live(const struct jit_files *files);
 
 /* Hears of a mapping, which may hold a JIT's code. Returns false if memory ran out. */
-MUST_CHECK bool jit_files_note(struct jit_files *files, const struct binary_origin *origin,
+MUST_CHECK bool jit_files_note(struct jit_files *files, const struct mapped_file *mapped,
 			       bool may_be_code);
 
 /* The time now, by the samples' clock. Any thread may call it. */

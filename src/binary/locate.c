@@ -26,7 +26,7 @@ static bool is_after(struct timespec time, uint64_t date)
 }
 
 struct attempt {
-	const struct binary_origin *origin;
+	const struct mapped_file *mapped;
 	int32_t id; /* of its thread in /proc */
 	bool has_changed;
 };
@@ -34,14 +34,14 @@ struct attempt {
 /* Takes over `fd`. A file that was found by its name may also have been renamed to it since. */
 static struct image *try_file(struct attempt *attempt, int fd, bool is_by_name)
 {
-	const struct binary_origin *origin = attempt->origin;
-	AUTO(image_release) struct image *image = image_open(fd, origin->path);
+	const struct mapped_file *mapped = attempt->mapped;
+	AUTO(image_release) struct image *image = image_open(fd, mapped->path);
 	struct stat status;
 
-	if (!image || !is_same(image, &origin->build_id, origin->inode) ||
+	if (!image || !is_same(image, &mapped->build_id, mapped->inode) ||
 	    fstat(image->fd, &status))
 		return NULL;
-	if (!is_after(is_by_name ? status.st_ctim : status.st_mtim, origin->date))
+	if (!is_after(is_by_name ? status.st_ctim : status.st_mtim, mapped->date))
 		return take(image);
 	attempt->has_changed = true;
 	return NULL;
@@ -63,7 +63,7 @@ static struct image *locate_among_descriptors(struct attempt *attempt)
 			readlinkat(dirfd(folder), entry->d_name, target, sizeof(target) - 1);
 
 		target[MAX(length, 0)] = '\0';
-		if (strcmp(target, attempt->origin->path) != 0)
+		if (strcmp(target, attempt->mapped->path) != 0)
 			continue;
 		snprintf(path, sizeof(path), "/proc/%d/fd/%s", attempt->id, entry->d_name);
 		image = try_file(attempt, file_open_regular(path), false);
@@ -73,55 +73,55 @@ static struct image *locate_among_descriptors(struct attempt *attempt)
 }
 
 /* Paths go through the thread and not the process, whose main thread may have exited. */
-static int32_t id_in_procfs(const struct binary_origin *origin)
+static int32_t id_in_procfs(const struct mapped_file *mapped)
 {
-	return procfs_id(origin->tid) ?: procfs_id(origin->pid);
+	return procfs_id(mapped->tid) ?: procfs_id(mapped->pid);
 }
 
 static struct image *try_all(struct attempt *attempt)
 {
-	const struct binary_origin *origin = attempt->origin;
+	const struct mapped_file *mapped = attempt->mapped;
 	struct image *image;
 	char path[96];
 
 	snprintf(path, sizeof(path), "/proc/%d/root", attempt->id);
-	if ((image = try_file(attempt, file_open_inside(path, origin->path), true)))
+	if ((image = try_file(attempt, file_open_inside(path, mapped->path), true)))
 		return image;
 
 	/* This one takes privilege, and is the mapped file whatever has become of its name. */
 	snprintf(path, sizeof(path), "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, attempt->id,
-		 origin->start, origin->end);
+		 mapped->start, mapped->end);
 	if ((image = try_file(attempt, file_open_regular(path), false)))
 		return image;
 
 	/* The rest are guesses, which need something to be checked against. */
-	if (!origin->build_id.size && !origin->inode)
+	if (!mapped->build_id.size && !mapped->inode)
 		return NULL;
 	snprintf(path, sizeof(path), "/proc/%d/exe", attempt->id);
 	if ((image = try_file(attempt, file_open_regular(path), false)))
 		return image;
-	return ends_with(origin->path, " (deleted)")
+	return ends_with(mapped->path, " (deleted)")
 		       ? locate_among_descriptors(attempt)
-		       : try_file(attempt, file_open_regular(origin->path), true);
+		       : try_file(attempt, file_open_regular(mapped->path), true);
 }
 
-struct image *locate_through_process(const struct binary_origin *origin, bool *has_changed)
+struct image *locate_through_process(const struct mapped_file *mapped, bool *has_changed)
 {
-	struct attempt attempt = { .origin = origin, .id = id_in_procfs(origin) };
+	struct attempt attempt = { .mapped = mapped, .id = id_in_procfs(mapped) };
 	struct image *image = try_all(&attempt);
 
 	*has_changed = !image && attempt.has_changed;
 	return image;
 }
 
-uint64_t locate_stamp(const struct binary_origin *origin)
+uint64_t locate_stamp(const struct mapped_file *mapped)
 {
 	char path[PATH_MAX + 32];
 	struct stat status;
 
-	snprintf(path, sizeof(path), "/proc/%d/root%s", id_in_procfs(origin), origin->path);
-	return (stat(path, &status) && stat(origin->path, &status)) ||
-			       is_after(status.st_ctim, origin->date)
+	snprintf(path, sizeof(path), "/proc/%d/root%s", id_in_procfs(mapped), mapped->path);
+	return (stat(path, &status) && stat(mapped->path, &status)) ||
+			       is_after(status.st_ctim, mapped->date)
 		       ? 0
 		       : file_stamp(&status);
 }

@@ -2,7 +2,7 @@
 #include <poll.h>
 
 #include "base/thread.h"
-#include "capture/clones.h"
+#include "target/clones.h"
 #include "capture/session.h"
 
 /*

@@ -1,5 +1,5 @@
 /* Draining a session into the caller's own function. */
-#include "capture/features.h"
+#include "recorder/features.h"
 #include "capture/session.h"
 
 struct callback {
@@ -14,7 +14,7 @@ static bool take_sample(void *sink, struct sample *sample, enum sample_form form
 
 	(void)form; /* the caller gets both the record as it is and its chain */
 	sample->symbolizer = callback->session->symbolizer;
-	sample->traces = &callback->session->traces;
+	sample->tracepoints = &callback->session->tracepoints;
 	callback->visit(
 		callback->context,
 		&(struct ringtap_record){ sample->record, sample->fields.time, &sample->fields });
@@ -39,7 +39,7 @@ static const struct ringtap_event *find_event(void *session, uint32_t index)
 /* Returns false if memory ran out. */
 static bool load_trace_formats(struct ringtap_session *session)
 {
-	session->traces = (struct traces){ .metadata = &session->metadata,
+	session->tracepoints = (struct tracepoint_catalog){ .metadata = &session->metadata,
 					   .log = &session->log,
 					   .source_name = "tracefs",
 					   .find_event = find_event,

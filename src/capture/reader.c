@@ -89,7 +89,7 @@ static void place(struct reader *reader, struct sample *sample)
 	id_list *strangers = &reader->strangers;
 	int32_t pid = sample->fields.pid;
 
-	process_table_place(&reader->session->processes, sample);
+	process_table_attribute(&reader->session->processes, sample);
 	if (unlikely(!sample->thread) && pid > 0 && strangers->count < STRANGER_LIMIT &&
 	    (!strangers->count || *vector_last(strangers) != pid))
 		reader->ran_out_of_memory |= !vector_push(strangers, pid);

@@ -189,7 +189,7 @@ void ringtap_session_close(struct ringtap_session *session)
 	crew_release(&session->crew);
 	joiner_free(session->joiner);
 	symbolizer_free(session->symbolizer);
-	traces_release(&session->traces);
+	tracepoint_catalog_release(&session->tracepoints);
 	metadata_release(&session->metadata);
 	event_set_release(&session->set);
 	ring_set_release(&session->rings);

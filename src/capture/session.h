@@ -11,12 +11,12 @@
 
 #include "capture/reader.h"
 #include "capture/spans.h"
-#include "capture/target.h"
+#include "target/target.h"
 #include "capture/tracker.h"
 #include "event/event_set.h"
 #include "event/sampling.h"
 #include "event/trace_clock.h"
-#include "recording/traces.h"
+#include "tracepoint/catalog.h"
 #include "symbol/symbolizer.h"
 
 struct ringtap_session {
@@ -51,7 +51,7 @@ struct ringtap_session {
 	bool is_read_by_caller;
 	struct symbolizer *symbolizer; /* for the caller; made by the first read that lacks one */
 	struct metadata metadata;      /* for the caller, and only if there are tracepoints */
-	struct traces traces;
+	struct tracepoint_catalog tracepoints;
 
 	uint64_t horizon; /* all records up to this time have been delivered */
 	/* With `only_overwrites`, the end of the history that sinks have had. */

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "capture/session.h"
-#include "capture/waiting.h"
+#include "capture/waiting_events.h"
 #include "event/trace_pmu.h"
 
 enum {

@@ -29,7 +29,7 @@ static void drop_descriptions(name_list *aliases)
 	size_t kept = 0;
 
 	vector_for_each(alias, aliases) {
-		if (measure_is_file(*alias))
+		if (count_unit_is_file(*alias))
 			free(*alias);
 		else
 			aliases->items[kept++] = *alias;

@@ -4,7 +4,7 @@
 #include <ringtap/events.h>
 
 #include "event/cpu_set.h"
-#include "event/measure.h"
+#include "event/count_unit.h"
 
 /* An event's encoding for a PMU that serves only some CPUs, as on a hybrid processor. */
 struct event_variant {
@@ -33,7 +33,7 @@ struct event_spec {
 	 * If there are variants, the event opens only on their CPUs, with their type and configs.
 	 */
 	VECTOR(struct event_variant) variants;
-	struct measure measure;
+	struct count_unit count_unit;
 
 	bool follows_leader; /* it is in the group of the event before it */
 	bool chose_levels;   /* its modifiers say whether to count the kernel: never fall back */

@@ -227,7 +227,7 @@ static struct ringtap_error *apply_alias(struct event_spec *spec, const struct p
 		error = term.value && !strcmp(term.value, "?")
 				? require_term(terms, term.key, alias)
 				: apply_term(spec, pmu, &term);
-	return error ?: measure_read(&spec->measure, pmu->folder, alias);
+	return error ?: count_unit_read(&spec->count_unit, pmu->folder, alias);
 }
 
 /* The alias that the term names, alone or as event=NAME. Or NULL. */

@@ -1,6 +1,6 @@
 #include "base/options.h"
 #include "export/formats.h"
-#include "profile/diff.h"
+#include "diff/diff.h"
 #include "profile/profile.h"
 
 static struct ringtap_error *export_flame_graph(struct ringtap_profile *profile,

@@ -33,11 +33,11 @@ static void firefox_release(struct firefox *firefox)
 static bool name_processes(struct firefox *firefox)
 {
 	vector_for_each(sample, &firefox->samples.all) {
-		const struct origin *origin = sample->tally->origin;
+		const struct attributes *attributes = sample->bucket->attributes;
 
-		if (origin->pid == origin->tid &&
-		    !map_set_pointer(&firefox->process_names, (uint32_t)origin->pid,
-				     (void *)origin->comm))
+		if (attributes->pid == attributes->tid &&
+		    !map_set_pointer(&firefox->process_names, (uint32_t)attributes->pid,
+				     (void *)attributes->comm))
 			return false;
 	}
 	return true;
@@ -78,7 +78,7 @@ static void write_column(struct firefox *firefox, enum sample_column column,
 		else if (column == COLUMN_WEIGHT)
 			add_number(json, sample->weight);
 		else
-			add_number(json, sample->tally->origin->is_wait ? 0 : sample->weight);
+			add_number(json, sample->bucket->attributes->is_wait ? 0 : sample->weight);
 		stream_writer_drain(firefox->writer);
 	}
 	add_text(json, "]");
@@ -105,7 +105,7 @@ static void write_samples(struct firefox *firefox, const struct firefox_sample *
 		      has_weights && measure->is_time ? "tracing-ms" : "samples");
 }
 
-static bool write_thread(struct firefox *firefox, const struct origin *thread,
+static bool write_thread(struct firefox *firefox, const struct attributes *thread,
 			 struct firefox_sample *samples, size_t count)
 {
 	AUTO(firefox_tables_release)
@@ -115,7 +115,7 @@ static bool write_thread(struct firefox *firefox, const struct origin *thread,
 	struct buffer *json = &firefox->writer->text;
 
 	for (size_t i = 0; i < count; i++)
-		if (!firefox_tables_stack(&tables, samples[i].tally, &samples[i].stack))
+		if (!firefox_tables_stack(&tables, samples[i].bucket, &samples[i].stack))
 			return false;
 	firefox_add_string(json, "{\"name\":", *thread->comm ? thread->comm : "[unnamed]");
 	firefox_add_string(json, ",\"processName\":", process ?: thread->comm);
@@ -141,12 +141,12 @@ static bool write_threads(struct firefox *firefox)
 	const size_t count = firefox->samples.all.count;
 
 	if (!count)
-		return write_thread(firefox, &(struct origin){ .comm = "[no samples]" }, NULL, 0);
+		return write_thread(firefox, &(struct attributes){ .comm = "[no samples]" }, NULL, 0);
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		while (end < count && samples[end].thread == samples[first].thread)
 			end++;
 		add_text(&firefox->writer->text, first ? ",\n" : "\n");
-		if (!write_thread(firefox, samples[end - 1].tally->origin, samples + first,
+		if (!write_thread(firefox, samples[end - 1].bucket->attributes, samples + first,
 				  end - first))
 			return false;
 	}

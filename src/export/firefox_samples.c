@@ -14,11 +14,11 @@ static uint64_t piece_length(const struct ringtap_profile *profile, uint32_t eve
 {
 	double waiting = 0;
 
-	vector_for_each(moment, &profile->moments) {
-		const struct tally *tally = &profile->tallies.items[moment->tally];
+	vector_for_each(timed, &profile->timeline) {
+		const struct bucket *bucket = &profile->buckets.items[timed->bucket];
 
-		if (tally->origin->is_wait && tally_is_of(tally, event))
-			waiting += (double)moment->weight;
+		if (bucket->attributes->is_wait && bucket_is_of(bucket, event))
+			waiting += (double)timed->weight;
 	}
 	const uint64_t length = (uint64_t)MIN(waiting / MOST_PIECES, (double)INT64_MAX) + 1;
 
@@ -41,7 +41,7 @@ static int by_thread_and_time(const void *left, const void *right)
 	const struct firefox_sample *a = left, *b = right;
 
 	return COMPARE(a->thread, b->thread) ?: COMPARE(a->time, b->time) ?:
-		COMPARE(a->tally, b->tally) ?: COMPARE(a->weight, b->weight);
+		COMPARE(a->bucket, b->bucket) ?: COMPARE(a->weight, b->weight);
 }
 
 bool firefox_samples_gather(struct firefox_samples *samples, const struct ringtap_profile *profile,
@@ -52,21 +52,21 @@ bool firefox_samples_gather(struct firefox_samples *samples, const struct ringta
 		subject->measure->is_time && subject->period ? subject->period : MILLISECOND;
 	const uint64_t length = piece_length(profile, event, samples->interval);
 
-	vector_for_each(moment, &profile->moments) {
-		const struct tally *tally = &profile->tallies.items[moment->tally];
-		const struct origin *origin = tally->origin;
+	vector_for_each(timed, &profile->timeline) {
+		const struct bucket *bucket = &profile->buckets.items[timed->bucket];
+		const struct attributes *attributes = bucket->attributes;
 		const struct firefox_sample sample = {
-			.thread = pair_key((uint32_t)origin->pid, (uint32_t)origin->tid),
-			.time = moment->time,
-			.weight = moment->weight,
-			.tally = tally,
+			.thread = pair_key((uint32_t)attributes->pid, (uint32_t)attributes->tid),
+			.time = timed->time,
+			.weight = timed->weight,
+			.bucket = bucket,
 		};
 
-		if (!tally_is_of(tally, event))
+		if (!bucket_is_of(bucket, event))
 			continue;
 		samples->start = MIN(samples->start, sample.time);
 		samples->has_weights |= sample.weight != 0;
-		if (origin->is_wait ? !add_wait(samples, sample, length)
+		if (attributes->is_wait ? !add_wait(samples, sample, length)
 				    : !vector_push(&samples->all, sample))
 			return false;
 	}

@@ -11,7 +11,7 @@ struct firefox_sample {
 	uint64_t thread; /* pid and tid */
 	uint64_t time;
 	uint64_t weight;
-	const struct tally *tally;
+	const struct bucket *bucket;
 	uint32_t stack; /* for the caller to fill in */
 };
 

@@ -97,16 +97,16 @@ static uint32_t enter_location(struct firefox_tables *tables, uint32_t node, uin
 	return node;
 }
 
-bool firefox_tables_stack(struct firefox_tables *tables, const struct tally *tally, uint32_t *index)
+bool firefox_tables_stack(struct firefox_tables *tables, const struct bucket *bucket, uint32_t *index)
 {
 	static const struct ringtap_frame cut = { .function = "[cut]" };
 	const struct trie_node *steps = tables->profile->stacks.nodes.items;
-	const bool is_cut = tally->origin->status == RINGTAP_STACK_CUT;
+	const bool is_cut = bucket->attributes->status == RINGTAP_STACK_CUT;
 	uint32_t node = 0;
 
 	if (!trie_init(&tables->stacks))
 		return false;
-	for (uint32_t stack = tally->stack; stack && !node; stack = steps[stack].parent) {
+	for (uint32_t stack = bucket->stack; stack && !node; stack = steps[stack].parent) {
 		node = (uint32_t)map_number(&tables->stack_nodes, pair_key(stack, is_cut));
 		if (!node && !vector_push(&tables->path, stack))
 			return false;

@@ -28,9 +28,9 @@ struct firefox_tables {
 };
 
 /*
- * Finds or adds the tally's stack. Like firefox_tables_write(), it returns false if memory ran out.
+ * Finds or adds the bucket's stack. Like firefox_tables_write(), it returns false if memory ran out.
  */
-MUST_CHECK bool firefox_tables_stack(struct firefox_tables *tables, const struct tally *tally,
+MUST_CHECK bool firefox_tables_stack(struct firefox_tables *tables, const struct bucket *bucket,
 				     uint32_t *index);
 /* Writes the tables as members of a JSON object, each with a comma before it. */
 MUST_CHECK bool firefox_tables_write(struct firefox_tables *tables, struct stream_writer *writer);

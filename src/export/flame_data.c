@@ -7,7 +7,7 @@
 #include "export/escape.h"
 #include "export/palette.h"
 #include "export/walk.h"
-#include "profile/diff.h"
+#include "diff/diff.h"
 
 /* A frame takes about four bytes. Beyond this many, the lightest are merged. */
 enum {

@@ -40,10 +40,10 @@ static bool samples_weigh_alike(const struct ringtap_profile *profile, uint32_t 
 {
 	const struct ringtap_cost *first = NULL;
 
-	vector_for_each(tally, &profile->tallies) {
-		const struct ringtap_cost *cost = &tally->cost;
+	vector_for_each(bucket, &profile->buckets) {
+		const struct ringtap_cost *cost = &bucket->cost;
 
-		if (!tally_is_of(tally, event))
+		if (!bucket_is_of(bucket, event))
 			continue;
 		first = first ?: cost;
 		if (cost->weight % cost->samples ||
@@ -61,7 +61,7 @@ static bool link_branches(struct folder *folder, bool uses_weights)
 	if (!links)
 		return false;
 	for (size_t i = 0; i < merged->leaves.count; i++) {
-		struct ringtap_cost cost = merged->profile->tallies.items[i].cost;
+		struct ringtap_cost cost = merged->profile->buckets.items[i].cost;
 
 		links[merged->leaves.items[i]].value += uses_weights ? cost.weight : cost.samples;
 	}

@@ -61,7 +61,7 @@ static void add_events(struct buffer *text, const struct ringtap_recording *reco
 	add_text(text, "],\n");
 }
 
-static void write_origins(const struct html_model *model, struct stream_writer *writer)
+static void write_attributes(const struct html_model *model, struct stream_writer *writer)
 {
 	static const char *const statuses[] = {
 		[RINGTAP_STACK_NONE] = "none",		 [RINGTAP_STACK_WHOLE] = "whole",
@@ -71,14 +71,14 @@ static void write_origins(const struct html_model *model, struct stream_writer *
 	struct buffer *text = &writer->text;
 
 	add_text(text, "\"origins\":[");
-	for (uint32_t i = 0; i < model->origins.entries.count; i++) {
-		const struct origin *origin = intern_at(&model->origins, i);
+	for (uint32_t i = 0; i < model->attribute_sets.entries.count; i++) {
+		const struct attributes *attributes = intern_at(&model->attribute_sets, i);
 
 		add_text(text, i ? ",\n{" : "{");
-		add_string(text, "comm", node_name(&(struct ringtap_node){ .name = origin->comm }));
-		add_string(text, "stack", statuses[origin->status]);
+		add_string(text, "comm", node_name(&(struct ringtap_node){ .name = attributes->comm }));
+		add_string(text, "stack", statuses[attributes->status]);
 		buffer_printf(text, "\"pid\":%d,\"tid\":%d,\"event\":%u,\"isWait\":%s}",
-			      origin->pid, origin->tid, origin->event, truth(origin->is_wait));
+			      attributes->pid, attributes->tid, attributes->event, truth(attributes->is_wait));
 		stream_writer_drain(writer);
 	}
 	add_text(text, "],\n");
@@ -132,7 +132,7 @@ static bool write_page(const struct html_model *model, const struct ringtap_expo
 	buffer_printf(text, "\"event\":%u,", options->event);
 	add_recording(text, options);
 	add_events(text, options->recording);
-	write_origins(model, writer);
+	write_attributes(model, writer);
 	write_functions(model, writer);
 	if (!html_write_sites(model, writer))
 		return false;
@@ -147,9 +147,9 @@ static bool has_every_time(const struct ringtap_profile *profile)
 {
 	uint64_t samples = 0;
 
-	vector_for_each(tally, &profile->tallies)
-		samples += tally->cost.samples;
-	return samples == profile->moments.count;
+	vector_for_each(bucket, &profile->buckets)
+		samples += bucket->cost.samples;
+	return samples == profile->timeline.count;
 }
 
 struct ringtap_error *export_html(struct ringtap_profile *profile,

@@ -30,12 +30,12 @@ struct html_model {
 	struct groups groups;
 	struct intern_table functions;
 	struct intern_table sites;
-	struct intern_table origins; /* the profile's origins, without their CPUs */
+	struct intern_table attribute_sets; /* the profile's attribute_sets, without their CPUs */
 	struct trie tree;	     /* labelled with sites; the root's children are thread names */
 	VECTOR(struct html_leaf {
 		uint32_t node;
-		uint32_t origin;
-	}) leaves; /* by tally */
+		uint32_t attributes;
+	}) leaves; /* by bucket */
 };
 
 MUST_CHECK bool html_model_build(struct html_model *model);

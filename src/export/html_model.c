@@ -79,13 +79,13 @@ static uint32_t add_mark(struct html_model *model, uint32_t node, enum ringtap_n
 	return trie_child(&model->tree, node, site);
 }
 
-static uint32_t add_tally(struct builder *builder, const struct tally *tally)
+static uint32_t add_bucket(struct builder *builder, const struct bucket *bucket)
 {
-	uint32_t node = add_mark(builder->model, 0, RINGTAP_NODE_COMM, tally->origin->comm);
+	uint32_t node = add_mark(builder->model, 0, RINGTAP_NODE_COMM, bucket->attributes->comm);
 
-	if (node && tally->origin->status == RINGTAP_STACK_CUT)
+	if (node && bucket->attributes->status == RINGTAP_STACK_CUT)
 		node = add_mark(builder->model, node, RINGTAP_NODE_CUT, NULL);
-	return node ? graft_stack(&builder->graft, node, tally->stack, add_location, builder) : 0;
+	return node ? graft_stack(&builder->graft, node, bucket->stack, add_location, builder) : 0;
 }
 
 bool html_model_build(struct html_model *model)
@@ -100,13 +100,13 @@ bool html_model_build(struct html_model *model)
 	    !number_site(model, (struct html_function){ .kind = RINGTAP_NODE_ROOT }, NULL,
 			 &root_site))
 		return false;
-	vector_for_each(tally, &profile->tallies) {
-		struct html_leaf leaf = { .node = add_tally(&builder, tally) };
-		struct origin origin = *tally->origin;
+	vector_for_each(bucket, &profile->buckets) {
+		struct html_leaf leaf = { .node = add_bucket(&builder, bucket) };
+		struct attributes attributes = *bucket->attributes;
 
-		origin.cpu = 0;
+		attributes.cpu = 0;
 		if (!leaf.node || !profile_has_room(profile, &model->tree) ||
-		    !intern(&model->origins, &origin, sizeof(origin), &leaf.origin) ||
+		    !intern(&model->attribute_sets, &attributes, sizeof(attributes), &leaf.attributes) ||
 		    !vector_push(&model->leaves, leaf))
 			return false;
 	}
@@ -118,7 +118,7 @@ void html_model_release(struct html_model *model)
 	groups_release(&model->groups);
 	intern_release(&model->functions);
 	intern_release(&model->sites);
-	intern_release(&model->origins);
+	intern_release(&model->attribute_sets);
 	trie_release(&model->tree);
 	vector_release(&model->leaves);
 }

@@ -2,7 +2,7 @@
  * The bulk of the report, as LEB128 numbers in base64:
  *
  *   the number of nodes, and for each, parents first: its site, and the size of its subtree
- *   the number of samples, and for each: its node, its origin, and its time and its weight as
+ *   the number of samples, and for each: its node, its attributes, and its time and its weight as
  *   differences from the sample before. Times count from the earliest.
  */
 #include "export/html.h"
@@ -51,21 +51,21 @@ static void add_difference(struct buffer *bytes, uint64_t *last, uint64_t value)
 	*last = value;
 }
 
-static void add_moments(struct buffer *bytes, const struct html_model *model,
+static void add_timeline(struct buffer *bytes, const struct html_model *model,
 			const struct place *places)
 {
 	uint64_t start = UINT64_MAX, time = 0, weight = 0;
 
-	vector_for_each(moment, &model->profile->moments)
-		start = MIN(start, moment->time);
-	buffer_add_uleb(bytes, model->profile->moments.count);
-	vector_for_each(moment, &model->profile->moments) {
-		const struct html_leaf *leaf = &model->leaves.items[moment->tally];
+	vector_for_each(timed, &model->profile->timeline)
+		start = MIN(start, timed->time);
+	buffer_add_uleb(bytes, model->profile->timeline.count);
+	vector_for_each(timed, &model->profile->timeline) {
+		const struct html_leaf *leaf = &model->leaves.items[timed->bucket];
 
 		buffer_add_uleb(bytes, places[leaf->node].number);
-		buffer_add_uleb(bytes, leaf->origin);
-		add_difference(bytes, &time, moment->time - start);
-		add_difference(bytes, &weight, moment->weight);
+		buffer_add_uleb(bytes, leaf->attributes);
+		add_difference(bytes, &time, timed->time - start);
+		add_difference(bytes, &weight, timed->weight);
 	}
 }
 
@@ -91,7 +91,7 @@ bool html_write_samples(const struct html_model *model, struct stream_writer *wr
 
 	if (!places || !add_tree(&bytes, &model->tree, places))
 		return false;
-	add_moments(&bytes, model, places);
+	add_timeline(&bytes, model, places);
 	buffer_add_zeros(&bytes, 2); /* padding for the last base64 group */
 	if (!bytes.failed)
 		write_base64(writer, bytes.bytes, bytes.size / 3);

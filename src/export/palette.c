@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/base.h"
-#include "profile/diff.h"
+#include "diff/diff.h"
 
 enum {
 	SHADES = 16

@@ -241,18 +241,18 @@ static void add_label(struct pprof *pprof, const char *key, unsigned field, int6
 }
 
 /* A stack that is too deep keeps both of its ends. */
-static void add_stack(struct pprof *pprof, const struct tally *tally)
+static void add_stack(struct pprof *pprof, const struct bucket *bucket)
 {
 	const struct trie_node *nodes = pprof->profile->stacks.nodes.items;
-	const bool is_cut = tally->origin->status == RINGTAP_STACK_CUT;
+	const bool is_cut = bucket->attributes->status == RINGTAP_STACK_CUT;
 	const size_t limit = pprof->depth_limit, gap_start = limit / 2;
 	size_t depth = is_cut, at = 0;
 
-	for (uint32_t stack = tally->stack; limit && stack; stack = nodes[stack].parent)
+	for (uint32_t stack = bucket->stack; limit && stack; stack = nodes[stack].parent)
 		depth++;
 	const size_t gap_end = limit && depth > limit ? gap_start + depth - limit + 1 : gap_start;
 
-	for (uint32_t stack = tally->stack; stack; stack = nodes[stack].parent, at++) {
+	for (uint32_t stack = bucket->stack; stack; stack = nodes[stack].parent, at++) {
 		if (at < gap_start || at >= gap_end)
 			buffer_add_uleb(&pprof->packed, location_of(pprof, nodes[stack].label));
 		else if (at == gap_start)
@@ -262,29 +262,29 @@ static void add_stack(struct pprof *pprof, const struct tally *tally)
 		buffer_add_uleb(&pprof->packed, location_of(pprof, CUT_LOCATION));
 }
 
-void pprof_add_sample(struct pprof *pprof, const struct tally *tally)
+void pprof_add_sample(struct pprof *pprof, const struct bucket *bucket)
 {
-	const struct origin *origin = tally->origin;
+	const struct attributes *attributes = bucket->attributes;
 
-	add_stack(pprof, tally);
+	add_stack(pprof, bucket);
 	wire_move(&pprof->sample, SAMPLE_LOCATIONS, &pprof->packed);
-	buffer_add_uleb(&pprof->packed, tally->cost.samples);
-	buffer_add_uleb(&pprof->packed, tally->cost.weight);
+	buffer_add_uleb(&pprof->packed, bucket->cost.samples);
+	buffer_add_uleb(&pprof->packed, bucket->cost.weight);
 	wire_move(&pprof->sample, SAMPLE_VALUES, &pprof->packed);
 	add_label(pprof, "thread", LABEL_TEXT,
-		  string_of(pprof, *origin->comm ? origin->comm : "[unnamed]"));
+		  string_of(pprof, *attributes->comm ? attributes->comm : "[unnamed]"));
 	if (!pprof->omits_ids) {
-		add_label(pprof, "pid", LABEL_NUMBER, origin->pid);
-		add_label(pprof, "tid", LABEL_NUMBER, origin->tid);
+		add_label(pprof, "pid", LABEL_NUMBER, attributes->pid);
+		add_label(pprof, "tid", LABEL_NUMBER, attributes->tid);
 	}
 	wire_move(pprof->file, PROFILE_SAMPLE, &pprof->sample);
 }
 
-bool pprof_try_sample(struct pprof *pprof, const struct tally *tally, size_t limit)
+bool pprof_try_sample(struct pprof *pprof, const struct bucket *bucket, size_t limit)
 {
 	const size_t size = pprof->file->size, mappings = pprof->mappings.count;
 
-	pprof_add_sample(pprof, tally);
+	pprof_add_sample(pprof, bucket);
 	if (!pprof->file->failed &&
 	    pprof->file->size + pprof->mappings.count * MAPPING_SIZE <= limit)
 		return true;
@@ -387,11 +387,11 @@ bool export_pprof(struct ringtap_profile *profile, const struct ringtap_export_o
 	if (!pprof_catch_up(profile))
 		return false;
 	pprof_begin(&pprof, options);
-	vector_for_each(tally, &profile->tallies) {
+	vector_for_each(bucket, &profile->buckets) {
 		if (pprof.file->failed)
 			return false;
-		if (tally_is_of(tally, options->event))
-			pprof_add_sample(&pprof, tally);
+		if (bucket_is_of(bucket, options->event))
+			pprof_add_sample(&pprof, bucket);
 		stream_writer_drain(writer);
 	}
 	pprof_end(&pprof);

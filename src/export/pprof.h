@@ -32,12 +32,12 @@ struct pprof {
 };
 
 void pprof_begin(struct pprof *pprof, const struct ringtap_export_options *options);
-void pprof_add_sample(struct pprof *pprof, const struct tally *tally);
+void pprof_add_sample(struct pprof *pprof, const struct bucket *bucket);
 /*
  * Adds a sample unless the finished file could then exceed `limit`. After a refusal, the profile
  * can only be ended.
  */
-bool pprof_try_sample(struct pprof *pprof, const struct tally *tally, size_t limit);
+bool pprof_try_sample(struct pprof *pprof, const struct bucket *bucket, size_t limit);
 void pprof_end(struct pprof *pprof);
 void pprof_release(struct pprof *pprof);
 

@@ -13,7 +13,7 @@ struct splitter {
 	struct ringtap_profile *profile;
 	struct ringtap_export_options options;
 	struct ringtap_piece_options limits;
-	VECTOR(struct tally) rows;
+	VECTOR(struct bucket) rows;
 	size_t next; /* the first row that has not been written */
 };
 
@@ -22,17 +22,17 @@ static void splitter_release(struct splitter *splitter)
 	vector_release(&splitter->rows);
 }
 
-static bool is_cut(const struct tally *tally)
+static bool is_cut(const struct bucket *bucket)
 {
-	return tally->origin->status == RINGTAP_STACK_CUT;
+	return bucket->attributes->status == RINGTAP_STACK_CUT;
 }
 
 /* Stacks are numbered as they first appear, so neighbours tend to share their callers. */
 static int compare_rows(const void *first, const void *second)
 {
-	const struct tally *a = first, *b = second;
+	const struct bucket *a = first, *b = second;
 
-	return COMPARE(a->stack, b->stack) ?: COMPARE(is_cut(a), is_cut(b)) ?: strcmp(a->origin->comm, b->origin->comm);
+	return COMPARE(a->stack, b->stack) ?: COMPARE(is_cut(a), is_cut(b)) ?: strcmp(a->attributes->comm, b->attributes->comm);
 }
 
 /* One row for each stack and thread name. */
@@ -40,9 +40,9 @@ static bool gather_rows(struct splitter *splitter)
 {
 	size_t count = 0;
 
-	vector_for_each(tally, &splitter->profile->tallies)
-		if (tally_is_of(tally, splitter->options.event) &&
-		    !vector_push(&splitter->rows, *tally))
+	vector_for_each(bucket, &splitter->profile->buckets)
+		if (bucket_is_of(bucket, splitter->options.event) &&
+		    !vector_push(&splitter->rows, *bucket))
 			return false;
 	vector_sort(&splitter->rows, compare_rows);
 	vector_for_each(row, &splitter->rows) {

@@ -1,7 +1,7 @@
 #include "export/subject.h"
 
 #include "base/base.h"
-#include "recording/measure.h"
+#include "source/measure.h"
 
 static uint64_t period_of(const struct ringtap_event *event)
 {

@@ -12,7 +12,7 @@
 #include "export/palette.h"
 #include "export/subject.h"
 #include "export/walk.h"
-#include "profile/diff.h"
+#include "diff/diff.h"
 
 /* The files in web/, embedded by the build. */
 extern const char web_flame_graph_css[], web_flame_graph_js[];

@@ -46,7 +46,7 @@ struct sample {
 	bool has_exact_kernel_callers; /* look up kernel callers without adjusting them */
 	const struct thread *thread;   /* NULL if unknown */
 	struct symbolizer *symbolizer;
-	struct traces *traces; /* NULL if its source has no formats */
+	struct tracepoint_catalog *tracepoints; /* NULL if its source has no formats */
 };
 
 static inline const struct sample *sample_of(const struct ringtap_sample *fields)

@@ -16,7 +16,7 @@ static bool has_id(struct cursor format, uint64_t id)
 }
 
 static void search_system(struct cursor *feature, const char *system, uint64_t id,
-			  struct trace_description *found)
+			  struct tracepoint_description *found)
 {
 	for (uint32_t left = cursor_u32(feature); left && !feature->failed; left--) {
 		struct cursor format = cursor_slice(feature, cursor_u64(feature));
@@ -28,7 +28,7 @@ static void search_system(struct cursor *feature, const char *system, uint64_t i
 	}
 }
 
-bool tracing_data_find(struct cursor feature, uint64_t id, struct trace_description *description)
+bool tracing_data_find(struct cursor feature, uint64_t id, struct tracepoint_description *description)
 {
 	const void *magic = cursor_bytes(&feature, strlen(TRACING_MAGIC));
 

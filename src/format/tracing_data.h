@@ -4,7 +4,7 @@
 #include "base/cursor.h"
 
 /* The cursors point into the feature. */
-struct trace_description {
+struct tracepoint_description {
 	const char *system;
 	struct cursor format;  /* the text of the tracepoint's format file */
 	struct cursor strings; /* the text of printk_formats; it may be empty */
@@ -14,4 +14,4 @@ struct trace_description {
 
 /* Returns false if the feature lacks the tracepoint, or is damaged before it. */
 MUST_CHECK bool tracing_data_find(struct cursor feature, uint64_t id,
-				  struct trace_description *description);
+				  struct tracepoint_description *description);

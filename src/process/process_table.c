@@ -200,7 +200,7 @@ static bool apply_mapping(struct process_table *table, const struct sideband *si
 		.offset = sideband->offset,
 		.since = sideband->in_kernel && !sideband->is_function ? 0 : sideband->time,
 	};
-	struct binary_origin origin = {
+	struct mapped_file mapped = {
 		.path = sideband->is_withdrawn ? "[kernel.kallsyms]" : sideband->name,
 		.build_id = sideband->build_id,
 		/* One program can be loaded twice, under one name. */
@@ -216,7 +216,7 @@ static bool apply_mapping(struct process_table *table, const struct sideband *si
 
 	if (sideband->is_data)
 		return true;
-	if (!(mapping.binary = binary_store_find(table->binaries, &origin)))
+	if (!(mapping.binary = binary_store_find(table->binaries, &mapped)))
 		return false;
 	if (mapping.binary->kind == BINARY_KERNEL) {
 		note_anchor(mapping.binary, sideband);

@@ -92,7 +92,7 @@ static inline const struct thread *process_table_thread(const struct process_tab
 }
 
 /* Sets the sample's thread, and with it the thread's name. */
-static inline void process_table_place(const struct process_table *table, struct sample *sample)
+static inline void process_table_attribute(const struct process_table *table, struct sample *sample)
 {
 	struct ringtap_sample *fields = &sample->fields;
 

@@ -47,23 +47,23 @@ static uint32_t add_callee(void *builder, uint32_t node, uint32_t location)
 	return add_location(builder, node, location, true);
 }
 
-static uint32_t add_tally(struct builder *builder, const struct tally *tally,
+static uint32_t add_bucket(struct builder *builder, const struct bucket *bucket,
 			  enum ringtap_tree_order order)
 {
 	const struct trie_node *stacks = builder->merged->profile->stacks.nodes.items;
-	bool is_cut = tally->origin->status == RINGTAP_STACK_CUT;
-	const char *comm = tally->origin->comm;
+	bool is_cut = bucket->attributes->status == RINGTAP_STACK_CUT;
+	const char *comm = bucket->attributes->comm;
 	uint32_t node = 0, comm_number;
 
 	if (intern(&builder->merged->profile->comms, comm, strlen(comm), &comm_number))
 		node = trie_child(&builder->merged->branches, 0, comm_number);
 	if (order == RINGTAP_TREE_CALLEES_FIRST)
-		for (uint32_t stack = tally->stack; node && stack; stack = stacks[stack].parent)
+		for (uint32_t stack = bucket->stack; node && stack; stack = stacks[stack].parent)
 			node = add_location(builder, node, stacks[stack].label, false);
 	if (node && is_cut)
 		node = trie_child(&builder->merged->branches, node, LABEL_CUT);
 	if (node && order == RINGTAP_TREE_CALLERS_FIRST)
-		node = graft_stack(&builder->graft, node, tally->stack, add_callee, builder);
+		node = graft_stack(&builder->graft, node, bucket->stack, add_callee, builder);
 	return node;
 }
 
@@ -76,13 +76,13 @@ bool merged_build(struct merged *merged, struct ringtap_profile *profile, uint32
 	merged->groups =
 		(struct groups){ .symbolizer = profile->symbolizer, .keys = RINGTAP_KEY_FUNCTION };
 	if (!graft_init(&builder.graft, &profile->stacks) || !trie_init(&merged->branches) ||
-	    !vector_extend(&merged->leaves, profile->tallies.count))
+	    !vector_extend(&merged->leaves, profile->buckets.count))
 		return false;
-	for (size_t i = 0; i < profile->tallies.count; i++) {
-		const struct tally *tally = &profile->tallies.items[i];
+	for (size_t i = 0; i < profile->buckets.count; i++) {
+		const struct bucket *bucket = &profile->buckets.items[i];
 
-		if (tally_is_of(tally, event) &&
-		    (!(merged->leaves.items[i] = add_tally(&builder, tally, order)) ||
+		if (bucket_is_of(bucket, event) &&
+		    (!(merged->leaves.items[i] = add_bucket(&builder, bucket, order)) ||
 		     !profile_has_room(profile, &merged->branches)))
 			return false;
 	}

@@ -10,7 +10,7 @@ struct merged {
 	struct ringtap_profile *profile;
 	struct groups groups;
 	struct trie branches; /* the root's children are the thread names */
-	/* By tally: the branch that it ends in, or 0 if it is another event's. */
+	/* By bucket: the branch that it ends in, or 0 if it is another event's. */
 	VECTOR(uint32_t) leaves;
 };
 

@@ -4,13 +4,13 @@
 
 enum {
 	NODE_GRACE = 16 << 20,
-	NODES_PER_TALLY = 1024
+	NODES_PER_BUCKET = 1024
 };
 
 bool profile_has_room(struct ringtap_profile *profile, const struct trie *tree)
 {
 	profile->is_too_deep =
-		tree->nodes.count > NODE_GRACE + NODES_PER_TALLY * profile->tallies.count;
+		tree->nodes.count > NODE_GRACE + NODES_PER_BUCKET * profile->buckets.count;
 	return !profile->is_too_deep;
 }
 
@@ -19,7 +19,7 @@ struct ringtap_error *profile_failure(struct ringtap_profile *profile)
 	if (!profile->is_too_deep)
 		return error_no_memory();
 	profile->is_too_deep = false;
-	return error_past_limit(NODES_PER_TALLY, "nodes of a call tree for each distinct stack");
+	return error_past_limit(NODES_PER_BUCKET, "nodes of a call tree for each distinct stack");
 }
 
 struct ringtap_error *ringtap_profile_new(struct ringtap_profile **result)
@@ -37,12 +37,12 @@ void ringtap_profile_free(struct ringtap_profile *profile)
 	if (!profile)
 		return;
 	trie_release(&profile->stacks);
-	vector_release(&profile->tallies);
-	vector_release(&profile->moments);
+	vector_release(&profile->buckets);
+	vector_release(&profile->timeline);
 	vector_release(&profile->path);
-	map_release(&profile->tally_numbers);
-	vector_release(&profile->first_tallies);
-	intern_release(&profile->origins);
+	map_release(&profile->bucket_numbers);
+	vector_release(&profile->first_buckets);
+	intern_release(&profile->attribute_sets);
 	intern_release(&profile->comms);
 	free(profile);
 }
@@ -52,22 +52,22 @@ void ringtap_profile_keep_times(struct ringtap_profile *profile)
 	profile->keeps_times = true;
 }
 
-static struct recent_origin *origin_of(struct ringtap_profile *profile, const struct sample *sample)
+static struct recent_attributes *attributes_of(struct ringtap_profile *profile, const struct sample *sample)
 {
 	const struct ringtap_sample *fields = &sample->fields;
 	uint64_t thread = sample->thread ? sample->thread->serial : 0;
 	uint64_t hash = hash_u64(pair_key((uint32_t)fields->tid, (uint32_t)fields->cpu << 12 ^
 									 fields->event << 3 ^
 									 fields->stack));
-	struct recent_origin *recent =
-		&profile->recent_origins[hash % COUNT_OF(profile->recent_origins)];
-	const struct origin *known = recent->origin;
+	struct recent_attributes *recent =
+		&profile->recent_attributes[hash % COUNT_OF(profile->recent_attributes)];
+	const struct attributes *known = recent->attributes;
 
 	if (likely(known && recent->thread == thread && known->tid == fields->tid &&
 		   known->pid == fields->pid && known->event == fields->event &&
 		   known->cpu == fields->cpu && known->status == fields->stack))
 		return recent;
-	struct origin origin = {
+	struct attributes attributes = {
 		.comm = intern_text(&profile->comms, fields->comm),
 		.event = fields->event,
 		.pid = fields->pid,
@@ -78,10 +78,10 @@ static struct recent_origin *origin_of(struct ringtap_profile *profile, const st
 	};
 	uint32_t number;
 
-	if (!origin.comm || !intern(&profile->origins, &origin, sizeof(origin), &number))
+	if (!attributes.comm || !intern(&profile->attribute_sets, &attributes, sizeof(attributes), &number))
 		return NULL;
-	*recent = (struct recent_origin){ .thread = thread,
-					  .origin = intern_at(&profile->origins, number),
+	*recent = (struct recent_attributes){ .thread = thread,
+					  .attributes = intern_at(&profile->attribute_sets, number),
 					  .number = number };
 	return recent;
 }
@@ -109,31 +109,31 @@ static uint32_t intern_stack(struct ringtap_profile *profile, const struct locat
 	return path[count - 1];
 }
 
-static struct tally *tally_of(struct ringtap_profile *profile, const struct recent_origin *origin,
+static struct bucket *bucket_of(struct ringtap_profile *profile, const struct recent_attributes *attributes,
 			      uint32_t stack)
 {
-	uint64_t key = pair_key(origin->number, stack);
+	uint64_t key = pair_key(attributes->number, stack);
 
-	if (!vector_extend(&profile->first_tallies, stack + (size_t)1))
+	if (!vector_extend(&profile->first_buckets, stack + (size_t)1))
 		return NULL;
-	uint32_t *first = &profile->first_tallies.items[stack];
+	uint32_t *first = &profile->first_buckets.items[stack];
 	uintptr_t number = *first;
 
-	if (number && profile->tallies.items[number - 1].origin != origin->origin)
-		number = map_number(&profile->tally_numbers, key);
+	if (number && profile->buckets.items[number - 1].attributes != attributes->attributes)
+		number = map_number(&profile->bucket_numbers, key);
 	if (number)
-		return &profile->tallies.items[number - 1];
+		return &profile->buckets.items[number - 1];
 	if (!profile_has_room(profile, &profile->stacks) ||
-	    !vector_push(&profile->tallies,
-			 (struct tally){ .origin = origin->origin, .stack = stack }) ||
-	    (*first && !map_set_number(&profile->tally_numbers, key, profile->tallies.count)))
+	    !vector_push(&profile->buckets,
+			 (struct bucket){ .attributes = attributes->attributes, .stack = stack }) ||
+	    (*first && !map_set_number(&profile->bucket_numbers, key, profile->buckets.count)))
 		return NULL;
 	if (!*first)
-		*first = (uint32_t)profile->tallies.count;
-	return vector_last(&profile->tallies);
+		*first = (uint32_t)profile->buckets.count;
+	return vector_last(&profile->buckets);
 }
 
-static struct tally *find_tally(struct ringtap_profile *profile, struct recent_origin *origin,
+static struct bucket *find_bucket(struct ringtap_profile *profile, struct recent_attributes *attributes,
 				const struct sample *sample)
 {
 	struct locations *locations = symbolizer_locations(profile->symbolizer);
@@ -141,17 +141,17 @@ static struct tally *find_tally(struct ringtap_profile *profile, struct recent_o
 			       ? 0
 			       : locations_tag_of_ip(locations, sample);
 
-	if (tag && tag == origin->tag)
-		return &profile->tallies.items[origin->tally];
+	if (tag && tag == attributes->tag)
+		return &profile->buckets.items[attributes->bucket];
 	uint32_t stack =
 		locations_find_stack(locations, sample) ? intern_stack(profile, locations) : 0;
-	struct tally *tally = stack ? tally_of(profile, origin, stack) : NULL;
+	struct bucket *bucket = stack ? bucket_of(profile, attributes, stack) : NULL;
 
-	if (tally && tag) {
-		origin->tag = locations->frames.items[0].tag;
-		origin->tally = (uint32_t)(tally - profile->tallies.items);
+	if (bucket && tag) {
+		attributes->tag = locations->frames.items[0].tag;
+		attributes->bucket = (uint32_t)(bucket - profile->buckets.items);
 	}
-	return tally;
+	return bucket;
 }
 
 struct ringtap_error *ringtap_profile_add(struct ringtap_profile *profile,
@@ -167,22 +167,22 @@ struct ringtap_error *ringtap_profile_add(struct ringtap_profile *profile,
 				"make one profile for each session or recording");
 		profile->symbolizer = sample->symbolizer;
 	}
-	struct recent_origin *origin = origin_of(profile, sample);
-	struct tally *tally = origin ? find_tally(profile, origin, sample) : NULL;
+	struct recent_attributes *attributes = attributes_of(profile, sample);
+	struct bucket *bucket = attributes ? find_bucket(profile, attributes, sample) : NULL;
 
-	if (!tally || (profile->keeps_times &&
-		       !vector_push(&profile->moments,
-				    (struct moment){ fields->time, fields->period,
-						     (uint32_t)(tally - profile->tallies.items) })))
+	if (!bucket || (profile->keeps_times &&
+		       !vector_push(&profile->timeline,
+				    (struct timed_sample){ fields->time, fields->period,
+						     (uint32_t)(bucket - profile->buckets.items) })))
 		return profile_failure(profile);
-	cost_add(&tally->cost, (struct ringtap_cost){ 1, fields->period });
+	cost_add(&bucket->cost, (struct ringtap_cost){ 1, fields->period });
 	return NULL;
 }
 
 bool profile_has_waits(const struct ringtap_profile *profile, uint32_t event)
 {
-	vector_for_each(tally, &profile->tallies)
-		if (tally->origin->is_wait && tally_is_of(tally, event))
+	vector_for_each(bucket, &profile->buckets)
+		if (bucket->attributes->is_wait && bucket_is_of(bucket, event))
 			return true;
 	return event == RINGTAP_WALL_CLOCK;
 }

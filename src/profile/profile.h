@@ -13,7 +13,7 @@
 #include "symbol/symbolizer.h"
 
 /* All that tells samples apart besides their stack. */
-struct origin {
+struct attributes {
 	const char *comm; /* equal names are the same pointer */
 	uint32_t event;
 	int32_t pid;
@@ -23,46 +23,46 @@ struct origin {
 	uint32_t is_wait; /* wide, so that there is no padding */
 };
 
-struct tally {
-	const struct origin *origin;
+struct bucket {
+	const struct attributes *attributes;
 	uint32_t stack;
 	struct ringtap_cost cost;
 };
 
 /* One sample. They come in time order, except that a wait comes when it ends. */
-struct moment {
+struct timed_sample {
 	uint64_t time;
 	uint64_t weight;
-	uint32_t tally;
+	uint32_t bucket;
 };
 
-struct recent_origin {
+struct recent_attributes {
 	uint64_t thread; /* its serial */
-	const struct origin *origin;
+	const struct attributes *attributes;
 	uint32_t number;
 	/*
 	 * Its last sample, if that had no stack. A tracepoint's next is mostly from the same spot.
 	 */
-	uint32_t tally;
+	uint32_t bucket;
 	uint64_t tag;
 };
 
 struct ringtap_profile {
 	struct symbolizer *symbolizer; /* the samples' own; NULL until there is one */
 	struct trie stacks;	       /* labelled with locations; the root is the empty stack */
-	VECTOR(struct tally) tallies;
+	VECTOR(struct bucket) buckets;
 	bool keeps_times;
-	VECTOR(struct moment) moments;
+	VECTOR(struct timed_sample) timeline;
 	bool is_too_deep; /* see profile_has_room() */
 
 	/*
-	 * Indexes + 1. Most stacks have one origin, and only the others take a look into the map.
+	 * Indexes + 1. Most stacks have one attributes, and only the others take a look into the map.
 	 */
-	VECTOR(uint32_t) first_tallies; /* by stack */
-	struct map tally_numbers;	/* by origin and stack */
-	struct intern_table origins;
+	VECTOR(uint32_t) first_buckets; /* by stack */
+	struct map bucket_numbers;	/* by attributes and stack */
+	struct intern_table attribute_sets;
 	struct intern_table comms;
-	struct recent_origin recent_origins[256];
+	struct recent_attributes recent_attributes[256];
 	VECTOR(uint32_t) path; /* the last sample's stack and its callers, outermost first */
 };
 
@@ -81,12 +81,12 @@ static inline void cost_add(struct ringtap_cost *sum, struct ringtap_cost cost)
 }
 
 /* `event` may be RINGTAP_WALL_CLOCK. */
-static inline bool tally_is_of(const struct tally *tally, uint32_t event)
+static inline bool bucket_is_of(const struct bucket *bucket, uint32_t event)
 {
-	const struct origin *origin = tally->origin;
+	const struct attributes *attributes = bucket->attributes;
 
-	return event == RINGTAP_WALL_CLOCK ? origin->event == 0 || origin->is_wait
-					   : origin->event == event;
+	return event == RINGTAP_WALL_CLOCK ? attributes->event == 0 || attributes->is_wait
+					   : attributes->event == event;
 }
 
 bool profile_has_waits(const struct ringtap_profile *profile, uint32_t event);

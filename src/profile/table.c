@@ -5,7 +5,7 @@ struct entry {
 	struct ringtap_row row;
 	uint32_t group;
 	/* The last to add to its total, which recursion must not repeat. */
-	const struct tally *counted;
+	const struct bucket *counted;
 };
 
 struct ringtap_table {
@@ -16,32 +16,32 @@ struct builder {
 	const struct ringtap_profile *profile;
 	struct ringtap_table *table;
 	struct groups groups;
-	struct intern_table origins; /* with only the fields that the keys cover */
-	struct map entry_numbers;    /* origin and group -> index + 1 */
+	struct intern_table attribute_sets; /* with only the fields that the keys cover */
+	struct map entry_numbers;    /* attributes and group -> index + 1 */
 };
 
 static void builder_release(struct builder *builder)
 {
 	ringtap_table_free(builder->table);
 	groups_release(&builder->groups);
-	intern_release(&builder->origins);
+	intern_release(&builder->attribute_sets);
 	map_release(&builder->entry_numbers);
 }
 
-static struct entry *entry_of(struct builder *builder, uint32_t origin_number, uint32_t group)
+static struct entry *entry_of(struct builder *builder, uint32_t set_number, uint32_t group)
 {
 	struct ringtap_table *table = builder->table;
-	uint64_t key = pair_key(origin_number, group);
+	uint64_t key = pair_key(set_number, group);
 	uintptr_t number = map_number(&builder->entry_numbers, key);
 
 	if (number)
 		return &table->entries.items[number - 1];
-	const struct origin *origin = intern_at(&builder->origins, origin_number);
+	const struct attributes *attributes = intern_at(&builder->attribute_sets, set_number);
 	struct entry entry = {
-		.row = { .comm = origin->comm,
-			 .pid = origin->pid,
-			 .tid = origin->tid,
-			 .cpu = origin->cpu },
+		.row = { .comm = attributes->comm,
+			 .pid = attributes->pid,
+			 .tid = attributes->tid,
+			 .cpu = attributes->cpu },
 		.group = group,
 	};
 
@@ -51,35 +51,35 @@ static struct entry *entry_of(struct builder *builder, uint32_t origin_number, u
 	return vector_last(&table->entries);
 }
 
-static bool add_tally(struct builder *builder, const struct tally *tally)
+static bool add_bucket(struct builder *builder, const struct bucket *bucket)
 {
 	const struct trie_node *stacks = builder->profile->stacks.nodes.items;
 	const uint32_t keys = builder->groups.keys;
-	const struct origin origin = {
-		.comm = keys & RINGTAP_KEY_COMM ? tally->origin->comm : "",
-		.pid = keys & RINGTAP_KEY_PID ? tally->origin->pid : -1,
-		.tid = keys & RINGTAP_KEY_TID ? tally->origin->tid : -1,
-		.cpu = keys & RINGTAP_KEY_CPU ? tally->origin->cpu : -1,
+	const struct attributes attributes = {
+		.comm = keys & RINGTAP_KEY_COMM ? bucket->attributes->comm : "",
+		.pid = keys & RINGTAP_KEY_PID ? bucket->attributes->pid : -1,
+		.tid = keys & RINGTAP_KEY_TID ? bucket->attributes->tid : -1,
+		.cpu = keys & RINGTAP_KEY_CPU ? bucket->attributes->cpu : -1,
 	};
-	uint32_t origin_number;
+	uint32_t set_number;
 
-	if (!intern(&builder->origins, &origin, sizeof(origin), &origin_number))
+	if (!intern(&builder->attribute_sets, &attributes, sizeof(attributes), &set_number))
 		return false;
-	for (uint32_t stack = tally->stack; stack; stack = stacks[stack].parent) {
+	for (uint32_t stack = bucket->stack; stack; stack = stacks[stack].parent) {
 		struct grouped groups = groups_find(&builder->groups, stacks[stack].label);
 
 		if (!groups.count)
 			return false;
 		for (uint32_t i = 0; i < groups.count; i++) {
-			struct entry *entry = entry_of(builder, origin_number, groups.items[i]);
+			struct entry *entry = entry_of(builder, set_number, groups.items[i]);
 
 			if (!entry)
 				return false;
-			if (stack == tally->stack && i == 0)
-				cost_add(&entry->row.self, tally->cost);
-			if (entry->counted != tally)
-				cost_add(&entry->row.total, tally->cost);
-			entry->counted = tally;
+			if (stack == bucket->stack && i == 0)
+				cost_add(&entry->row.self, bucket->cost);
+			if (entry->counted != bucket)
+				cost_add(&entry->row.total, bucket->cost);
+			entry->counted = bucket;
 		}
 	}
 	return true;
@@ -106,8 +106,8 @@ struct ringtap_error *ringtap_table_new(struct ringtap_profile *profile, uint32_
 
 	if (!builder.table)
 		return error_no_memory();
-	vector_for_each(tally, &profile->tallies)
-		if (tally_is_of(tally, event) && !add_tally(&builder, tally))
+	vector_for_each(bucket, &profile->buckets)
+		if (bucket_is_of(bucket, event) && !add_bucket(&builder, bucket))
 			return error_no_memory();
 	vector_for_each(entry, &builder.table->entries)
 		entry->row.frame = builder.groups.examples.items[entry->group];

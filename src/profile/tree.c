@@ -48,7 +48,7 @@ static bool make_nodes(struct ringtap_tree *tree, const struct merged *merged)
 	for (size_t i = 0; i < merged->leaves.count; i++)
 		if (merged->leaves.items[i])
 			cost_add(&tree->nodes[merged->leaves.items[i]].self,
-				 merged->profile->tallies.items[i].cost);
+				 merged->profile->buckets.items[i].cost);
 	for (size_t i = tree->count - 1; i > 0; i--) {
 		struct ringtap_node *node = &tree->nodes[i],
 				    *parent = &tree->nodes[branches[i].parent];

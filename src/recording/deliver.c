@@ -22,10 +22,10 @@ static void count_losses(struct ringtap_recording *recording,
 	else if (record->type == PERF_RECORD_LOST_SAMPLES)
 		recording->lost_by_events += record_lost_count(record);
 	else if (record->misc == PRIVATE_LOSSES &&
-		 private_read_losses(source_body(&recording->source, record), &losses))
+		 private_read_losses(perf_file_body(&recording->file, record), &losses))
 		recording->losses = losses;
 	health->lost = MAX(recording->lost_in_rings, recording->lost_by_events);
-	if (recording->source.outline.is_ours && recording->losses.lost_is_exact)
+	if (recording->file.outline.is_ours && recording->losses.lost_is_exact)
 		health->lost = recording->losses.lost;
 	health->rings_had_room = recording->losses.rings_had_room && !recording->lost_in_rings;
 	health->dropped = recording->losses.dropped;
@@ -67,12 +67,12 @@ static bool settle_stack(struct ringtap_recording *recording, struct sample *sam
 	if (layout->sample_type & PERF_SAMPLE_CALLCHAIN) {
 		unsigned end = (sample->record->misc & STACK_END_MASK) >> STACK_END_SHIFT;
 
-		sample->has_return_addresses = !recording->source.outline.is_ours &&
+		sample->has_return_addresses = !recording->file.outline.is_ours &&
 					       !dialect_adjusts_callers(recording, layout);
 		sample_set_end(sample,
-			       recording->source.outline.is_ours ? end : STACK_END_UNCHECKED);
+			       recording->file.outline.is_ours ? end : STACK_END_UNCHECKED);
 		if (unlikely(sample->record->misc & SAMPLE_HAS_OVERFLOW) &&
-		    recording->source.outline.is_ours)
+		    recording->file.outline.is_ours)
 			return overflow_decode(&recording->deep_stacks, sample);
 	}
 	return true;
@@ -115,7 +115,7 @@ static bool next_count(struct ringtap_recording *recording, uint32_t *event, uin
 {
 	const struct sample *sample = &recording->sample;
 	const struct file_event *leader =
-		recording->source.metadata.events.items[recording->counts_event];
+		recording->file.metadata.events.items[recording->counts_event];
 	const uint64_t format = leader->attr.read_format;
 	struct cursor *counts = &recording->counts;
 	uint64_t value = cursor_u64(counts);
@@ -128,7 +128,7 @@ static bool next_count(struct ringtap_recording *recording, uint32_t *event, uin
 	uint64_t before = map_number(&recording->last_counts, key);
 
 	cursor_array(counts, (format & PERF_FORMAT_LOST) != 0, 8);
-	*event = (uint32_t)map_number(&recording->source.events_by_id, id) - 1;
+	*event = (uint32_t)map_number(&recording->file.events_by_id, id) - 1;
 	*growth = value >= before ? value - before : value;
 	return !value || map_set_number(&recording->last_counts, key, value);
 }
@@ -160,8 +160,8 @@ static bool deliver_sample(struct ringtap_recording *recording,
 	const uint32_t event = (uint32_t)ordered->event;
 	struct sample *sample = &recording->sample;
 	const struct layout *layout =
-		event == SOURCE_NO_EVENT ? NULL
-					 : &recording->source.metadata.events.items[event]->layout;
+		event == NO_EVENT ? NULL
+					 : &recording->file.metadata.events.items[event]->layout;
 
 	if (unlikely(!layout || !sample_decode(layout, record, sample))) {
 		if (!recording->info.damaged_samples++)
@@ -175,8 +175,8 @@ static bool deliver_sample(struct ringtap_recording *recording,
 		return deferred_hold(&recording->deferred, sample);
 	}
 	sample->symbolizer = recording->symbolizer;
-	sample->traces = &recording->traces;
-	process_table_place(&recording->processes, sample);
+	sample->tracepoints = &recording->tracepoints;
+	process_table_attribute(&recording->processes, sample);
 	if (unlikely(recording->dialect.kind) && !dialect_complete_sample(recording, sample))
 		return false;
 	if (!settle_stack(recording, sample, layout) ||
@@ -195,8 +195,8 @@ static void deliver_wait(struct ringtap_recording *recording, struct sample *sam
 {
 	sample->fields.event = recording->waiting_event;
 	sample->symbolizer = recording->symbolizer;
-	sample->traces = &recording->traces;
-	process_table_place(&recording->processes, sample);
+	sample->tracepoints = &recording->tracepoints;
+	process_table_attribute(&recording->processes, sample);
 	recording->events.items[recording->waiting_event]->samples++;
 	count_time(recording, sample->fields.time, sample->fields.time + sample->fields.period);
 	recording->record =
@@ -208,7 +208,7 @@ static bool follow_waits(struct ringtap_recording *recording,
 			 const struct perf_event_header *record)
 {
 	struct trailer trailer =
-		record_trailer(&recording->source.metadata.events.items[0]->layout, record);
+		record_trailer(&recording->file.metadata.events.items[0]->layout, record);
 	const struct thread *thread =
 		process_table_version(&recording->processes, trailer.tid, trailer.time);
 
@@ -233,7 +233,7 @@ bool deliver_pending(struct ringtap_recording *recording)
 	while (cursor_left(&recording->counts)) {
 		if (!next_count(recording, &fields->event, &fields->period))
 			return false;
-		if (fields->event == SOURCE_NO_EVENT || !fields->period)
+		if (fields->event == NO_EVENT || !fields->period)
 			continue;
 		recording->events.items[fields->event]->samples++;
 		recording->record =
@@ -261,7 +261,7 @@ bool deliver_sideband(struct ringtap_recording *recording, const struct perf_eve
 {
 	struct process_table *processes = &recording->processes;
 
-	if (!recording->source.outline.is_ours)
+	if (!recording->file.outline.is_ours)
 		sideband->edition = 0;
 	if (unlikely(processes->size + processes->expiries.count * sizeof(struct expiry) >
 		     HISTORY_SIZE))

@@ -8,7 +8,7 @@
 
 static bool read_text(struct ringtap_recording *recording, unsigned feature, const char **text)
 {
-	struct cursor contents = metadata_read(&recording->source.metadata, feature);
+	struct cursor contents = metadata_read(&recording->file.metadata, feature);
 	const char *found = feature_read_text(&contents);
 
 	return !*found || (*text = intern_text(&recording->texts, found));
@@ -27,7 +27,7 @@ static void add_word(struct buffer *line, const char *word)
 
 static bool read_command_line(struct ringtap_recording *recording)
 {
-	struct cursor contents = metadata_read(&recording->source.metadata, FEATURE_COMMAND_LINE);
+	struct cursor contents = metadata_read(&recording->file.metadata, FEATURE_COMMAND_LINE);
 	AUTO(buffer_release) struct buffer line = { 0 };
 
 	for (uint32_t left = cursor_u32(&contents); left && !contents.failed; left--)
@@ -38,7 +38,7 @@ static bool read_command_line(struct ringtap_recording *recording)
 
 static bool read_writer(struct ringtap_recording *recording)
 {
-	struct cursor contents = metadata_read(&recording->source.metadata, FEATURE_VERSION);
+	struct cursor contents = metadata_read(&recording->file.metadata, FEATURE_VERSION);
 	const char *version = feature_read_text(&contents);
 	char writer[128];
 
@@ -49,7 +49,7 @@ static bool read_writer(struct ringtap_recording *recording)
 
 static bool read_build_ids(struct ringtap_recording *recording)
 {
-	struct cursor contents = metadata_read(&recording->source.metadata, FEATURE_BUILD_ID);
+	struct cursor contents = metadata_read(&recording->file.metadata, FEATURE_BUILD_ID);
 	struct build_id id;
 	const char *path;
 
@@ -63,7 +63,7 @@ static bool read_build_ids(struct ringtap_recording *recording)
 
 static bool add_tracepoint_name(struct buffer *name, const struct metadata *metadata, uint64_t id)
 {
-	struct trace_description tracepoint;
+	struct tracepoint_description tracepoint;
 
 	if (!tracing_data_find(metadata_read(metadata, FEATURE_TRACING_DATA), id, &tracepoint))
 		return false;
@@ -115,7 +115,7 @@ static const char *name_of_event(struct ringtap_recording *recording,
 	if (event->name)
 		return intern_text(&recording->texts, event->name);
 	if (event->attr.type != PERF_TYPE_TRACEPOINT ||
-	    !add_tracepoint_name(&name, &recording->source.metadata, event->attr.config)) {
+	    !add_tracepoint_name(&name, &recording->file.metadata, event->attr.config)) {
 		add_counter_name(&name, &event->attr);
 		add_modifiers(&name, &event->attr);
 	}
@@ -124,9 +124,9 @@ static const char *name_of_event(struct ringtap_recording *recording,
 
 static void find_waiting_event(struct ringtap_recording *recording)
 {
-	for (uint32_t i = 1; recording->source.outline.is_ours && i < recording->events.count;
+	for (uint32_t i = 1; recording->file.outline.is_ours && i < recording->events.count;
 	     i++) {
-		const struct file_event *event = recording->source.metadata.events.items[i];
+		const struct file_event *event = recording->file.metadata.events.items[i];
 
 		if (event->name && strcmp(event->name, WAITING_EVENT_NAME) == 0 &&
 		    event->attr.type == PERF_TYPE_SOFTWARE &&
@@ -139,7 +139,7 @@ static void find_waiting_event(struct ringtap_recording *recording)
 
 static bool list_events(struct ringtap_recording *recording)
 {
-	struct metadata *metadata = &recording->source.metadata;
+	struct metadata *metadata = &recording->file.metadata;
 
 	if (!metadata_name_events(metadata))
 		return false;
@@ -166,7 +166,7 @@ static bool list_events(struct ringtap_recording *recording)
 /* The clock data is one instant, as a date and by the clock that the samples were stamped with. */
 void recording_find_date(struct ringtap_recording *recording)
 {
-	const struct metadata *metadata = &recording->source.metadata;
+	const struct metadata *metadata = &recording->file.metadata;
 	const struct perf_event_attr *attr = &metadata->events.items[0]->attr;
 	struct cursor contents = metadata_read(metadata, FEATURE_CLOCK_DATA);
 	const uint32_t version = cursor_u32(&contents);
@@ -184,17 +184,17 @@ void recording_find_date(struct ringtap_recording *recording)
 
 bool recording_describe(struct ringtap_recording *recording)
 {
-	struct cursor cpus = metadata_read(&recording->source.metadata, FEATURE_CPU_COUNT);
+	struct cursor cpus = metadata_read(&recording->file.metadata, FEATURE_CPU_COUNT);
 	struct ringtap_recording_facts *info = &recording->info;
 
 	cursor_u32(&cpus); /* those present come before those online */
 	info->cpu_count = cursor_u32(&cpus);
-	info->file_size = recording->source.size;
+	info->file_size = recording->file.size;
 	info->unknown_features = 0;
 	for (unsigned feature = FEATURE_PIPE_END + 1; feature < FEATURE_COUNT; feature++)
-		info->unknown_features += metadata_has(&recording->source.metadata, feature) &&
+		info->unknown_features += metadata_has(&recording->file.metadata, feature) &&
 					  !dialect_knows_feature(&recording->dialect, feature);
-	recording->source.changes = 0;
+	recording->file.changes = 0;
 	recording->build_ids_read = 0;
 	recording_find_date(recording);
 	if (!read_text(recording, FEATURE_OS_RELEASE, &info->kernel) ||
@@ -210,16 +210,16 @@ bool recording_describe(struct ringtap_recording *recording)
 /* A pipe may hold a build id for each binary and a name for each event, so those must be quick. */
 bool recording_follow_changes(struct ringtap_recording *recording)
 {
-	struct source *source = &recording->source;
-	const unsigned changes = source->changes;
-	const size_t renamed = source->renamed_event;
+	struct perf_file *file = &recording->file;
+	const unsigned changes = file->changes;
+	const size_t renamed = file->renamed_event;
 
 	if (changes & CHANGE_ANY)
 		return ++recording->late_descriptions <= LATE_DESCRIPTION_LIMIT &&
 		       recording_describe(recording);
-	source->changes = 0;
+	file->changes = 0;
 	if (changes & CHANGE_NAME && !(recording->events.items[renamed]->name = name_of_event(
-					       recording, source->metadata.events.items[renamed])))
+					       recording, file->metadata.events.items[renamed])))
 		return false;
 	return read_build_ids(recording);
 }

@@ -27,7 +27,7 @@ static void read_trailer(const struct layout *layout, const struct perf_event_he
 const struct ringtap_sample *ringtap_recording_origin(struct ringtap_recording *recording)
 {
 	const struct perf_event_header *record = recording->record.header;
-	const struct source *source = &recording->source;
+	const struct perf_file *file = &recording->file;
 	struct sample *origin = &recording->origin;
 	struct sideband sideband;
 
@@ -35,9 +35,9 @@ const struct ringtap_sample *ringtap_recording_origin(struct ringtap_recording *
 		return NULL;
 	if (recording->record.sample || record->type >= RECORD_FIRST_OF_FILES)
 		return recording->record.sample;
-	uint64_t id = record_id(&source->metadata.events.items[0]->layout, record);
-	uint32_t event = (uint32_t)(map_number(&source->events_by_id, id) ?: 1) - 1;
-	const struct layout *layout = &source->metadata.events.items[event]->layout;
+	uint64_t id = record_id(&file->metadata.events.items[0]->layout, record);
+	uint32_t event = (uint32_t)(map_number(&file->events_by_id, id) ?: 1) - 1;
+	const struct layout *layout = &file->metadata.events.items[event]->layout;
 	struct ringtap_sample writer = { .event = event, .pid = -1, .tid = -1, .cpu = -1 };
 
 	read_trailer(layout, record, &writer);
@@ -49,7 +49,7 @@ const struct ringtap_sample *ringtap_recording_origin(struct ringtap_recording *
 		origin->fields.pid = sideband.pid;
 		origin->fields.tid = sideband.tid;
 	}
-	process_table_place(&recording->processes, origin);
+	process_table_attribute(&recording->processes, origin);
 	if (layout->trailer_size) {
 		origin->fields.pid = writer.pid;
 		origin->fields.tid = writer.tid;

@@ -17,20 +17,20 @@ enum {
 /* A pipe describes itself in records, which come before the kernel's first. That one is held. */
 static struct ringtap_error *read_preamble(struct ringtap_recording *recording)
 {
-	struct source_record *held = &recording->held;
-	struct source *source = &recording->source;
+	struct file_record *held = &recording->held;
+	struct perf_file *file = &recording->file;
 	struct ringtap_error *error = NULL;
 
-	while (source->is_pipe && !(error = source_next(source, held)) && held->raw.header &&
+	while (file->is_pipe && !(error = perf_file_next(file, held)) && held->raw.header &&
 	       held->raw.header->type >= RECORD_FIRST_OF_FILES &&
 	       held->raw.header->type != RECORD_FINISHED_ROUND &&
 	       (held->raw.header->type != RECORD_PRIVATE ||
 		(held->raw.header->misc != PRIVATE_LOSSES && !record_is_note(held->raw.header))))
 		recording->info.unknown_records += held->raw.header->type > RECORD_LAST_KNOWN;
-	if (!error && !source->metadata.events.count)
+	if (!error && !file->metadata.events.count)
 		return error_advise(error_new(RINGTAP_ERROR_FORMAT,
 					      "%s ends before it has described any event",
-					      source->name),
+					      file->name),
 				    "see whether the recorder that wrote it has failed");
 	return error;
 }
@@ -42,46 +42,46 @@ static const struct ringtap_event *find_event(void *recording, uint32_t index)
 
 static bool read_stored_names(struct ringtap_recording *recording)
 {
-	struct source *source = &recording->source;
+	struct perf_file *file = &recording->file;
 	struct stored_names names = { .locations = symbolizer_locations(recording->symbolizer),
 				      .give = symbolizer_adopt_names,
 				      .context = recording->symbolizer };
 
-	if (!stored_names_read(source->parts.items[0].stream.fd, source->outline.file_size, &names))
+	if (!stored_names_read(file->parts.items[0].stream.fd, file->outline.file_size, &names))
 		return false;
-	source->has_damaged_tables |= names.flaw != NULL;
+	file->has_damaged_tables |= names.flaw != NULL;
 	if (names.flaw)
-		log_warning(&source->log,
+		log_warning(&file->log,
 			    "the names that %s stores at offset %" PRIu64
 			    " are %s; those that are missing come from this machine's binaries",
-			    source->name, names.offset, names.flaw);
+			    file->name, names.offset, names.flaw);
 	return true;
 }
 
 static bool set_up_model(struct ringtap_recording *recording,
 			 const struct ringtap_recording_options *options)
 {
-	const struct source *source = &recording->source;
+	const struct perf_file *file = &recording->file;
 
 	if (!(recording->binaries = binary_store_new(false)) ||
-	    !binary_store_search_widely(recording->binaries, options->symfs, &source->log) ||
+	    !binary_store_search_widely(recording->binaries, options->symfs, &file->log) ||
 	    !process_table_init(&recording->processes, recording->binaries) ||
 	    !dialect_begin(recording) || !recording_describe(recording) ||
-	    !(recording->symbolizer = symbolizer_new(&recording->processes, &source->log)))
+	    !(recording->symbolizer = symbolizer_new(&recording->processes, &file->log)))
 		return false;
-	if (source->outline.is_ours)
+	if (file->outline.is_ours)
 		binary_store_merge_copies(recording->binaries);
-	recording->traces = (struct traces){ .metadata = &source->metadata,
-					     .log = &source->log,
-					     .source_name = source->name,
+	recording->tracepoints = (struct tracepoint_catalog){ .metadata = &file->metadata,
+					     .log = &file->log,
+					     .source_name = file->name,
 					     .find_event = find_event,
 					     .owner = recording };
 	symbolizer_use_dwarf(recording->symbolizer, !options->no_inline, options->source_lines);
 	struct locations *locations = symbolizer_locations(recording->symbolizer);
-	const struct perf_event_attr *attr = &source->metadata.events.items[0]->attr;
+	const struct perf_event_attr *attr = &file->metadata.events.items[0]->attr;
 
 	locations->jit.has_other_clock = !attr->use_clockid || attr->clockid != CLOCK_MONOTONIC;
-	return !source->outline.is_ours || source->is_pipe || read_stored_names(recording);
+	return !file->outline.is_ours || file->is_pipe || read_stored_names(recording);
 }
 
 struct ringtap_error *recording_failure(const struct ringtap_recording *recording)
@@ -114,7 +114,7 @@ struct ringtap_error *ringtap_recording_open(const char *path,
 	if (!recording)
 		return error_no_memory();
 	recording->no_join = options.no_join;
-	error = source_open(&recording->source, path,
+	error = perf_file_open(&recording->file, path,
 			    &(struct log){ options.log, options.log_context })
 			?: read_preamble(recording);
 	if (!error && !set_up_model(recording, &options))
@@ -133,8 +133,8 @@ void ringtap_recording_close(struct ringtap_recording *recording)
 		return;
 	chunk_release(recording->chunk);
 	order_release(&recording->order);
-	source_release(&recording->source);
-	traces_release(&recording->traces);
+	perf_file_release(&recording->file);
+	tracepoint_catalog_release(&recording->tracepoints);
 	deferred_release(&recording->deferred);
 	waits_release(&recording->waits);
 	dialect_release(&recording->dialect);
@@ -154,17 +154,17 @@ void ringtap_recording_close(struct ringtap_recording *recording)
 
 /* The time by which a record is put in order, or 0 if it does not wait. */
 static uint64_t time_of(const struct ringtap_recording *recording,
-			const struct source_record *record)
+			const struct file_record *record)
 {
-	const struct source *source = &recording->source;
+	const struct perf_file *file = &recording->file;
 	struct note note;
 
-	if (unlikely(record->event == SOURCE_NO_EVENT))
+	if (unlikely(record->event == NO_EVENT))
 		return record->raw.header &&
 				       recording_decode_note(recording, record->raw.header, &note)
 			       ? note.time
 			       : 0;
-	const struct layout *layout = &source->metadata.events.items[record->event]->layout;
+	const struct layout *layout = &file->metadata.events.items[record->event]->layout;
 	uint64_t time = record_time(layout, record->raw.header);
 
 	/* Where only samples have times, the file's own order is all that ties the rest to them. */
@@ -173,22 +173,22 @@ static uint64_t time_of(const struct ringtap_recording *recording,
 
 static void finish(struct ringtap_recording *recording)
 {
-	struct source *source = &recording->source;
+	struct perf_file *file = &recording->file;
 
 	/* What held the records makes room for the caller's tables and trees. */
 	order_release(&recording->order);
 	recording->order = (struct order){ 0 };
-	chunk_pool_release(&source->pool);
-	recording->info.finished = source_is_finished(source);
-	recording->info.file_size = source->size ?: source_position(source);
+	chunk_pool_release(&file->pool);
+	recording->info.finished = perf_file_is_finished(file);
+	recording->info.file_size = file->size ?: perf_file_position(file);
 	recording->health.lost_is_exact = recording->info.finished &&
-					  (source->outline.is_ours ? recording->losses.lost_is_exact
+					  (file->outline.is_ours ? recording->losses.lost_is_exact
 								   : recording->lost_by_events > 0);
 	if (recording->first_damaged)
-		log_warning(&source->log,
+		log_warning(&file->log,
 			    "%s holds damaged samples: %" PRIu64
 			    " left out, the first at offset %" PRIu64,
-			    source->name, recording->info.damaged_samples,
+			    file->name, recording->info.damaged_samples,
 			    recording->first_damaged);
 	recording->first_damaged = 0;
 }
@@ -198,10 +198,10 @@ static bool pass_directly(struct ringtap_recording *recording, struct ordered_re
 {
 	record.chunk->references++;
 	*direct = record;
-	if (recording->source.changes)
+	if (recording->file.changes)
 		return recording_follow_changes(recording);
 	/* The parts of a folder are read in turns, which a round within one says nothing about. */
-	return record.header->type != RECORD_FINISHED_ROUND || recording->source.parts.count > 1 ||
+	return record.header->type != RECORD_FINISHED_ROUND || recording->file.parts.count > 1 ||
 	       order_end_round(&recording->order);
 }
 
@@ -209,15 +209,15 @@ static bool pass_directly(struct ringtap_recording *recording, struct ordered_re
 static struct ringtap_error *read_ahead(struct ringtap_recording *recording,
 					struct ordered_record *direct)
 {
-	struct source *source = &recording->source;
-	const size_t chunk_limit = ORDER_CHUNK_LIMIT + 4 * source->parts.count;
+	struct perf_file *file = &recording->file;
+	const size_t chunk_limit = ORDER_CHUNK_LIMIT + 4 * file->parts.count;
 	struct order *order = &recording->order;
-	struct source_record next = recording->held;
-	struct ringtap_error *error = next.raw.header ? NULL : source_next(source, &next);
+	struct file_record next = recording->held;
+	struct ringtap_error *error = next.raw.header ? NULL : perf_file_next(file, &next);
 	bool stored = true;
 
 	recording->held.raw.header = NULL;
-	for (; likely(!error); error = source_next(source, &next)) {
+	for (; likely(!error); error = perf_file_next(file, &next)) {
 		struct ordered_record record = { time_of(recording, &next), next.raw.header,
 						 next.raw.chunk,
 						 next.raw.offset % (UINT64_C(1) << 48),
@@ -229,7 +229,7 @@ static struct ringtap_error *read_ahead(struct ringtap_recording *recording,
 			stored = pass_directly(recording, record, direct);
 		else if (unlikely(!order_add(order, record)))
 			stored = false;
-		else if (unlikely(source->pool.in_use > chunk_limit ||
+		else if (unlikely(file->pool.in_use > chunk_limit ||
 				  order_waiting(order) > ORDER_RECORD_LIMIT))
 			stored = order_flush(order, order_waiting(order) / 2 + 1);
 		else
@@ -238,7 +238,7 @@ static struct ringtap_error *read_ahead(struct ringtap_recording *recording,
 	}
 	if (unlikely(stored && direct->header && direct->header->type >= SIMPLEPERF_RECORD_FIRST))
 		error = dialect_absorb(recording, direct->header);
-	recording->info.position = source_position(source);
+	recording->info.position = perf_file_position(file);
 	return stored || error ? error : recording_failure(recording);
 }
 

@@ -6,24 +6,24 @@
 #include "base/intern.h"
 #include "format/overflow.h"
 #include "recording/deferred.h"
-#include "recording/dialect.h"
+#include "recording/foreign/dialect.h"
 #include "recording/order.h"
-#include "recording/source.h"
-#include "recording/traces.h"
-#include "recording/waits.h"
+#include "recording/file/file.h"
+#include "tracepoint/catalog.h"
+#include "source/waits.h"
 #include "symbol/symbolizer.h"
 #include "unwind/unwinder.h"
 
 struct ringtap_recording {
-	struct source source;
-	struct source_record held; /* read while opening, and not yet dealt with */
+	struct perf_file file;
+	struct file_record held; /* read while opening, and not yet dealt with */
 	struct order order;
 	struct deferred deferred;
 	struct waits waits;
 	uint32_t waiting_event; /* 0 if there is none: it is never the first */
 	uint64_t latest_time;	/* of any record */
 	uint64_t began; /* the time from which `info.elapsed` counts; 0 until there is one */
-	struct traces traces;
+	struct tracepoint_catalog tracepoints;
 	struct dialect dialect;
 	struct binary_store *binaries;
 	struct process_table processes;
@@ -65,17 +65,17 @@ struct ringtap_recording {
 static inline bool recording_decode_note(const struct ringtap_recording *recording,
 					 const struct perf_event_header *record, struct note *note)
 {
-	return record_is_note(record) && recording->source.outline.is_ours &&
-	       note_decode(record, source_body(&recording->source, record).swapped, note);
+	return record_is_note(record) && recording->file.outline.is_ours &&
+	       note_decode(record, perf_file_body(&recording->file, record).swapped, note);
 }
 
 /* warnings.c: remembers a process that was not sampled. Returns false if memory ran out. */
 MUST_CHECK bool recording_note_unfollowed(struct ringtap_recording *recording,
 					  const struct note *note);
 
-/* Brings the info, the events and the expected build ids up to date with the source's metadata. */
+/* Brings the info, the events and the expected build ids up to date with the file's metadata. */
 MUST_CHECK bool recording_describe(struct ringtap_recording *recording);
-/* The same for the source's `changes` alone. */
+/* The same for the file's `changes` alone. */
 MUST_CHECK bool recording_follow_changes(struct ringtap_recording *recording);
 /* Brings the info's date up to date with its first time. */
 void recording_find_date(struct ringtap_recording *recording);

@@ -83,16 +83,16 @@ static bool warn_if_unfinished(struct ringtap_recording *recording)
 
 static bool warn_of_damage(struct ringtap_recording *recording)
 {
-	const struct source *source = &recording->source;
+	const struct perf_file *file = &recording->file;
 	const uint64_t samples = recording->info.damaged_samples;
 	const struct {
 		bool applies;
 		const char *text;
 	} damages[] = {
-		{ source->has_damaged_gzip,
+		{ file->has_damaged_gzip,
 		  "the gzip around the file is cut or corrupt, so what it gave may be wrong" },
-		{ source->is_damaged, "a record is cut or corrupt, and all after it is missing" },
-		{ source->has_damaged_tables || source->outline.lacks_footer,
+		{ file->is_damaged, "a record is cut or corrupt, and all after it is missing" },
+		{ file->has_damaged_tables || file->outline.lacks_footer,
 		  "the names or stacks that the file stores are cut or corrupt, so some may be missing" },
 	};
 

@@ -11,7 +11,7 @@ struct locations *locations_new(const struct process_table *processes)
 	locations->processes = processes;
 	locations->jit.store = processes->binaries;
 	locations->unknown = binary_store_find(processes->binaries,
-					       &(struct binary_origin){ .path = "[unknown]" });
+					       &(struct mapped_file){ .path = "[unknown]" });
 	return locations->unknown ? take(locations) : NULL;
 }
 
@@ -64,10 +64,10 @@ bool locations_revise(struct locations *locations, uint32_t *number)
 /* Code that the kernel made at run time, such as BPF programs, lies in no mapping. */
 static struct binary *the_kernel(struct locations *locations)
 {
-	struct binary_origin origin = { .path = "[kernel.kallsyms]", .in_kernel = true };
+	struct mapped_file mapped = { .path = "[kernel.kallsyms]", .in_kernel = true };
 
 	if (!locations->kernel)
-		locations->kernel = binary_store_find(locations->processes->binaries, &origin);
+		locations->kernel = binary_store_find(locations->processes->binaries, &mapped);
 	return locations->kernel;
 }
 
@@ -111,11 +111,11 @@ static uint64_t marker_of_ip(const struct sample *sample)
 static bool try_jit(struct locations *locations, int32_t pid, uint64_t address, uint64_t time,
 		    struct location *location, bool *varies, bool *is_claimed)
 {
-	struct binary_origin origin = { .path = "//anon", .pid = pid, .tid = pid };
+	struct mapped_file mapped = { .path = "//anon", .pid = pid, .tid = pid };
 	struct location code = { .binary = location->binary, .place = address };
 
 	if (code.binary->kind != BINARY_ANONYMOUS || code.binary->pid != pid)
-		code.binary = binary_store_find(locations->processes->binaries, &origin);
+		code.binary = binary_store_find(locations->processes->binaries, &mapped);
 	if (!locations->names_jit)
 		return locations_add(locations, code);
 	if (!code.binary ||
@@ -223,9 +223,9 @@ static bool add_run(struct locations *locations, const struct sample *sample, ui
 /* A frame that is no code, and says what kind of wait a sample is. */
 static bool add_label(struct locations *locations, const char *label, size_t *count)
 {
-	struct binary_origin origin = { .path = label };
+	struct mapped_file mapped = { .path = label };
 	struct location location = { .binary = binary_store_find(locations->processes->binaries,
-								 &origin) };
+								 &mapped) };
 	struct located_frame *frame = &locations->frames.items[(*count)++];
 
 	*frame = (struct located_frame){ .location = number_of(locations, location) };

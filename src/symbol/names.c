@@ -17,7 +17,7 @@ static bool find_kernel_shift(struct names *names)
 {
 	const struct binary *kernel = binary_store_find(
 		names->store,
-		&(struct binary_origin){ .path = "[kernel.kallsyms]", .in_kernel = true });
+		&(struct mapped_file){ .path = "[kernel.kallsyms]", .in_kernel = true });
 	struct build_id running = kernel_build_id();
 
 	if (!kernel || !kernel->anchor_address)

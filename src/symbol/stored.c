@@ -216,20 +216,20 @@ void stored_names_encode(struct binary_store *store, struct locations *const *se
 	buffer_add(footer, &end, sizeof(end));
 }
 
-static struct binary_origin decode_origin(struct cursor *cursor)
+static struct mapped_file decode_origin(struct cursor *cursor)
 {
 	uint64_t kind = cursor_uleb(cursor);
-	struct binary_origin origin = { .path = cursor_string(cursor),
+	struct mapped_file mapped = { .path = cursor_string(cursor),
 					.in_kernel =
 						kind == BINARY_KERNEL || kind == BINARY_MODULE };
 	struct cursor id = cursor_slice(cursor, cursor_uleb(cursor));
 
-	origin.build_id = build_id_from_bytes(id.at, cursor_left(&id));
-	origin.inode = cursor_uleb(cursor);
-	origin.pid = (int32_t)cursor_uleb(cursor);
+	mapped.build_id = build_id_from_bytes(id.at, cursor_left(&id));
+	mapped.inode = cursor_uleb(cursor);
+	mapped.pid = (int32_t)cursor_uleb(cursor);
 	if (kind == BINARY_ANONYMOUS)
-		origin.path = "//anon";
-	return origin;
+		mapped.path = "//anon";
+	return mapped;
 }
 
 /* Reads an entry's columns side by side. */
@@ -312,7 +312,7 @@ static bool decode_entry(struct cursor entry, struct stored_names *names)
 {
 	AUTO(symbol_table_release) struct symbol_table table = { 0 };
 	struct jit_set *jit = &names->locations->jit;
-	struct binary_origin origin = decode_origin(&entry);
+	struct mapped_file mapped = decode_origin(&entry);
 	struct columns columns = columns_of(entry);
 	struct binary *binary;
 
@@ -322,13 +322,13 @@ static bool decode_entry(struct cursor entry, struct stored_names *names)
 		names->flaw = PAST_A_LIMIT;
 	if (names->flaw)
 		return true;
-	if (strcmp(origin.path, "//anon") == 0)
-		return (binary = binary_store_find(jit->store, &origin)) &&
+	if (strcmp(mapped.path, "//anon") == 0)
+		return (binary = binary_store_find(jit->store, &mapped)) &&
 		       decode_jit(&columns, jit_set_provide(jit, binary));
 	if (!decode_functions(&columns, &table))
 		return false;
-	origin.edition = (uint32_t)cursor_uleb(&columns.rest);
-	return (binary = binary_store_find(jit->store, &origin)) &&
+	mapped.edition = (uint32_t)cursor_uleb(&columns.rest);
+	return (binary = binary_store_find(jit->store, &mapped)) &&
 	       names->give(names->context, binary, &table);
 }
 

@@ -126,7 +126,7 @@ static void take_sample(struct unwinder *unwinder, const struct architecture *ar
 		chain[i] = stack[(first + 2 * i + 1) % STACK_WORDS];
 	chain[KERNEL_CHAIN - 1] = widen(moment->others, 0);
 	fill_registers(architecture, moment, STACK + 8 * first, registers);
-	process_table_place(processes, &sample);
+	process_table_attribute(processes, &sample);
 	(moment->flags & ADOPTS_CHAIN ? unwinder_adopt_chain : unwinder_unwind)(unwinder, &sample);
 	REQUIRE(sample.fields.chain_length <= CHAIN_LIMIT);
 	REQUIRE(sample.end > STACK_END_NONE && sample.end < STACK_END_COUNT);

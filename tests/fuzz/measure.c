@@ -1,5 +1,5 @@
 /* The files in sysfs that give an event its scale and its unit. */
-#include "event/measure.h"
+#include "event/count_unit.h"
 
 #include <float.h>
 

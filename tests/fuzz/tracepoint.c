@@ -3,7 +3,7 @@
  * the kernel's constant strings, each with a NUL behind it, and then the fields of a sample.
  */
 #include "fuzz.h"
-#include "recording/trace_format.h"
+#include "tracepoint/format.h"
 
 enum {
 	IS_BIG_ENDIAN = 1,
@@ -44,12 +44,12 @@ static struct cursor next_text(struct cursor *input)
 }
 
 /* The copy ends where the fields do, for ASan to see. One byte of it may be changed. */
-static void print(const struct trace_format *format, const void *fields, size_t size, size_t at,
+static void print(const struct tracepoint_format *format, const void *fields, size_t size, size_t at,
 		  uint8_t value)
 {
 	AUTO(buffer_release) struct buffer text = { 0 };
 	AUTO_FREE uint8_t *copy = malloc(size);
-	struct trace_record record = { .format = format,
+	struct tracepoint_record record = { .format = format,
 				       .bytes = cursor_over(copy, size),
 				       .find_function = find_function };
 
@@ -57,16 +57,16 @@ static void print(const struct trace_format *format, const void *fields, size_t 
 	memcpy(copy, fields, size);
 	if (at < size)
 		copy[at] = value;
-	trace_print(&record, &text);
+	tracepoint_print(&record, &text);
 	REQUIRE(!text.failed);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	AUTO(trace_format_release) struct trace_format format = { 0 };
+	AUTO(tracepoint_format_release) struct tracepoint_format format = { 0 };
 	struct cursor input = cursor_over(data, size);
 	const uint8_t choices = cursor_u8(&input);
-	struct trace_description description = { .is_big_endian = choices & IS_BIG_ENDIAN,
+	struct tracepoint_description description = { .is_big_endian = choices & IS_BIG_ENDIAN,
 						 .long_size = choices & HAS_SHORT_LONGS ? 4 : 8 };
 
 	fuzzer = getpid();
@@ -76,7 +76,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		description.is_big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
 	description.strings = next_text(&input);
 	size = cursor_left(&input);
-	if (!size || !trace_format_parse(&format, &description))
+	if (!size || !tracepoint_format_parse(&format, &description))
 		return 0;
 	/* Parsing starts a process, so each format is made to print several samples. */
 	print(&format, input.at, size, SIZE_MAX, 0);

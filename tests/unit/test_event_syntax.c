@@ -123,15 +123,15 @@ static void an_alias_brings_its_measure(void **state)
 	const struct event_spec *spec = parse("imc_0/reads,bank=5/", 1);
 
 	(void)state;
-	assert_true(spec->measure.scale == 64.0 / MIB);
-	assert_string_equal(spec->measure.unit, "MiB");
-	assert_true(spec->measure.is_per_package && !spec->measure.is_snapshot);
-	assert_string_equal(parse("imc_0/config=4/", 1)->measure.unit, "");
+	assert_true(spec->count_unit.scale == 64.0 / MIB);
+	assert_string_equal(spec->count_unit.unit, "MiB");
+	assert_true(spec->count_unit.is_per_package && !spec->count_unit.is_snapshot);
+	assert_string_equal(parse("imc_0/config=4/", 1)->count_unit.unit, "");
 
 	/* Counts of different sizes cannot be added up. */
 	spec = parse("slots", 2);
 	assert_string_equal(spec[0].name, "slots [cpu_atom]");
-	assert_true(spec[0].measure.scale == 5 && spec[1].measure.scale == 0);
+	assert_true(spec[0].count_unit.scale == 5 && spec[1].count_unit.scale == 0);
 }
 
 static void terms_and_modifiers_apply(void **state)

@@ -1,5 +1,5 @@
 /* The bounded queue: against a model of it, and between threads. */
-#include "capture/queue.h"
+#include "recorder/queue.h"
 #include "unit.h"
 
 enum {

@@ -1,0 +1,404 @@
+/* A recorder joins a session's readers to a writer, and decides where rounds and files end. */
+#include <ringtap/recorder.h>
+
+#include "base/options.h"
+#include "base/thread.h"
+#include "recorder/features.h"
+#include "recorder/file_sink.h"
+#include "capture/session.h"
+#include "recorder/trace_info.h"
+#include "recorder/writer.h"
+#include "format/private.h"
+
+/* The file is brought up to date at the end of each round. */
+#define ROUND_TIME (250 * MILLISECOND)
+#define QUEUE_SIZE (48 * MIB)
+#define FEW_BINARIES 256
+
+struct ringtap_recorder {
+	struct ringtap_session *session;
+	struct writer writer;
+	VECTOR(struct file_sink) sinks; /* one for each reader */
+
+	uint64_t round_began;
+	uint64_t taken_at_round; /* by all sinks, when the round began */
+	uint64_t taken_at_file;
+	uint64_t round_size;
+	unsigned files_ended;
+	bool was_started;
+	size_t forget_at; /* so many binaries */
+
+	struct ringtap_health noted; /* the session's counts when losses were last written down */
+	struct ringtap_health before_file; /* and its health when this file began */
+	VECTOR(uint64_t) lost_before_file; /* by event */
+
+	struct ringtap_recorder_sizes status;
+	char *finished_file;
+};
+
+static struct ringtap_error *set_up_writing(struct ringtap_recorder *recorder,
+					    const struct ringtap_recorder_options *options)
+{
+	struct ringtap_session *session = recorder->session;
+	struct writer *writer = &recorder->writer;
+	int level = options->compression_level;
+
+	if (level < 0 || level > ZSTD_maxCLevel())
+		return error_advise(
+			error_new(RINGTAP_ERROR_INVALID, "there is no compression level %d", level),
+			"give one from 1 to %d", ZSTD_maxCLevel());
+	if (options->rotates && !writer->output.is_file)
+		return error_advise(
+			error_new(RINGTAP_ERROR_INVALID,
+				  "only a file can be rotated, and %s is none", options->path),
+			"write to a file, or leave out --switch-output and --timestamp-filename");
+	if (level &&
+	    (!(writer->packer = ZSTD_createCCtx()) ||
+	     ZSTD_isError(ZSTD_CCtx_setParameter(writer->packer, ZSTD_c_compressionLevel, level))))
+		return error_no_memory();
+	if (level)
+		features_add_compression(&writer->metadata, level, BLOCK_SIZE + page_size());
+	/* A pipe takes its bytes in order, so there the writer's thread is all that can be done. */
+	if (options->writes_in_flight && !writer->output.is_stream &&
+	    !disk_use_io_uring(&writer->disk, options->writes_in_flight))
+		log_notice(&session->log,
+			   "io_uring is not available (%m): writing through a thread instead");
+	features_add_machine(&writer->metadata, options->command_line, session->sampling.clock);
+	trace_info_encode(session, &writer->preamble);
+	if (!features_add_events(&writer->metadata, session) || metadata_failed(&writer->metadata))
+		return error_no_memory();
+	return NULL;
+}
+
+static bool attach_sinks(struct ringtap_recorder *recorder)
+{
+	struct ringtap_session *session = recorder->session;
+	size_t count = session->crew.readers.count;
+
+	if (!vector_extend(&recorder->sinks, count) ||
+	    !vector_extend(&recorder->lost_before_file, session->events.count))
+		return false;
+	for (size_t i = 0; i < count; i++) {
+		struct reader *reader = &session->crew.readers.items[i];
+
+		recorder->sinks.items[i] = (struct file_sink){ .queue = &recorder->writer.queue,
+							       .session = session,
+							       .number = (uint32_t)i,
+							       .node = reader->node };
+		reader->operations = &file_sink_operations;
+		reader->sink = &recorder->sinks.items[i];
+		if (!recorder->writer.output.is_stream && !reader_renew_locations(reader))
+			return false;
+	}
+	return true;
+}
+
+struct ringtap_error *ringtap_recorder_open(struct ringtap_session *session,
+					    const struct ringtap_recorder_options *given,
+					    struct ringtap_recorder **result)
+{
+	struct ringtap_recorder_options options;
+	struct ringtap_error *error = options_import(&options, given);
+
+	if (error)
+		return error;
+	if (session->symbolizer ||
+	    (session->crew.readers.count && session->crew.readers.items[0].sink))
+		return error_new(RINGTAP_ERROR_INVALID, "the session is being drained already");
+	if (!session->crew.readers.count && (error = crew_assemble(session)))
+		return error;
+	struct ringtap_recorder *recorder = calloc(1, sizeof(*recorder));
+
+	if (!recorder)
+		return error_no_memory();
+	struct writer *writer = &recorder->writer;
+	size_t blocks = 2 * session->crew.readers.count + options.writes_in_flight;
+
+	recorder->session = session;
+	recorder->forget_at = FEW_BINARIES;
+	recorder->round_size = blocks * BLOCK_SIZE;
+	queue_init(&writer->queue, MAX(QUEUE_SIZE, 4 * blocks * BLOCK_SIZE));
+	pthread_mutex_init(&writer->lock, NULL);
+	writer->binaries = session->binaries;
+	writer->rotates = options.rotates;
+	writer->disk = (struct disk){ .output = &writer->output, .queue = &writer->queue };
+	options.path = options.path ?: "perf.data";
+	error = data_file_open(&writer->output, &options) ?: set_up_writing(recorder, &options);
+	if (!error)
+		error = attach_sinks(recorder) ? writer_begin_file(writer) : error_no_memory();
+	if ((error = error ?: data_file_claim(&writer->output)))
+		ringtap_recorder_close(recorder);
+	else
+		*result = recorder;
+	return error;
+}
+
+struct ringtap_error *ringtap_recorder_start(struct ringtap_recorder *recorder)
+{
+	if (recorder->was_started)
+		return error_new(RINGTAP_ERROR_INVALID, "the recorder has been started before");
+	struct ringtap_error *error = writer_start(&recorder->writer);
+
+	recorder->was_started = !error;
+	return error;
+}
+
+static struct ringtap_error *not_running(void)
+{
+	return error_advise(
+		error_new(RINGTAP_ERROR_INVALID, "the recorder is not running"),
+		"call this between ringtap_recorder_start() and ringtap_recorder_finish()");
+}
+
+void ringtap_recorder_close(struct ringtap_recorder *recorder)
+{
+	if (!recorder)
+		return;
+	vector_for_each(sink, &recorder->sinks) {
+		file_sink_flush(sink);
+		file_sink_forget(sink);
+	}
+	writer_release(&recorder->writer);
+	vector_for_each(reader, &recorder->session->crew.readers) {
+		locations_free(take(reader->locations));
+		reader->sink = NULL;
+	}
+	vector_release(&recorder->sinks);
+	vector_release(&recorder->lost_before_file);
+	free(recorder->finished_file);
+	free(recorder);
+}
+
+static uint64_t bytes_taken(const struct ringtap_recorder *recorder)
+{
+	uint64_t taken = 0;
+
+	vector_for_each(sink, &recorder->sinks)
+		taken += sink->taken;
+	return taken;
+}
+
+static bool add_records(struct ringtap_recorder *recorder, const struct buffer *records)
+{
+	unsigned char *room = records->failed ? NULL
+					      : file_sink_reserve(recorder->sinks.items,
+								  records->size, NEED_ABSOLUTE);
+
+	if (room && records->size)
+		memcpy(room, records->bytes, records->size);
+	return room;
+}
+
+static bool add_losses(struct ringtap_recorder *recorder)
+{
+	const struct ringtap_health *now = ringtap_session_health(recorder->session),
+				    *before = &recorder->before_file;
+	AUTO(buffer_release) struct buffer record = { 0 };
+
+	private_add_losses(&record,
+			   &(struct losses){
+				   .lost = now->lost - MIN(before->lost, now->lost),
+				   .dropped = now->dropped - before->dropped,
+				   .lost_sideband = now->lost_sideband - before->lost_sideband,
+				   .throttled = now->throttled - before->throttled,
+				   .lost_is_exact = now->lost_is_exact,
+				   .rings_had_room = now->rings_had_room,
+			   });
+	return add_records(recorder, &record);
+}
+
+/* Takes over `ending`, which may be NULL. Returns false if memory ran out. */
+static bool end_round(struct ringtap_recorder *recorder, struct ending *ending, bool is_in_order)
+{
+	struct ringtap_health counts = session_counts(recorder->session), *noted = &recorder->noted;
+	struct file_sink *first = recorder->sinks.items;
+	bool stored = true;
+
+	if (ending || counts.lost != noted->lost || counts.dropped != noted->dropped ||
+	    counts.lost_sideband != noted->lost_sideband)
+		stored = add_losses(recorder);
+	*noted = counts;
+	for (size_t i = 1; i < recorder->sinks.count; i++)
+		file_sink_flush(&recorder->sinks.items[i]);
+	if (!stored || !file_sink_reserve(first, 0, NEED_ABSOLUTE)) {
+		ending_free(ending);
+		return false;
+	}
+	first->block->ends_round = is_in_order;
+	first->block->is_checkpoint = true;
+	first->block->ending = ending;
+	file_sink_flush(first);
+	recorder->round_began = clock_now(CLOCK_MONOTONIC);
+	recorder->taken_at_round = bytes_taken(recorder);
+	return true;
+}
+
+/* It is due when they have doubled, or a file has ended and the writer is done with its names. */
+static bool forget_binaries(struct ringtap_recorder *recorder)
+{
+	struct ringtap_session *session = recorder->session;
+
+	if (binary_store_count(session->binaries) < recorder->forget_at ||
+	    recorder->writer.files_ended != recorder->files_ended)
+		return true;
+	bool forgot = session_forget_binaries(session);
+
+	recorder->forget_at = 2 * binary_store_count(session->binaries) + FEW_BINARIES;
+	return forgot;
+}
+
+struct ringtap_error *ringtap_recorder_drain(struct ringtap_recorder *recorder)
+{
+	if (!recorder->writer.is_running)
+		return not_running();
+	struct ringtap_session *session = recorder->session;
+	struct ringtap_error *error = session_drain(session, false);
+	uint64_t size = bytes_taken(recorder) - recorder->taken_at_round;
+
+	if (error || !forget_binaries(recorder))
+		return error ?: error_no_memory();
+	/* While the writer is behind, a block that is not full would only waste the queue. */
+	bool is_due = size && clock_now(CLOCK_MONOTONIC) - recorder->round_began >= ROUND_TIME &&
+		      !queue_waiting(&recorder->writer.queue);
+	/* A round promises that nothing much older follows, which overwrite rings may yet hold. */
+	bool is_in_order = !session->rings.pages[RING_OVERWRITE];
+
+	if ((is_due || size >= recorder->round_size) && !session->holds_back &&
+	    !end_round(recorder, NULL, is_in_order))
+		return error_no_memory();
+	/* Sideband that was shed is made up for from /proc, once there is room again. */
+	if (is_due && recorder->sinks.items[0].has_shed_sideband) {
+		recorder->sinks.items[0].has_shed_sideband = false;
+		session->tracker.has_gap = true;
+	}
+	return writer_error(&recorder->writer);
+}
+
+/* With no forward ring to be kept waiting, or none that is still filling, nothing need be shed. */
+static struct ringtap_error *take_snapshot(struct ringtap_recorder *recorder)
+{
+	struct ringtap_session *session = recorder->session;
+
+	vector_for_each(sink, &recorder->sinks)
+		sink->is_patient = session->is_stopped || session->only_overwrites;
+	return session_snapshot(session);
+}
+
+struct ringtap_error *ringtap_recorder_snapshot(struct ringtap_recorder *recorder)
+{
+	if (!recorder->writer.is_running)
+		return not_running();
+	return take_snapshot(recorder)
+		       ?: end_round(recorder, NULL, true) ? writer_error(&recorder->writer)
+							  : error_no_memory();
+}
+
+/* perf takes each event's losses from these. */
+static bool add_lost_samples(struct ringtap_recorder *recorder)
+{
+	const struct ringtap_session *session = recorder->session;
+	AUTO(buffer_release) struct buffer records = { 0 };
+
+	for (size_t i = 0; i < session->events.count; i++) {
+		const struct open_event *event = session_event(session, i);
+		uint64_t lost, *before = &recorder->lost_before_file.items[i];
+
+		if (!open_event_lost(event, &lost) || lost <= *before)
+			continue;
+		size_t start = record_begin(&records, PERF_RECORD_LOST_SAMPLES, 0);
+
+		buffer_add_u64(&records, lost - *before);
+		record_end(&records, start, &event->layout,
+			   &(struct trailer){ .id = event->first_id });
+		*before = lost;
+	}
+	return add_records(recorder, &records);
+}
+
+static struct ringtap_error *end_file(struct ringtap_recorder *recorder, bool is_last)
+{
+	struct ringtap_session *session = recorder->session;
+	struct ringtap_error *error = take_snapshot(recorder);
+	struct ending *ending = error ? NULL : calloc(1, sizeof(*ending));
+	bool stored = ending && add_lost_samples(recorder);
+
+	vector_for_each(reader, &session->crew.readers) {
+		reader_settle_locations(reader);
+		if (!stored || !reader->locations ||
+		    !(stored = vector_push(&ending->locations, reader->locations)))
+			continue;
+		reader->locations = NULL;
+		stored = is_last || reader_renew_locations(reader);
+	}
+	if (!stored) {
+		ending_free(ending);
+		return error ?: error_no_memory();
+	}
+	ending->is_last = is_last;
+	if (!end_round(recorder, ending, true))
+		return error_no_memory();
+	vector_for_each(sink, &recorder->sinks)
+		file_sink_forget(sink);
+	recorder->before_file = session->health;
+	recorder->taken_at_file = bytes_taken(recorder);
+	recorder->files_ended++;
+	recorder->forget_at = 0;
+	return NULL;
+}
+
+struct ringtap_error *ringtap_recorder_rotate(struct ringtap_recorder *recorder)
+{
+	struct ringtap_session *session = recorder->session;
+
+	if (!recorder->writer.is_running)
+		return not_running();
+	if (!recorder->writer.rotates)
+		return error_new(RINGTAP_ERROR_INVALID,
+				 "the recorder was not opened to rotate its files");
+	const bool is_timing_waits = session->spans.is_open;
+	struct ringtap_error *error = spans_end(session, session_now(session))
+					      ? end_file(recorder, false)
+					      : error_no_memory();
+
+	if (error)
+		return error;
+	if (is_timing_waits && !spans_begin(session, session->spans.noted))
+		return error_no_memory();
+	unfollowed_renew(&session->tracker.unfollowed);
+	session->told_until = 0;
+	/* The history has only code, so the rest has to come from /proc. */
+	session->tracker.has_gap |= session_follows_data(session);
+	if (!session->only_overwrites && !session_tell_history(session, 0))
+		return error_no_memory();
+	return writer_error(&recorder->writer);
+}
+
+struct ringtap_error *ringtap_recorder_finish(struct ringtap_recorder *recorder)
+{
+	if (!recorder->writer.is_running)
+		return not_running();
+	struct ringtap_error *error = session_stop(recorder->session);
+
+	error = error_first(error, end_file(recorder, true));
+	writer_join(&recorder->writer);
+	binary_store_tell_troubles(recorder->session->binaries, &recorder->session->log);
+	return error_first(writer_error(&recorder->writer), error);
+}
+
+/* Until it is written, the size of what is to be compressed is not known. */
+const struct ringtap_recorder_sizes *ringtap_recorder_status(struct ringtap_recorder *recorder)
+{
+	const struct writer *writer = &recorder->writer;
+	uint64_t written = writer->files_ended == recorder->files_ended ? writer->file_size : 0;
+	uint64_t taken = writer->packer ? 0 : bytes_taken(recorder) - recorder->taken_at_file;
+
+	recorder->status.file_size = MAX(written, taken);
+	recorder->status.total_size = writer->earlier_size + recorder->status.file_size;
+	return &recorder->status;
+}
+
+const char *ringtap_recorder_finished_file(struct ringtap_recorder *recorder)
+{
+	free(recorder->finished_file);
+	return recorder->finished_file = writer_finished_file(&recorder->writer);
+}

@@ -1,0 +1,285 @@
+#include "recorder/writer.h"
+
+#include "base/thread.h"
+#include "recorder/features.h"
+#include "format/private.h"
+#include "symbol/stored.h"
+
+void ending_free(struct ending *ending)
+{
+	if (!ending)
+		return;
+	vector_for_each(locations, &ending->locations)
+		locations_free(*locations);
+	vector_release(&ending->locations);
+	free(ending);
+}
+
+static void append(struct writer *writer, const struct buffer *bytes)
+{
+	if (bytes->failed && !writer->disk.failure)
+		writer->disk.failure = ENOMEM;
+	disk_append(&writer->disk, bytes->bytes, bytes->size);
+}
+
+/* perf loses the whole file if its last record overruns the data, so the data shrinks first. */
+static void retire_checkpoint(struct writer *writer)
+{
+	struct file_header interim = framing_interim_header(writer->committed);
+	struct perf_event_header spent = {
+		.type = RECORD_PRIVATE,
+		.misc = PRIVATE_CHECKPOINT,
+		.size = (uint16_t)(CHECKPOINT_SIZE +
+				   feature_table_size(writer->committed.features)),
+	};
+
+	disk_overwrite(&writer->disk, &interim, sizeof(interim), 0);
+	disk_overwrite(&writer->disk, &spent, sizeof(spent),
+		       interim.data.offset + interim.data.size);
+}
+
+/* Makes the records end at `end`. The file is sound after each write. */
+static void commit(struct writer *writer, uint64_t end)
+{
+	if (writer->committed.data.size)
+		retire_checkpoint(writer);
+	writer->committed = framing_header(&writer->framing, end);
+	disk_overwrite(&writer->disk, &writer->committed, sizeof(writer->committed), 0);
+}
+
+/* Writes `bytes`, and a checkpoint behind them. */
+static void append_and_commit(struct writer *writer, struct buffer *bytes)
+{
+	uint64_t end = writer->disk.size + bytes->size + CHECKPOINT_SIZE;
+
+	if (!writer->output.is_stream)
+		framing_add_checkpoint(&writer->framing, bytes);
+	append(writer, bytes);
+	if (!writer->output.is_stream)
+		commit(writer, end);
+}
+
+static struct ringtap_error *disk_error(struct writer *writer)
+{
+	return writer->disk.failure ? data_file_failure(&writer->output, writer->disk.failure)
+				    : NULL;
+}
+
+struct ringtap_error *writer_begin_file(struct writer *writer)
+{
+	AUTO(buffer_release) struct buffer bytes = { 0 };
+
+	disk_rewind(&writer->disk);
+	writer->committed.data.size = writer->traces.count = 0;
+	if (writer->packer)
+		ZSTD_CCtx_reset(writer->packer, ZSTD_reset_session_only);
+	if (writer->output.is_stream)
+		framing_begin_pipe(&writer->metadata, &bytes);
+	else
+		framing_begin(&writer->framing, &writer->metadata, &bytes);
+	private_add_identity(&bytes, &writer->metadata);
+	append_and_commit(writer, &bytes);
+	append(writer, &writer->preamble);
+	return disk_error(writer);
+}
+
+static void add_checkpoint(struct writer *writer, bool ends_round)
+{
+	AUTO(buffer_release) struct buffer bytes = { 0 };
+
+	if (ends_round)
+		record_end(&bytes, record_begin(&bytes, RECORD_FINISHED_ROUND, 0), NULL, NULL);
+	append_and_commit(writer, &bytes);
+}
+
+/* One zstd stream runs through the file, flushed with each block so that a kill loses none. */
+static void append_packed(struct writer *writer, const struct block *block)
+{
+	ZSTD_inBuffer input = { block->bytes, block->size, 0 };
+	struct block *packed = NULL;
+
+	for (size_t left = 1; left && !writer->disk.failure;) {
+		if (!packed &&
+		    !(packed = queue_take(&writer->queue, BLOCK_SIZE, -1, NEED_ABSOLUTE))) {
+			writer->disk.failure = ENOMEM;
+			break;
+		}
+		struct perf_event_header header = { .type = RECORD_COMPRESSED };
+		unsigned char *record = packed->bytes + packed->size;
+		ZSTD_outBuffer output = { record + sizeof(header), RECORD_SIZE_MAX - sizeof(header),
+					  0 };
+
+		left = ZSTD_compressStream2(writer->packer, &output, &input, ZSTD_e_flush);
+		if (ZSTD_isError(left))
+			writer->disk.failure = ENOMEM;
+		header.size = (uint16_t)(sizeof(header) + output.pos);
+		memcpy(record, &header, sizeof(header));
+		packed->size += output.pos ? header.size : 0;
+		if (!left || writer->disk.failure ||
+		    packed->capacity - packed->size < RECORD_SIZE_MAX)
+			disk_append_block(&writer->disk, take(packed));
+	}
+}
+
+static void append_block(struct writer *writer, struct block *block)
+{
+	struct file_section trace = { writer->disk.size, sizeof(struct auxtrace_record) };
+
+	if (block->is_trace && !writer->output.is_stream && !vector_push(&writer->traces, trace))
+		writer->disk.failure = ENOMEM;
+	if (block->is_trace || !block->size) {
+		disk_append_block(&writer->disk, block);
+	} else if (!writer->packer) {
+		disk_append_bulk(&writer->disk, block);
+	} else {
+		append_packed(writer, block);
+		queue_recycle(&writer->queue, block);
+	}
+}
+
+static void end_file(struct writer *writer, const struct ending *ending)
+{
+	AUTO(buffer_release) struct buffer bytes = { 0 };
+	AUTO(metadata_release) struct metadata late = { 0 };
+	uint64_t offset = writer->disk.size;
+
+	if (writer->output.is_stream) {
+		record_end(&bytes, record_begin(&bytes, RECORD_PRIVATE, PRIVATE_FINISHED), NULL,
+			   NULL);
+		append(writer, &bytes);
+		return;
+	}
+	features_add_build_ids(&late, ending->locations.items, ending->locations.count);
+	if (writer->traces.count)
+		features_add_trace_index(&late, writer->traces.items, writer->traces.count);
+	framing_end(&writer->framing, &late, offset, &bytes);
+	append(writer, &bytes);
+	commit(writer, offset + sizeof(struct perf_event_header));
+
+	bytes.size = 0;
+	stored_names_encode(writer->binaries, ending->locations.items, ending->locations.count,
+			    &bytes);
+	append(writer, &bytes);
+	disk_confirm(&writer->disk);
+}
+
+static struct ringtap_error *rotate(struct writer *writer, bool is_last)
+{
+	char *name = NULL;
+	struct ringtap_error *error = data_file_retire(&writer->output, is_last, &name);
+
+	pthread_mutex_lock(&writer->lock);
+	if (name && !vector_push(&writer->finished, name))
+		free(name);
+	pthread_mutex_unlock(&writer->lock);
+	if (error || is_last)
+		return error;
+	writer->earlier_size += writer->disk.size;
+	features_renew_clock(&writer->metadata);
+	return writer_begin_file(writer) ?: data_file_publish(&writer->output);
+}
+
+static struct ringtap_error *write_block(struct writer *writer, struct block *block,
+					 const struct ending *ending)
+{
+	bool ends_round = block->ends_round, is_checkpoint = block->is_checkpoint;
+
+	append_block(writer, block);
+	if (is_checkpoint)
+		add_checkpoint(writer, ends_round);
+	if (ending)
+		end_file(writer, ending);
+	if (writer->disk.failure || !ending)
+		return disk_error(writer);
+	return writer->rotates ? rotate(writer, ending->is_last)
+			       : data_file_confirm(&writer->output);
+}
+
+/* Blocks in flight are reclaimed before going to sleep, as somebody may be waiting for them. */
+static struct block *next_block(struct writer *writer)
+{
+	struct block *block = queue_fetch(&writer->queue, false);
+
+	if (block)
+		return block;
+	disk_settle(&writer->disk);
+	return queue_fetch(&writer->queue, true);
+}
+
+static bool note_failure(struct writer *writer, struct ringtap_error *error)
+{
+	writer->error = error;
+	return error;
+}
+
+static void *run(void *argument)
+{
+	struct writer *writer = argument;
+	/* Moving a large old file out of the way can take a while, so that is done here too. */
+	bool has_failed = note_failure(writer, data_file_publish(&writer->output));
+
+	for (struct block *block; (block = next_block(writer));) {
+		struct ending *ending = take(block->ending);
+
+		if (has_failed)
+			queue_recycle(&writer->queue, block);
+		else
+			has_failed = note_failure(writer, write_block(writer, block, ending));
+		writer->file_size = writer->disk.size;
+		writer->files_ended += ending != NULL;
+		ending_free(ending);
+	}
+	return NULL;
+}
+
+struct ringtap_error *writer_start(struct writer *writer)
+{
+	struct ringtap_error *error = thread_start(&writer->thread, "ringtap-writer", run, writer);
+
+	writer->is_running = !error;
+	return error;
+}
+
+void writer_join(struct writer *writer)
+{
+	if (!writer->is_running)
+		return;
+	queue_close(&writer->queue);
+	pthread_join(writer->thread, NULL);
+	writer->is_running = false;
+}
+
+struct ringtap_error *writer_error(struct writer *writer)
+{
+	return atomic_exchange(&writer->error, NULL);
+}
+
+char *writer_finished_file(struct writer *writer)
+{
+	char *name = NULL;
+
+	pthread_mutex_lock(&writer->lock);
+	if (writer->finished.count) {
+		name = writer->finished.items[0];
+		memmove(writer->finished.items, writer->finished.items + 1,
+			--writer->finished.count * sizeof(name));
+	}
+	pthread_mutex_unlock(&writer->lock);
+	return name;
+}
+
+void writer_release(struct writer *writer)
+{
+	writer_join(writer);
+	ringtap_error_free(writer_error(writer));
+	vector_for_each(name, &writer->finished)
+		free(*name);
+	vector_release(&writer->finished);
+	vector_release(&writer->traces);
+	disk_release(&writer->disk);
+	ZSTD_freeCCtx(writer->packer);
+	buffer_release(&writer->preamble);
+	metadata_release(&writer->metadata);
+	data_file_close(&writer->output);
+	queue_release(&writer->queue);
+}

@@ -1,0 +1,161 @@
+/* Parsing a format with libtraceevent, which is not made for damaged ones. */
+#include "tracepoint/format.h"
+
+#include <event-parse.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include "base/file.h"
+
+enum {
+	FORMAT_SIZE_LIMIT = 256 * KIB,
+	TRIAL_CPU_SECONDS = 2
+};
+
+/* The library's parser keeps its place in globals of its own, so all recordings take turns. */
+static pthread_mutex_t parser_lock = PTHREAD_MUTEX_INITIALIZER;
+
+/*
+ * Each line is `ADDRESS : "TEXT"`. The library's reader of these runs off the end of one that is
+ * not, and it looks for a closing \n even before the start of a short text, so that gets one.
+ */
+static bool add_strings(struct tep_handle *library, struct cursor strings)
+{
+	AUTO_FREE char *lines = strndup((const char *)strings.at, cursor_left(&strings));
+
+	if (!lines)
+		return false;
+	for (char *rest = lines, *line, *text; (line = strsep(&rest, "\n"));) {
+		uint64_t address = strtoull(line, &text, 16);
+		char longer[8];
+
+		if (!starts_with(text, " : \"") || !ends_with(text + strlen(" : \""), "\""))
+			continue;
+		text += strlen(" : ");
+		if (strlen(text) < strlen("\"\\n\"")) {
+			snprintf(longer, sizeof(longer), "%.*s\\n\"", (int)strlen(text) - 1, text);
+			text = longer;
+		}
+		if (tep_register_print_string(library, text, address))
+			return false;
+	}
+	return true;
+}
+
+static bool parse(struct tracepoint_format *format, const struct tracepoint_description *description)
+{
+	const struct cursor *text = &description->format;
+
+	if (!(format->library = tep_alloc()) || !add_strings(format->library, description->strings))
+		return false;
+	tep_set_long_size(format->library, description->long_size);
+	tep_set_file_bigendian(format->library,
+			       description->is_big_endian ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
+	/* Not its real system: for "ftrace", the library would take formats from the samples. */
+	return !tep_parse_format(format->library, &format->event, (const char *)text->at,
+				 cursor_left(text), "") &&
+	       format->event && !((unsigned)format->event->flags & TEP_EVENT_FL_FAILED);
+}
+
+static _Noreturn void run_trial(const struct tracepoint_description *description, int answer)
+{
+	struct tracepoint_format format = { 0 };
+
+	prctl(PR_SET_DUMPABLE, 0);
+	signal(SIGABRT, SIG_DFL); /* abort() would unblock it */
+	setrlimit(RLIMIT_CPU, &(struct rlimit){ TRIAL_CPU_SECONDS, TRIAL_CPU_SECONDS });
+	answer = fcntl(answer, F_DUPFD, STDERR_FILENO + 1);
+	close(STDOUT_FILENO);
+	close(STDERR_FILENO);
+	bool parsed = parse(&format, description);
+
+	tracepoint_format_release(&format);
+	_exit(parsed && file_write(answer, "", 1) ? 0 : 1);
+}
+
+/* The child has every signal blocked, so that its crash runs none of the program's handlers. */
+static pid_t start_trial(const struct tracepoint_description *description, int answer)
+{
+	sigset_t all, before;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	pid_t child = fork();
+
+	if (!child)
+		run_trial(description, answer);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return child;
+}
+
+/* Some damage makes the parser crash, spin or leak, so a child process tries it first. */
+static bool survives_trial(const struct tracepoint_description *description)
+{
+	int ends[2];
+	char answer;
+
+	if (pipe2(ends, O_CLOEXEC))
+		return false;
+	pid_t child = start_trial(description, ends[1]);
+
+	close(ends[1]);
+	bool survived = file_read(ends[0], &answer, 1) == 1;
+
+	close(ends[0]);
+	while (child > 0 && waitpid(child, NULL, 0) < 0 && errno == EINTR)
+		continue;
+	return survived;
+}
+
+static bool parse_safely(struct tracepoint_format *format, const struct tracepoint_description *description)
+{
+	pthread_mutex_lock(&parser_lock);
+	bool parsed = survives_trial(description) && parse(format, description);
+
+	pthread_mutex_unlock(&parser_lock);
+	return parsed;
+}
+
+/* The fields are still of use when the print format is not. */
+static bool parse_fields(struct tracepoint_format *format, struct tracepoint_description description)
+{
+	static const char empty[] = "\nprint fmt: \"\"\n";
+	const unsigned char *start = description.format.at;
+	const unsigned char *end =
+		memmem(start, cursor_left(&description.format), empty, strlen("\nprint fmt:"));
+	AUTO(buffer_release) struct buffer text = { 0 };
+
+	if (!end)
+		return false;
+	buffer_add(&text, start, (size_t)(end - start));
+	buffer_add(&text, empty, strlen(empty));
+	description.format = cursor_over(text.bytes, text.size);
+	description.strings = cursor_over(NULL, 0);
+	return !text.failed && parse_safely(format, &description);
+}
+
+bool tracepoint_format_parse(struct tracepoint_format *format, const struct tracepoint_description *description)
+{
+	if (cursor_left(&description->format) > FORMAT_SIZE_LIMIT ||
+	    (description->long_size != 4 && description->long_size != 8))
+		return false;
+	format->swapped = description->format.swapped;
+	format->long_size = description->long_size;
+	if (!parse_safely(format, description))
+		return !format->library && parse_fields(format, *description);
+	format->is_compiled = tracepoint_compile(format);
+	return true;
+}
+
+void tracepoint_format_release(struct tracepoint_format *format)
+{
+	if (format->library)
+		tep_free(format->library);
+	vector_release(&format->steps);
+	buffer_release(&format->texts);
+	arena_release(&format->memory);
+}
