@@ -71,7 +71,7 @@ static void capture(struct machine *machine)
 	check(ringtap_session_start(machine->session));
 	for (int i = 0; machine->sample_count < 256; i++) {
 		descend(DEPTH - 8 + i % 16);
-		vector_for_each(station, &machine->session->rings.stations)
+		vector_for_each(station, &machine->session->tap.rings.stations)
 			keep_samples(machine, (*station)->rings[RING_SAMPLES]);
 	}
 	check(ringtap_session_enable(machine->session, NULL, false));
@@ -80,7 +80,7 @@ static void capture(struct machine *machine)
 
 static void add_rings(struct machine *machine, size_t count)
 {
-	struct ring_set *rings = &machine->session->rings;
+	struct ring_set *rings = &machine->session->tap.rings;
 	size_t size = page_size() + RING_SIZE;
 
 	machine->first_made_up = rings->stations.count;
@@ -104,7 +104,7 @@ static bool write_sample(struct machine *machine, struct ringtap_ring *ring, uin
 
 	if (ring->control->data_head - ring->control->data_tail + size >= RING_SIZE / 2)
 		return false;
-	memcpy(record + session_event(machine->session, 0)->layout.sample_time_at, &time, 8);
+	memcpy(record + tap_event(&machine->session->tap, 0)->layout.sample_time_at, &time, 8);
 	memcpy(data + at, record, before_end);
 	memcpy(data, record + before_end, size - before_end);
 	ring->control->data_head += size;
@@ -115,8 +115,8 @@ static bool write_sample(struct machine *machine, struct ringtap_ring *ring, uin
 /* The rings take turns in time, which is the most work for the merge. Returns how many it wrote. */
 static uint64_t fill_rings(struct machine *machine)
 {
-	const struct ring_set *rings = &machine->session->rings;
-	uint64_t start = session_now(machine->session), count = 0;
+	const struct ring_set *rings = &machine->session->tap.rings;
+	uint64_t start = tap_now(&machine->session->tap), count = 0;
 
 	for (int round = 0; round < BATCH; round++)
 		for (size_t i = machine->first_made_up; i < rings->stations.count; i++)

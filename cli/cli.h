@@ -36,6 +36,8 @@ extern void (*before_saying)(void);
 bool refuse(const char *what, const char *cure);
 /* Prints the error and its advice, and frees it. Returns whether there was an error. */
 bool failed(struct ringtap_error *error);
+/* The same, with the flag that caused it before the message. */
+bool failed_for(const char *flag, struct ringtap_error *error);
 /* Flushes stdout. If any write to it failed, prints an error and returns false. */
 bool output_arrived(void);
 /* A ringtap_log_fn that passes each line to say(). */

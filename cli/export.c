@@ -35,10 +35,10 @@ static const struct usage usage = {
 	.command = "export",
 	.synopsis = "[FLAGS]",
 	.summary = "Write a recording as a flame graph or a report, or for another viewer.",
-	.flags = { export_flags, view_flags, reading_flags },
+	.flags = { export_flags, view_flags, reading_flags, pattern_flags },
 	.examples = "ringtap export -o flame.svg\n"
 		    "ringtap export -i before.data --title 'Before the fix' -o before.svg\n"
-		    "ringtap export | grep malloc",
+		    "ringtap export --focus malloc -o malloc.svg",
 };
 
 static const char *const format_names[] = {
@@ -171,10 +171,9 @@ static void describe(const struct reading *reading, uint32_t index, char *text, 
 	const uint64_t samples = reading_samples(reading, index);
 
 	snprintf(text, size, "%s %ssample%s of %.200s over %s%s%s", figure_count(samples).text,
-		 reading->filter.is_used ? "matching " : "", samples == 1 ? "" : "s", event,
+		 reading_is_filtered(reading) ? "matching " : "", samples == 1 ? "" : "s", event,
 		 figure_duration(info_duration(ringtap_recording_info(reading->recording))).text,
-		 measure->is_time ? " · shares are of " : "",
-		 measure->is_time ? measure->name : "");
+		 measure->kind ? " · shares are of " : "", measure->kind ? measure->name : "");
 }
 
 static bool write_profile(const struct request *request, uint32_t event)

@@ -119,17 +119,6 @@ static int run(int argc, char **argv)
 	return 0;
 }
 
-bool output_arrived(void)
-{
-	int cause = fflush(stdout) ? errno : 0;
-
-	if (!ferror(stdout) || cause == EPIPE)
-		return true;
-	say("cannot write the output: %s", cause ? strerror(cause) : "a part of it was refused");
-	say("check that the place it is sent to is open and has room");
-	return false;
-}
-
 int main(int argc, char **argv)
 {
 	int status = run(argc, argv);

@@ -53,7 +53,7 @@ static const struct usage usage = {
 		"Shows which functions and call paths got slower or faster between two recordings, by\n"
 		"default perf.data.old and perf.data. The builds may differ. A change that sampling alone\n"
 		"could explain is marked as noise. The status is 1 for a regression, and 2 for trouble.",
-	.flags = { diff_flags, view_flags, reading_flags + 1 }, /* all but -i */
+	.flags = { diff_flags, view_flags, reading_flags + 1, pattern_flags }, /* all but -i */
 	.examples = "ringtap diff                                     The last two recordings\n"
 		    "ringtap diff -o change.svg old.data new.data     Draw the difference\n"
 		    "ringtap diff --threshold 5 main.data patch.data  A gate for CI\n",
@@ -125,6 +125,11 @@ static bool has_baseline(const struct comparison *comparison)
 	return false;
 }
 
+static bool is_cpu_time(const struct ringtap_event *event)
+{
+	return ringtap_event_measure(event)->kind == RINGTAP_MEASURE_CPU_TIME;
+}
+
 static bool are_alike(const struct comparison *comparison)
 {
 	const struct ringtap_diff_options *options = &comparison->options;
@@ -141,7 +146,7 @@ static bool are_alike(const struct comparison *comparison)
 		const struct ringtap_event *b =
 			ringtap_recording_event(comparison->after.recording, options->event_after);
 
-		if (strcmp(before, after) == 0 || (event_is_clock(a) && event_is_clock(b)) ||
+		if (strcmp(before, after) == 0 || (is_cpu_time(a) && is_cpu_time(b)) ||
 		    (a->attr->type == b->attr->type && a->attr->config == b->attr->config &&
 		     a->attr->type != PERF_TYPE_TRACEPOINT))
 			return true;

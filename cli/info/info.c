@@ -22,7 +22,7 @@ static const struct usage usage = {
 	.summary =
 		"Shows what a recording holds and how healthy it is: where it was made, its events,\n"
 		"what was lost, and why any stacks were cut.",
-	.flags = { reading_flags, info_flags },
+	.flags = { reading_flags, pattern_flags, info_flags },
 	.examples = "ringtap info                      Describe perf.data\n"
 		    "ringtap info --json | jq .lost    Check that no sample was lost\n",
 };
@@ -50,11 +50,6 @@ const char *info_explain_cut(const char *cause)
 			return causes[i].explanation;
 	}
 	return NULL;
-}
-
-uint64_t info_duration(const struct ringtap_recording_facts *info)
-{
-	return info->last_time > info->first_time ? info->last_time - info->first_time : 0;
 }
 
 void info_print_machine(const struct reading *reading)

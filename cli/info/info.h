@@ -8,7 +8,11 @@
  */
 const char *info_explain_cut(const char *cause);
 /* Nanoseconds from the first sample to the last. */
-uint64_t info_duration(const struct ringtap_recording_facts *info);
+static inline uint64_t info_duration(const struct ringtap_recording_facts *info)
+{
+	return info->last_time > info->first_time ? info->last_time - info->first_time : 0;
+}
+
 /* Prints the file, and the machine and command that made it. This needs only the header. */
 void info_print_machine(const struct reading *reading);
 /* Prints one object to stdout, or prints an error and returns false. */

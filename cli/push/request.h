@@ -3,6 +3,8 @@
 
 #include "watching/selection.h"
 
+#define CREDENTIALS_VARIABLE "RINGTAP_PUSH_CREDENTIALS"
+
 /* Initialise it to zeros, and release it even after a failure. */
 struct push_request {
 	const char *url; /* NULL if the recording goes to a file */

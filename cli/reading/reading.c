@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "reading/misses.h"
 #include "terminal/health.h"
 #include "terminal/progress.h"
 
@@ -18,7 +19,11 @@ enum {
 	FLAG_PID,
 	FLAG_TID,
 	FLAG_TIME,
-	FLAG_VIEW
+	FLAG_VIEW,
+	FLAG_SUM,
+	FLAG_FOCUS,
+	FLAG_IGNORE,
+	FLAG_FOLD
 };
 
 const struct flag reading_flags[] = {
@@ -44,24 +49,44 @@ const struct flag reading_flags[] = {
 const struct flag view_flags[] = {
 	{ FLAG_VIEW, "view", "TIME",
 	  "Of a recording made with --off-cpu, show cpu, waiting\nor wall time (default: wall)" },
+	{ FLAG_SUM, "sum", "FIELD", "Weigh a tracepoint's samples by this field of theirs" },
 	{ 0 },
+};
+
+const struct flag pattern_flags[] = {
+	{ FLAG_FOCUS, "focus", "PATTERN",
+	  "Use only stacks through a function whose name holds\nthis text, or matches this regular expression" },
+	{ FLAG_IGNORE, "ignore", "PATTERN", "Leave out the stacks through such a function" },
+	{ FLAG_FOLD, "fold", "PATTERN",
+	  "Leave out such functions, and give their cost to their callers" },
+	{ 0 },
+};
+
+static const int clause_keys[CLAUSE_COUNT] = {
+	FLAG_TIME, 'e', FLAG_PID, FLAG_TID, 'C', 'c', 'd', 'S', FLAG_FOCUS, FLAG_IGNORE, FLAG_FOLD,
 };
 
 static bool take_view(struct reading *reading)
 {
 	int choice = 0;
-	bool is_known = parse_choice(
-		"--view", optarg, (const char *const[]){ "cpu", "waiting", "wall", NULL }, &choice);
 
-	reading->view = (enum view)(VIEW_CPU + choice);
-	return is_known;
+	if (!parse_choice("--view", optarg, (const char *const[]){ "cpu", "waiting", "wall", NULL },
+			  &choice))
+		return false;
+	ringtap_query_set_time(reading->query,
+			       (enum ringtap_measure_kind)(RINGTAP_MEASURE_CPU_TIME + choice));
+	return true;
 }
 
-static const int filter_keys[FILTER_KINDS] = {
-	[FILTER_TIME] = FLAG_TIME, [FILTER_EVENT] = 'e',    [FILTER_PID] = FLAG_PID,
-	[FILTER_TID] = FLAG_TID,   [FILTER_CPU] = 'C',	    [FILTER_COMM] = 'c',
-	[FILTER_BINARY] = 'd',	   [FILTER_FUNCTION] = 'S',
-};
+bool is_pattern_flag(int key)
+{
+	return key >= FLAG_FOCUS && key <= FLAG_FOLD;
+}
+
+bool reading_has_query(struct reading *reading)
+{
+	return reading->query || !failed(ringtap_query_new(&reading->query));
+}
 
 static bool take_symfs(struct reading *reading)
 {
@@ -78,10 +103,16 @@ static bool take_symfs(struct reading *reading)
 
 bool reading_take_flag(struct reading *reading, int key)
 {
-	for (enum filter_kind kind = 0; kind < FILTER_KINDS; kind++) {
-		if (key == filter_keys[kind])
-			return filter_parse(&reading->filter, kind, optarg);
+	if (!reading_has_query(reading))
+		return false;
+	for (enum ringtap_clause clause = 0; clause <= RINGTAP_CLAUSE_FOLD; clause++) {
+		if (key != clause_keys[clause])
+			continue;
+		reading->clauses |= 1U << clause;
+		return clause_parse(reading->query, clause, optarg);
 	}
+	if (key == FLAG_SUM)
+		return !failed(ringtap_query_set_field(reading->query, optarg));
 	if (key == FLAG_NO_JOIN) {
 		reading->no_join = true;
 		return true;
@@ -116,158 +147,87 @@ const char *reading_path(struct reading *reading)
 	return reading->path;
 }
 
-static bool next_record(struct ringtap_recording *recording, bool shows_progress,
-			const struct ringtap_record **record)
-{
-	if (shows_progress) {
-		const struct ringtap_recording_facts *info = ringtap_recording_info(recording);
-
-		progress_set(info->position, info->file_size);
-	}
-	return !failed(ringtap_recording_next(recording, record));
-}
-
-/*
- * Percentages of time need the end of the recording before its start, and so a pass of their own.
- */
-static bool place_shares(struct reading *reading, bool shows_progress)
-{
-	RINGTAP_OPTIONS(ringtap_recording_options, options, .symfs = reading->symfs);
-	struct ringtap_recording *recording;
-	const struct ringtap_record *record;
-	struct stat status;
-	bool is_sound;
-
-	if (!strcmp(reading->path, "-") ||
-	    (!stat(reading->path, &status) && S_ISFIFO(status.st_mode))) {
-		say("--time: percentages need a file, since a stream can be read only once");
-		say("save the recording and name it with -i, or give START,END in seconds");
-		return false;
-	}
-	if (failed(ringtap_recording_open(reading->path, &options, &recording)))
-		return false;
-	do
-		is_sound = next_record(recording, shows_progress, &record);
-	while (is_sound && record);
-
-	const struct ringtap_recording_facts *info = ringtap_recording_info(recording);
-
-	filter_place_shares(&reading->filter, info->first_time, info->last_time);
-	ringtap_recording_close(recording);
-	return is_sound;
-}
-
-/* A stream can bring new events at any time. */
-static bool count_match(struct reading *reading, uint32_t event)
-{
-	if (event >= reading->match_count) {
-		uint64_t *matches =
-			reallocarray(reading->matches, event + (size_t)1, sizeof(*matches));
-
-		if (!matches) {
-			say("out of memory");
-			return false;
-		}
-		while (reading->match_count <= event)
-			matches[reading->match_count++] = 0;
-		reading->matches = matches;
-	}
-	reading->matches[event]++;
-	return true;
-}
-
-static bool visit_if_passing(struct reading *reading, const struct ringtap_record *record,
-			     reading_record_fn *visit, void *context)
-{
-	bool passes;
-
-	if (!reading->filter.is_used || !record->sample)
-		return visit(context, record);
-	if (!filter_test(&reading->filter, reading->recording, record->sample, &passes))
-		return false;
-	return !passes || (count_match(reading, record->sample->event) && visit(context, record));
-}
-
-static bool read_records(struct reading *reading, reading_record_fn *visit, void *context)
+static bool open_recording(struct reading *reading)
 {
 	RINGTAP_OPTIONS(ringtap_recording_options, options, .log = say_logged,
 			.no_inline = reading->no_inline, .no_join = reading->no_join,
 			.source_lines = reading->source_lines, .symfs = reading->symfs);
-	const char *path = reading_path(reading);
-	const bool shows_progress = progress_is_running();
-	const struct ringtap_record *record;
 
-	if (reading->filter.has_shares && !place_shares(reading, shows_progress))
-		return false;
-	if (failed(ringtap_recording_open(path, &options, &reading->recording)))
-		return false;
-	for (;;) {
-		if (!next_record(reading->recording, shows_progress, &record))
-			return false;
-		if (!record)
-			break;
-		/* In a pipe, the header is the records before the first sample. */
-		if (record->sample && reading->stops_at_samples)
-			return true;
-		if (!visit_if_passing(reading, record, visit, context))
+	progress_start();
+	return reading_has_query(reading) &&
+	       !failed(ringtap_recording_open(reading_path(reading), &options,
+					      &reading->recording));
+}
+
+struct visitor {
+	ringtap_visit_fn *visit; /* NULL to count the samples, or to gather them */
+	void *context;
+	bool has_given_up;
+};
+
+static bool pass_on(void *context, const struct ringtap_record *record)
+{
+	struct visitor *visitor = context;
+
+	visitor->has_given_up = visitor->visit && !visitor->visit(visitor->context, record);
+	return !visitor->has_given_up;
+}
+
+/* In a pipe, the header is the records before the first sample. */
+static bool is_of_header(void *context, const struct ringtap_record *record)
+{
+	return !record->sample && pass_on(context, record);
+}
+
+static bool read_records(struct reading *reading, struct visitor visitor)
+{
+	const enum ringtap_reach stretch = RINGTAP_REACH_SETTLED;
+	struct ringtap_source *source = ringtap_recording_source(reading->recording);
+	const struct ringtap_recording_facts *facts = ringtap_recording_info(reading->recording);
+	struct ringtap_query *query = reading->query;
+
+	if (reading->stops_at_samples)
+		return !failed(ringtap_source_read(source, RINGTAP_REACH_ALL, is_of_header,
+						   &visitor)) &&
+		       !visitor.has_given_up;
+	while (ringtap_source_wait(source)) {
+		progress_set(facts->position, facts->file_size);
+		if (failed(reading->profile
+				   ? ringtap_query_gather(query, source, stretch, reading->profile)
+				   : ringtap_query_read(query, source, stretch, pass_on,
+							&visitor)) ||
+		    visitor.has_given_up)
 			return false;
 	}
 	progress_set_naming();
-	if (ringtap_recording_health(reading->recording)->samples && !reading_all_samples(reading))
-		filter_explain(&reading->filter, reading->recording);
+	say_idle_patterns(query);
+	if (!reading_all_samples(reading))
+		say_why_nothing_passed(
+			query, ringtap_source_health(source)->samples ? reading->clauses : 0,
+			facts);
 	return true;
 }
 
-bool reading_each_record(struct reading *reading, reading_record_fn *visit, void *context)
+bool reading_each_record(struct reading *reading, ringtap_visit_fn *visit, void *context)
 {
-	progress_start();
+	if (!open_recording(reading))
+		return false;
 	progress_yield_to_output();
-	return read_records(reading, visit, context);
-}
-
-static bool add_to_profile(void *profile, const struct ringtap_record *record)
-{
-	return !record->sample || !profile || !failed(ringtap_profile_add(profile, record->sample));
+	return read_records(reading, (struct visitor){ visit, context, false });
 }
 
 bool reading_scan(struct reading *reading)
 {
-	progress_start();
-	return read_records(reading, add_to_profile, reading->profile);
+	return open_recording(reading) && read_records(reading, (struct visitor){ 0 });
 }
 
-/* 0 if there is none. */
-static uint32_t waiting_event(const struct reading *reading)
+bool reading_load(struct reading *reading)
 {
-	const struct ringtap_event *event;
-
-	for (uint32_t i = 0; (event = ringtap_recording_event(reading->recording, i)); i++)
-		if (event->is_waiting)
-			return i;
-	return 0;
-}
-
-static bool can_show_view(const struct reading *reading)
-{
-	if (reading->view <= VIEW_CPU || waiting_event(reading))
-		return true;
-	say("--view: %s does not hold waiting time", reading->path);
-	say("record it with: ringtap record --off-cpu");
-	return false;
-}
-
-bool reading_has_view(const struct reading *reading, uint32_t *event)
-{
-	uint32_t waiting = waiting_event(reading);
-
-	/* A filter may have left only one of the two, or neither. */
-	if (!waiting || (!reading->view &&
-			 (!reading_samples(reading, 0) || !reading_samples(reading, waiting))))
+	if (failed(ringtap_profile_new(&reading->profile)))
 		return false;
-	*event = reading->view == VIEW_CPU	 ? 0
-		 : reading->view == VIEW_WAITING ? waiting
-						 : RINGTAP_WALL_CLOCK;
-	return true;
+	if (reading->keeps_times)
+		ringtap_profile_keep_times(reading->profile);
+	return reading_scan(reading);
 }
 
 const char *reading_event_name(const struct reading *reading, uint32_t index)
@@ -277,44 +237,23 @@ const char *reading_event_name(const struct reading *reading, uint32_t index)
 	return index == RINGTAP_WALL_CLOCK ? "wall-clock" : event ? event->name : NULL;
 }
 
-bool reading_weighs_time(const struct reading *reading, uint32_t index)
-{
-	return ringtap_recording_measure(reading->recording, index)->is_time;
-}
-
-bool reading_load(struct reading *reading)
-{
-	if (failed(ringtap_profile_new(&reading->profile)))
-		return false;
-	if (reading->keeps_times)
-		ringtap_profile_keep_times(reading->profile);
-	return reading_scan(reading) && can_show_view(reading);
-}
-
 void reading_close(struct reading *reading)
 {
 	progress_stop();
-	filter_release(&reading->filter);
-	free(reading->matches);
-	if (reading->profile)
-		ringtap_profile_free(reading->profile);
-	if (reading->recording)
-		ringtap_recording_close(reading->recording);
+	ringtap_query_free(reading->query);
+	ringtap_profile_free(reading->profile);
+	ringtap_recording_close(reading->recording);
 	*reading = (struct reading){ 0 };
-}
-
-static uint64_t samples_of(const struct reading *reading, uint32_t event)
-{
-	if (!reading->filter.is_used)
-		return ringtap_recording_event(reading->recording, event)->samples;
-	return event < reading->match_count ? reading->matches[event] : 0;
 }
 
 uint64_t reading_samples(const struct reading *reading, uint32_t event)
 {
-	if (event == RINGTAP_WALL_CLOCK)
-		return samples_of(reading, 0) + samples_of(reading, waiting_event(reading));
-	return samples_of(reading, event);
+	return ringtap_query_samples(reading->query, event);
+}
+
+bool reading_is_filtered(const struct reading *reading)
+{
+	return reading->clauses & ~(1U << RINGTAP_CLAUSE_FOLD);
 }
 
 uint64_t reading_all_samples(const struct reading *reading)
@@ -328,7 +267,7 @@ uint64_t reading_all_samples(const struct reading *reading)
 
 void reading_print_matches(const struct reading *reading)
 {
-	if (!reading->filter.is_used)
+	if (!reading_is_filtered(reading))
 		return;
 	print_label("Filter");
 	printf("%s of %s samples match\n", figure_count(reading_all_samples(reading)).text,
@@ -337,24 +276,16 @@ void reading_print_matches(const struct reading *reading)
 
 uint32_t reading_choose_event(const struct reading *reading)
 {
-	const struct ringtap_event *event;
-	const struct ringtap_event *chosen = NULL;
-	uint32_t index = 0;
+	const struct ringtap_subject *subject = ringtap_query_subject(reading->query, 0);
 
-	if (reading_has_view(reading, &index))
-		return index;
-	for (uint32_t i = 0; (event = ringtap_recording_event(reading->recording, i)); i++) {
-		if (!reading_samples(reading, i))
-			continue;
-		if (chosen) {
-			say("showing %s; the recording also has %s, which -e chooses", chosen->name,
-			    event->name);
-		} else {
-			chosen = event;
-			index = i;
-		}
-	}
-	return index;
+	if (!subject || subject->is_time_view)
+		return subject ? subject->event : 0;
+	const uint32_t chosen = subject->event;
+
+	for (uint32_t i = 1; (subject = ringtap_query_subject(reading->query, i)); i++)
+		say("showing %s; the recording also has %s, which -e chooses",
+		    reading_event_name(reading, chosen), subject->name);
+	return chosen;
 }
 
 void reading_say_empty(const struct reading *reading)
@@ -371,9 +302,4 @@ void reading_say_empty(const struct reading *reading)
 		say("it ends before the first one: record again, and stop with Ctrl-C or SIGTERM");
 	else
 		say("the program slept or ended at once: record a longer run, or raise -F");
-}
-
-bool event_is_clock(const struct ringtap_event *event)
-{
-	return ringtap_event_measure(event)->kind == RINGTAP_MEASURE_CPU_TIME;
 }

@@ -68,12 +68,14 @@ static const struct usage usage = {
 		"share of a function's own code, and total includes what it calls. [k] marks the\n"
 		"kernel, and [cut] stands for the callers that a stack lacks. In the tree, a line\n"
 		"that starts no branch belongs to the line above it.",
-	.flags = { report_flags, view_flags, reading_flags },
-	.examples = "ringtap report                       Read perf.data\n"
-		    "ringtap report -g callee             See who calls the hottest functions\n"
-		    "ringtap report --children -g none    List functions by their total share\n"
-		    "ringtap report -s comm,dso           See which threads run which binaries\n"
-		    "ringtap report --percent-limit 0.1   Show more\n",
+	.flags = { report_flags, view_flags, reading_flags, pattern_flags },
+	.examples =
+		"ringtap report                       Read perf.data\n"
+		"ringtap report -g callee             See who calls the hottest functions\n"
+		"ringtap report --children -g none    List functions by their total share\n"
+		"ringtap report -s comm,dso           See which threads run which binaries\n"
+		"ringtap report --focus '^parse_'     Keep to the stacks through some functions\n"
+		"ringtap report --percent-limit 0.1   Show more\n",
 	.lacking = " -b -p -U -w -x --branch-history --branch-stack --column-widths"
 		   " --exclude-other --full-source-path --hide-unresolved --ignore-callees"
 		   " --itrace --mem-mode --mmaps --modules --no-demangle --parent --percentage"

@@ -72,8 +72,7 @@ struct report_subject {
 /* A binary in whose code, without a name, a part of the profile lies. */
 struct report_nameless {
 	const struct ringtap_nameless_binary *binary;
-	double percent;		  /* in the event where it is largest */
-	struct ringtap_cost cost; /* in the event that is being weighed */
+	double percent; /* in the event where it is largest */
 };
 
 struct report {
@@ -87,9 +86,7 @@ struct report {
 
 static inline double report_percent(const struct report_subject *subject, struct ringtap_cost cost)
 {
-	if (subject->cost.weight)
-		return 100 * (double)cost.weight / (double)subject->cost.weight;
-	return 100 * (double)cost.samples / (double)subject->cost.samples;
+	return ringtap_cost_percent(cost, subject->cost);
 }
 
 /* Damaged weights may not wrap, or a part would outweigh the whole. */

@@ -8,67 +8,44 @@
 /* Nearly every profile touches a stripped library, so a few samples are not worth a word. */
 #define NAMELESS_LIMIT 1.0
 
-static bool add_subject(struct report *report, uint32_t index)
+static bool add_subject(struct report *report, const struct ringtap_subject *given)
 {
+	const uint32_t index = given->event;
 	const struct ringtap_recording *recording = report->reading.recording;
 	const struct ringtap_event *event =
 		ringtap_recording_event(recording, index == RINGTAP_WALL_CLOCK ? 0 : index);
 	struct report_subject subject = {
 		.profile = report->reading.profile,
 		.event = index,
-		.name = reading_event_name(&report->reading, index),
-		.measure = ringtap_recording_measure(recording, index),
+		.name = given->name,
+		.measure = given->measure,
 		.has_stacks = event->attr->sample_type & PERF_SAMPLE_CALLCHAIN ||
 			      health_stacks(ringtap_recording_health(recording)),
 	};
-	const struct ringtap_row *row;
 
 	if (!report_check_keys(&report->style, event) ||
 	    failed(ringtap_table_new(subject.profile, index, report->style.key_set,
 				     &subject.table)))
 		return false;
-	for (size_t i = 0; (row = ringtap_table_row(subject.table, i)); i++)
-		cost_add(&subject.cost, row->self);
+	subject.cost = ringtap_table_cost(subject.table);
 	report->subjects[report->subject_count++] = subject;
 	return true;
 }
 
-static int by_path(const void *left, const void *right)
-{
-	uintptr_t a = (uintptr_t)((const struct report_nameless *)left)->binary->path;
-	uintptr_t b = (uintptr_t)((const struct report_nameless *)right)->binary->path;
-
-	return (a > b) - (a < b);
-}
-
-/* The binaries are sorted by_path(), since there can be one for each function of a JIT. */
 static bool weigh_nameless(struct report *report, const struct report_subject *subject)
 {
-	struct ringtap_table *own = NULL;
-	const struct ringtap_row *row;
+	const uint32_t count = (uint32_t)report->nameless_count;
+	struct ringtap_cost *costs = calloc(count, sizeof(*costs));
+	const bool is_weighed = costs && !failed(ringtap_profile_weigh_nameless(
+						 subject->profile, subject->event, costs, count));
 
-	if (!(report->style.key_set & RINGTAP_KEY_FUNCTION) &&
-	    failed(ringtap_table_new(subject->profile, subject->event, RINGTAP_KEY_FUNCTION, &own)))
-		return false;
-	for (size_t i = 0; (row = ringtap_table_row(own ? own : subject->table, i)); i++) {
-		const struct report_nameless key = { .binary = &(struct ringtap_nameless_binary){
-							     .path = row->frame->path } };
-		struct report_nameless *nameless = bsearch(
-			&key, report->nameless, report->nameless_count, sizeof(key), by_path);
-
-		if (nameless && row->frame->flags & RINGTAP_FRAME_UNNAMED)
-			cost_add(&nameless->cost, row->self);
-	}
-	for (size_t i = 0; i < report->nameless_count; i++) {
-		struct report_nameless *nameless = &report->nameless[i];
-		double percent = report_percent(subject, nameless->cost);
-
-		if (percent > nameless->percent)
-			nameless->percent = percent;
-		nameless->cost = (struct ringtap_cost){ 0 };
-	}
-	ringtap_table_free(own);
-	return true;
+	if (!costs)
+		say("out of memory");
+	for (uint32_t i = 0; is_weighed && i < count; i++)
+		if (report_percent(subject, costs[i]) > report->nameless[i].percent)
+			report->nameless[i].percent = report_percent(subject, costs[i]);
+	free(costs);
+	return is_weighed;
 }
 
 static int by_falling_percent(const void *left, const void *right)
@@ -99,7 +76,6 @@ static bool find_nameless(struct report *report)
 	for (uint32_t i = 0; i < count; i++)
 		report->nameless[report->nameless_count++].binary =
 			ringtap_recording_nameless(recording, i);
-	qsort(report->nameless, count, sizeof(*report->nameless), by_path);
 	for (size_t i = 0; i < report->subject_count; i++) {
 		if (!weigh_nameless(report, &report->subjects[i]))
 			return false;
@@ -120,19 +96,11 @@ bool report_sum_up(struct report *report)
 		say("out of memory");
 		return false;
 	}
-	uint32_t viewed;
-	bool has_view = reading_has_view(&report->reading, &viewed);
+	const struct ringtap_subject *subject;
 
-	if (has_view && reading_samples(&report->reading, viewed) && !add_subject(report, viewed))
-		return false;
-	for (uint32_t i = 0; i < count; i++) {
-		/* The view stands for the clock and the waits. */
-		if (has_view &&
-		    (!i || ringtap_recording_event(report->reading.recording, i)->is_waiting))
-			continue;
-		if (reading_samples(&report->reading, i) && !add_subject(report, i))
+	for (uint32_t i = 0; (subject = ringtap_query_subject(report->reading.query, i)); i++)
+		if (subject->samples && !add_subject(report, subject))
 			return false;
-	}
 	return find_nameless(report);
 }
 

@@ -159,10 +159,17 @@ static size_t choose_rows(const struct layout *layout, const struct ringtap_row 
 	return shown;
 }
 
+static bool is_sum(const struct layout *layout)
+{
+	return layout->subject->measure->kind == RINGTAP_MEASURE_FIELD;
+}
+
 static void print_titles(const struct layout *layout)
 {
 	const struct report_style *style = layout->style;
-	const char *time = layout->subject->measure->is_time ? "     Time" : "";
+	const char *time = layout->subject->measure->is_time ? "     Time"
+			   : is_sum(layout)		     ? "             Sum"
+							     : "";
 
 	putchar('\n');
 	report_embolden(style, true);
@@ -181,6 +188,8 @@ static int print_cost(const struct layout *layout, struct ringtap_cost cost)
 
 	if (layout->subject->measure->is_time)
 		used += printf(" %8s", cost.weight ? figure_duration(cost.weight).text : "-");
+	else if (is_sum(layout))
+		used += printf(" %15s", figure_count(cost.weight).text);
 	return used;
 }
 

@@ -1,48 +1,12 @@
 /* The report for people: a heading, then a table and a call tree for each event. */
-#include <stdlib.h>
-#include <string.h>
-
+#include "terminal/text.h"
 #include "report/report.h"
 #include "terminal/health.h"
 #include "terminal/names.h"
-#include "terminal/text.h"
 
-#define HOT_PERCENT 5.0
-#define WARM_PERCENT 0.5
 enum {
 	MOST_NAMELESS = 5
 };
-
-int report_print_percent(const struct report_style *style, double percent)
-{
-	bool is_coloured = style->has_colour && percent >= WARM_PERCENT;
-
-	if (is_coloured)
-		fputs(percent >= HOT_PERCENT ? "\033[31m" : "\033[32m", stdout);
-
-	int used = printf("%6.2f%%", percent);
-
-	if (is_coloured)
-		fputs("\033[m", stdout);
-	return used;
-}
-
-void report_embolden(const struct report_style *style, bool is_bold)
-{
-	if (style->has_colour)
-		fputs(is_bold ? "\033[1m" : "\033[m", stdout);
-}
-
-void report_print_field(const char *name, const char *separator)
-{
-	char *printable = text_printable(name);
-	const char *rest = printable ?: "?";
-
-	for (const char *found; (found = strstr(rest, separator)); rest = found + strlen(separator))
-		printf("%.*s.", (int)(found - rest), rest);
-	fputs(rest, stdout);
-	free(printable);
-}
 
 static void print_nameless(const struct report *report)
 {
@@ -97,6 +61,13 @@ static void print_heading(const struct report *report)
 	reading_print_matches(&report->reading);
 }
 
+static void print_sum(const struct report_subject *subject)
+{
+	fputs(", whose ", stdout);
+	text_print(stdout, subject->measure->unit);
+	printf(" adds up to %s", figure_count(subject->cost.weight).text);
+}
+
 static void print_event_heading(const struct report_subject *subject)
 {
 	print_label("Event");
@@ -109,6 +80,8 @@ static void print_event_heading(const struct report_subject *subject)
 		       : subject->event == RINGTAP_WALL_CLOCK
 			       ? "of running and waiting in all threads (see --view)"
 			       : "of waiting in all threads");
+	else if (subject->measure->kind == RINGTAP_MEASURE_FIELD)
+		print_sum(subject);
 	else if (subject->cost.weight > subject->cost.samples)
 		printf(" of about %s events", figure_count(subject->cost.weight).text);
 	putchar('\n');

@@ -3,7 +3,7 @@
 #include <locale.h>
 #include <string.h>
 
-#include "report/outline.h"
+#include "report/report.h"
 #include "terminal/names.h"
 
 #define USUAL_LIMIT 2.0
@@ -40,7 +40,7 @@ static struct guides choose_guides(void)
 }
 
 /* Returns the columns used. */
-static size_t print_guides(struct drawing *drawing, const struct outline_line *line)
+static size_t print_guides(struct drawing *drawing, const struct ringtap_outline_line *line)
 {
 	const struct guides *guides = &drawing->guides;
 	size_t level = 1;
@@ -72,12 +72,12 @@ static bool shows_self(const struct report_style *style)
 	return style->order == RINGTAP_TREE_CALLERS_FIRST;
 }
 
-static size_t print_costs(const struct drawing *drawing, const struct outline_line *line)
+static size_t print_costs(const struct drawing *drawing, const struct ringtap_outline_line *line)
 {
-	struct report_subject whole = { .cost = drawing->style->shape == SHAPE_FRACTAL
-							? line->parent_total
-							: drawing->subject->cost };
-	int used = report_print_percent(drawing->style, report_percent(&whole, line->total));
+	const struct ringtap_cost whole = drawing->style->shape == SHAPE_FRACTAL
+						  ? line->parent_total
+						  : drawing->subject->cost;
+	int used = report_print_percent(drawing->style, ringtap_cost_percent(line->total, whole));
 
 	if (drawing->style->show_samples)
 		used += printf(" %10s", figure_count(line->total.samples).text);
@@ -89,7 +89,7 @@ static size_t print_costs(const struct drawing *drawing, const struct outline_li
 	return (size_t)used;
 }
 
-static void print_line(void *context, const struct outline_line *line)
+static void print_line(void *context, const struct ringtap_outline_line *line)
 {
 	struct drawing *drawing = context;
 	const struct ringtap_node *node = line->node;
@@ -154,10 +154,8 @@ bool report_print_tree(const struct report_subject *subject, const struct report
 	report_embolden(style, false);
 	putchar('\n');
 
-	bool printed = outline_walk(subject, ringtap_tree_root(tree), limit, print_line, &drawing);
+	bool printed = !failed(ringtap_tree_outline(tree, limit, print_line, &drawing));
 
-	if (!printed)
-		say("out of memory");
 	ringtap_tree_free(tree);
 	return printed;
 }

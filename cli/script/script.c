@@ -44,7 +44,7 @@ static const struct usage usage = {
 	.command = "script",
 	.synopsis = "[FLAGS]",
 	.summary = "Prints one sample after another in time order, in the layout of 'perf script'.",
-	.flags = { reading_flags, script_flags },
+	.flags = { reading_flags, pattern_flags, script_flags },
 	.examples = "ringtap script | less                  Read every sample with its stack\n"
 		    "ringtap script -G -F time,ip,sym       One line for each sample\n"
 		    "ringtap script -F +pid,+srcline        Add to the default columns\n",
@@ -211,7 +211,7 @@ static bool print_record(void *context, const struct ringtap_record *record)
 	if (!find_fields(run, origin->event, &fields))
 		return false;
 	if (!record->sample)
-		script_add_sideband(script, fields, origin, record->header);
+		script_add_sideband(script, fields, origin, record);
 	else if (fields && !script_add_sample(script, fields, record))
 		return false;
 	return (script->text.size < WRITE_SIZE && !run->is_watched) || write_text(&script->text);

@@ -63,5 +63,4 @@ bool script_add_frames(struct script *script, unsigned fields, const struct ring
 void script_release_labels(struct script *script);
 /* A line for a record of tasks, mappings, switches or losses. */
 void script_add_sideband(struct script *script, unsigned fields,
-			 const struct ringtap_sample *origin,
-			 const struct perf_event_header *header);
+			 const struct ringtap_sample *origin, const struct ringtap_record *record);

@@ -1,7 +1,10 @@
 /* The command's messages on stderr. */
+#include <errno.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "terminal/options.h"
 #include "terminal/progress.h"
 #include "terminal/text.h"
 
@@ -37,19 +40,43 @@ bool refuse(const char *what, const char *cure)
 	return false;
 }
 
-bool failed(struct ringtap_error *error)
+static void say_from_library(const char *prefix, const char *text)
+{
+	char *named = name_flags_for_options(text);
+
+	say("%s%s", prefix, named ?: text);
+	free(named);
+}
+
+bool failed_for(const char *flag, struct ringtap_error *error)
 {
 	if (!error)
 		return false;
-	say("%s", ringtap_error_message(error));
+	say("%s%s%s", flag, *flag ? ": " : "", ringtap_error_message(error));
 	if (ringtap_error_advice(error))
-		say("%s", ringtap_error_advice(error));
+		say_from_library("", ringtap_error_advice(error));
 	ringtap_error_free(error);
 	return true;
+}
+
+bool failed(struct ringtap_error *error)
+{
+	return failed_for("", error);
 }
 
 void say_logged(void *context, enum ringtap_log_level level, const char *message)
 {
 	(void)context;
-	say("%s%s", level == RINGTAP_LOG_WARNING ? "warning: " : "", message);
+	say_from_library(level == RINGTAP_LOG_WARNING ? "warning: " : "", message);
+}
+
+bool output_arrived(void)
+{
+	int cause = fflush(stdout) ? errno : 0;
+
+	if (!ferror(stdout) || cause == EPIPE)
+		return true;
+	say("cannot write the output: %s", cause ? strerror(cause) : "a part of it was refused");
+	say("check that the place it is sent to is open and has room");
+	return false;
 }

@@ -6,7 +6,8 @@
 enum {
 	FLAG_STDIO = FLAG_AFTER_SELECTION,
 	FLAG_ITERATIONS,
-	FLAG_MATCH
+	FLAG_MATCH,
+	FLAG_OFF_CPU
 };
 
 static const struct flag flags[] = {
@@ -16,6 +17,8 @@ static const struct flag flags[] = {
 	  "Order by a function's own cost (the default), or with its callees" },
 	{ FLAG_MATCH, "match", "TEXT",
 	  "List only functions with TEXT in their name or their binary's" },
+	{ FLAG_OFF_CPU, "off-cpu", NULL,
+	  "Show wall time: where threads wait, as well as where they run" },
 	{ 'z', "zero", NULL, "Show only the samples since the update before" },
 	{ FLAG_STDIO, "stdio", NULL, "Print plain tables, as when not on a terminal" },
 	{ FLAG_ITERATIONS, "iterations", "N", "Stop after N updates" },
@@ -27,7 +30,7 @@ static const struct usage usage = {
 	.synopsis = "[FLAGS] [[--] COMMAND [ARGUMENTS]]",
 	.summary =
 		"Shows the hottest functions live, for a command, another target or, with neither, the\nwhole machine. Press ? for the keys. Leaving ends the command.",
-	.flags = { flags, target_flags, sampling_flags },
+	.flags = { flags, pattern_flags, target_flags, sampling_flags },
 	.examples = "ringtap top -- ./server --port 80\n"
 		    "ringtap top -p 4211 -s total\n"
 		    "sudo ringtap top --stdio -d 5 -E 10 --iterations 3",
@@ -68,7 +71,11 @@ static bool take_flag(struct top_request *request, int key)
 	case FLAG_STDIO:
 		request->is_plain = true;
 		return true;
+	case FLAG_OFF_CPU:
+		return request->session.off_cpu = true;
 	default:
+		if (is_pattern_flag(key))
+			return reading_take_flag(&request->reading, key);
 		return selection_take_flag(&request->selection, key) &&
 		       selection_take_sampling_flag(&request->selection, key);
 	}

@@ -127,7 +127,8 @@ static bool obey(struct top *top, int key)
 		break;
 	case 'z':
 		for (uint32_t i = 0; i < top->event_count; i++)
-			graph_decay(&top->events[i].graph, 0);
+			if (failed(ringtap_graph_fade(top->events[i].graph, 0)))
+				return false;
 		break;
 	case '\t':
 		top->view.event = (top->view.event + 1) % top->event_count;

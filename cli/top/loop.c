@@ -8,19 +8,21 @@
 /* What is left of a sample's weight after one update. */
 static const double decay = 0.75;
 
-static void add_sample(void *context, const struct ringtap_record *record)
+static bool discard(void *context, const struct ringtap_record *record)
 {
-	struct top *top = context;
-
-	if (record->sample && !top->error && !top->is_paused)
-		top->error = ringtap_profile_add(top->profile, record->sample);
+	(void)context;
+	(void)record;
+	return true;
 }
 
 static bool drain(struct top *top, enum ringtap_reach reach)
 {
-	bool was_read = !failed(ringtap_session_read(top->session, reach, add_sample, top));
+	struct ringtap_source *source = ringtap_session_source(top->session);
 
-	return !failed(top->error) && was_read;
+	return !failed(top->is_paused
+			       ? ringtap_source_read(source, RINGTAP_REACH_ALL, discard, NULL)
+			       : ringtap_query_gather(top->request.reading.query, source, reach,
+						      top->profile));
 }
 
 /* Moves the samples since the update before into the graphs. */
@@ -30,13 +32,13 @@ static bool update(struct top *top)
 
 	for (uint32_t i = 0; i < top->event_count; i++) {
 		struct top_event *event = &top->events[i];
-		uint64_t samples = ringtap_session_event(top->session, i)->samples;
+		uint64_t samples = ringtap_query_samples(top->request.reading.query, event->index);
 
 		event->rate = (uint64_t)((double)(samples - event->samples) * 1e9 /
 					 (double)(now - top->updated));
 		event->samples = samples;
-		graph_decay(&event->graph, top->request.forgets ? 0 : decay);
-		if (!graph_add(&event->graph, top->profile, i))
+		if (failed(ringtap_graph_fade(event->graph, top->request.forgets ? 0 : decay)
+				   ?: ringtap_graph_add(event->graph, top->profile, event->index)))
 			return false;
 	}
 	top->health = *ringtap_session_health(top->session);
@@ -112,7 +114,7 @@ static bool take_turn(struct top *top, bool *has_changed)
 	if (time_to_update(top))
 		return true;
 	*has_changed = true;
-	return drain(top, RINGTAP_REACH_SETTLED) && update(top);
+	return drain(top, RINGTAP_REACH_ALL) && update(top);
 }
 
 bool top_loop(struct top *top)

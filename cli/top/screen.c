@@ -52,7 +52,7 @@ static const char *why_empty(const struct top *top)
 {
 	if (top->view.focus)
 		return "That function has no recent samples.";
-	if (top->events[top->view.event].graph.count)
+	if (ringtap_graph_size(top->events[top->view.event].graph))
 		return "No function matches the filter.";
 	return top->has_ended ? "There were no samples." : "Waiting for samples...";
 }

@@ -13,6 +13,16 @@ enum {
 	PLAIN_ENTRIES = 20
 };
 
+int compare_functions(const struct ringtap_frame *a, const struct ringtap_frame *b)
+{
+	if (!a || !b)
+		return (a != NULL) - (b != NULL);
+	if (a->identity == b->identity)
+		return 0;
+	return strcmp(a->identity->name, b->identity->name) ?: strcmp(a->path, b->path)
+		?: ((uintptr_t)a->identity > (uintptr_t)b->identity ? 1 : -1);
+}
+
 static int compare_rows(const void *first, const void *second)
 {
 	const struct top_row *a = first, *b = second;
@@ -26,8 +36,9 @@ static int compare_rows(const void *first, const void *second)
 	return compare_functions(a->function, b->function);
 }
 
-/* Gives the row its function and role, if the view has a place for the entry. */
-static bool place(const struct top_view *view, const struct graph_entry *entry, struct top_row *row)
+/* Gives the row its function and role, if the view has a row for the entry. */
+static bool find_role(const struct top_view *view, const struct ringtap_call *entry,
+		      struct top_row *row)
 {
 	*row = (struct top_row){ .function = entry->function, .role = ROLE_FUNCTION };
 	if (!view->focus)
@@ -45,19 +56,20 @@ static bool place(const struct top_view *view, const struct graph_entry *entry, 
 struct top_row *top_rows(const struct top *top, size_t *count)
 {
 	const struct top_view *view = &top->view;
-	const struct graph *graph = &top->events[view->event].graph;
-	struct top_row *rows = calloc(graph->count + 1, sizeof(*rows));
-	double scale = graph->weight > 0 ? 100 / graph->weight : 0;
+	const struct ringtap_graph *graph = top->events[view->event].graph;
+	struct top_row *rows = calloc(ringtap_graph_size(graph) + 1, sizeof(*rows));
+	double scale = ringtap_graph_weight(graph) > 0 ? 100 / ringtap_graph_weight(graph) : 0;
 
 	*count = 0;
 	if (!rows) {
 		say("out of memory");
 		return NULL;
 	}
-	for (const struct graph_entry *entry = graph->first; entry; entry = entry->next) {
+	for (size_t i = 0; i < ringtap_graph_size(graph); i++) {
+		const struct ringtap_call *entry = ringtap_graph_call(graph, i);
 		struct top_row *row = &rows[*count];
 
-		*count += place(view, entry, row);
+		*count += find_role(view, entry, row);
 		row->self = entry->self * scale;
 		row->total = entry->total * scale;
 		row->rank = view->by_total || view->focus ? row->total : row->self;
@@ -76,7 +88,9 @@ void top_format_summary(const struct top *top, char *line)
 	char name[256], whole[64] = "";
 
 	ringtap_printable(name, sizeof(name),
-			  ringtap_session_event(top->session, top->view.event)->name);
+			  event->index == RINGTAP_WALL_CLOCK
+				  ? "wall-clock"
+				  : ringtap_session_event(top->session, event->index)->name);
 	if (stacks)
 		snprintf(whole, sizeof(whole), ", %s whole stacks",
 			 figure_share(health->whole + health->joined, stacks).text);

@@ -34,10 +34,18 @@ static bool make_events(struct top *top)
 
 	while (ringtap_session_event(top->session, count))
 		count++;
+	/* The clock, which is the first event, and the waits, which are the last, make one view. */
+	count -= top->request.session.off_cpu;
 	if (!(top->events = calloc(count, sizeof(*top->events))))
 		return refuse("out of memory", "free some memory");
 	top->event_count = count;
-	return !failed(ringtap_profile_new(&top->profile));
+	for (uint32_t i = 0; i < count; i++) {
+		top->events[i].index = !i && top->request.session.off_cpu ? RINGTAP_WALL_CLOCK : i;
+		if (failed(ringtap_graph_new(&top->events[i].graph)))
+			return false;
+	}
+	return reading_has_query(&top->request.reading) &&
+	       !failed(ringtap_profile_new(&top->profile));
 }
 
 static bool open_all(struct top *top)
@@ -116,9 +124,10 @@ int command_top(int argc, char **argv)
 	if (outcome != FLAGS_WRONG)
 		status = outcome == FLAGS_HELP ? 0 : watch(&top);
 	for (uint32_t i = 0; i < top.event_count; i++)
-		graph_decay(&top.events[i].graph, 0);
+		ringtap_graph_free(top.events[i].graph);
 	free(top.events);
 	ringtap_profile_free(top.profile);
+	reading_close(&top.request.reading);
 	ringtap_session_close(top.session);
 	launch_release(&top.launch);
 	selection_release(&top.request.selection);

@@ -1,7 +1,9 @@
 /* `ringtap top`: its flags, the state of a run, and the two ways to show it. */
 #pragma once
 
-#include "top/graph.h"
+#include <ringtap/graph.h>
+
+#include "reading/reading.h"
 #include "watching/launch.h"
 #include "watching/selection.h"
 
@@ -23,7 +25,8 @@ struct top_view {
 struct top_request {
 	struct ringtap_session_options session;
 	struct selection selection;
-	char **command; /* NULL if there is none */
+	struct reading reading; /* only for its query */
+	char **command;		/* NULL if there is none */
 	struct top_view view;
 	uint64_t delay;	  /* nanoseconds */
 	uint64_t entries; /* this and `updates` are 0 for the default */
@@ -36,7 +39,8 @@ struct top_request {
 int top_parse(int argc, char **argv, struct top_request *request);
 
 struct top_event {
-	struct graph graph;
+	uint32_t index; /* of the session's event, or RINGTAP_WALL_CLOCK */
+	struct ringtap_graph *graph;
 	uint64_t samples; /* up to the latest update */
 	uint64_t rate;	  /* a second, in the time before it */
 };
@@ -64,7 +68,6 @@ struct top {
 	struct launch launch;
 	struct ringtap_session *session;
 	struct ringtap_profile *profile; /* the samples since the latest update */
-	struct ringtap_error *error;	 /* from adding one */
 	struct top_event *events;
 	uint32_t event_count;
 	struct ringtap_health health; /* as of the latest update */
@@ -97,6 +100,8 @@ struct top_row {
 	} role;
 };
 
+/* Orders by name. NULL comes first, and 0 means the same function. */
+int compare_functions(const struct ringtap_frame *a, const struct ringtap_frame *b);
 /* The view's rows in order, which the caller frees. Says why if it returns NULL. */
 struct top_row *top_rows(const struct top *top, size_t *count);
 /* These fill TOP_LINE bytes with printable text, which is empty if there is nothing to say. */

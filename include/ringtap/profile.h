@@ -27,6 +27,17 @@ struct ringtap_cost {
 	uint64_t weight;
 };
 
+/* A part as a percentage of a whole: by weight, or by samples if the whole weighs nothing. */
+RINGTAP_API double ringtap_cost_percent(struct ringtap_cost part, struct ringtap_cost whole);
+
+/*
+ * Sums the samples of one event that were taken in code without a name. `costs` gets an entry for
+ * each of the first `count` binaries of ringtap_recording_nameless().
+ */
+RINGTAP_API RINGTAP_CHECK struct ringtap_error *
+ringtap_profile_weigh_nameless(struct ringtap_profile *profile, uint32_t event,
+			       struct ringtap_cost *costs, uint32_t count);
+
 /* What tells the rows of a table apart. */
 enum ringtap_key {
 	RINGTAP_KEY_COMM = 1 << 0,
@@ -59,6 +70,8 @@ RINGTAP_API void ringtap_table_free(struct ringtap_table *table);
 /* Rows come by falling self weight, then total weight. NULL past the last. */
 RINGTAP_API const struct ringtap_row *ringtap_table_row(const struct ringtap_table *table,
 							size_t index);
+/* The cost of all its samples. */
+RINGTAP_API struct ringtap_cost ringtap_table_cost(const struct ringtap_table *table);
 
 enum ringtap_node_kind {
 	RINGTAP_NODE_ROOT,
@@ -94,6 +107,29 @@ RINGTAP_API RINGTAP_CHECK struct ringtap_error *ringtap_tree_new(struct ringtap_
 RINGTAP_API void ringtap_tree_free(struct ringtap_tree *tree);
 /* A tree can be thousands of levels deep. */
 RINGTAP_API const struct ringtap_node *ringtap_tree_root(const struct ringtap_tree *tree);
+
+/* A line of a tree that has been cut down for reading. */
+struct ringtap_outline_line {
+	const struct ringtap_node *node; /* NULL if the line sums up small branches */
+	size_t folded;			 /* the number of those */
+	struct ringtap_cost self;
+	struct ringtap_cost total;
+	struct ringtap_cost parent_total;
+	size_t recursion; /* the most calls in a row that the line stands for */
+	size_t level;	  /* an only child stays at its parent's level */
+	bool opens_branch;
+	bool is_last_branch;
+};
+
+typedef void ringtap_outline_fn(void *context, const struct ringtap_outline_line *line);
+
+/*
+ * Visits a tree's lines from top to bottom. Direct recursion is one line, with the calls of all its
+ * levels merged below it. Branches with less than `limit` percent are left out.
+ */
+RINGTAP_API RINGTAP_CHECK struct ringtap_error *
+ringtap_tree_outline(const struct ringtap_tree *tree, double limit, ringtap_outline_fn *visit,
+		     void *context);
 
 enum ringtap_export_format {
 	/*

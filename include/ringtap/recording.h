@@ -3,7 +3,7 @@
 #define RINGTAP_RECORDING_H
 
 #include <ringtap/file.h>
-#include <ringtap/sample.h>
+#include <ringtap/source.h>
 #include <stdio.h>
 
 struct ringtap_recording;
@@ -12,7 +12,7 @@ struct ringtap_recording_options {
 	size_t size;
 	ringtap_log_fn *log; /* hears of damage, and of binaries that cannot be used */
 	void *log_context;
-	bool no_join;	   /* when unwinding raw stacks, never complete one from earlier ones */
+	bool no_join;	   /* when unwinding raw stacks, never complete one by frame pointers */
 	bool no_inline;	   /* leave out the frames of inlined functions */
 	bool source_lines; /* give frames a file and a line, which takes longer */
 	const char *symfs; /* a folder that stands for / when binaries are looked for */
@@ -58,6 +58,9 @@ RINGTAP_API void ringtap_recording_close(struct ringtap_recording *recording);
  */
 RINGTAP_API RINGTAP_CHECK struct ringtap_error *
 ringtap_recording_next(struct ringtap_recording *recording, const struct ringtap_record **record);
+
+/* The recording as a source. Reading that goes on from ringtap_recording_next(). */
+RINGTAP_API struct ringtap_source *ringtap_recording_source(struct ringtap_recording *recording);
 
 /*
  * The event, thread, CPU and time of the last record, in the form of a sample that has nothing

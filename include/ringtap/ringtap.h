@@ -6,12 +6,15 @@
 
 #include <ringtap/counters.h>
 #include <ringtap/session.h>
+#include <ringtap/source.h>
 
 #include <ringtap/diff.h>
 #include <ringtap/figure.h>
 #include <ringtap/file.h>
+#include <ringtap/graph.h>
 #include <ringtap/measure.h>
 #include <ringtap/profile.h>
+#include <ringtap/query.h>
 #include <ringtap/recorder.h>
 #include <ringtap/recording.h>
 

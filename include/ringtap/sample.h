@@ -8,7 +8,7 @@
 enum ringtap_stack_status {
 	RINGTAP_STACK_NONE,	 /* the event has no stacks */
 	RINGTAP_STACK_WHOLE,	 /* it reaches its thread's entry point */
-	RINGTAP_STACK_JOINED,	 /* its outer frames come from what was known of the thread */
+	RINGTAP_STACK_JOINED,	 /* its outer frames are from frame pointers or the live stack */
 	RINGTAP_STACK_CUT,	 /* its outer frames are missing */
 	RINGTAP_STACK_UNCHECKED, /* another tool made it, and did not say */
 };
@@ -59,6 +59,15 @@ enum ringtap_frame_flags {
 	RINGTAP_FRAME_UNMAPPED = 1 << 4, /* no mapping that was recorded holds its address */
 };
 
+enum ringtap_frame_kind {
+	RINGTAP_KIND_NATIVE, /* compiled code in user space */
+	RINGTAP_KIND_KERNEL,
+	RINGTAP_KIND_INLINED,	  /* into the next frame */
+	RINGTAP_KIND_GENERATED,	  /* code that was made at run time */
+	RINGTAP_KIND_INTERPRETED, /* a function that an interpreter runs, as its runtime names it */
+	RINGTAP_KIND_STATE,	  /* no code, but a thread's state: "[waiting]" or "[runnable]" */
+};
+
 /*
  * A function of one binary. All its frames point to the same one: those of its clones (.cold,
  * .isra.0), and those of its inlined copies. It lives as long as they do.
@@ -85,6 +94,7 @@ struct ringtap_frame {
 	uint64_t offset;	  /* in the binary's file; the address itself if there is no file */
 	uint64_t function_offset; /* from the start of the symbol that holds it */
 	const struct ringtap_function *identity; /* never NULL */
+	enum ringtap_frame_kind kind;
 };
 
 /* Gets one frame, and the address that it had in the process. */
@@ -100,6 +110,17 @@ RINGTAP_API RINGTAP_CHECK struct ringtap_error *
 ringtap_sample_frames(const struct ringtap_sample *sample, enum ringtap_extent extent,
 		      ringtap_frame_fn *visit, void *context);
 
+/* A sample's frames, innermost first. There is at least one. */
+struct ringtap_stack {
+	const struct ringtap_frame *const *frames;
+	const uint64_t *addresses; /* that each had in the process */
+	size_t count;
+};
+
+/* The same as an array, which lives until the next call for that session or recording. */
+RINGTAP_API RINGTAP_CHECK struct ringtap_error *
+ringtap_sample_stack(const struct ringtap_sample *sample, const struct ringtap_stack **stack);
+
 /*
  * The fields of a tracepoint's sample as its format words them, or NULL for a sample without any.
  * The text is valid until the next call for that session or recording. See ringtap_printable().
@@ -110,12 +131,16 @@ ringtap_sample_frames(const struct ringtap_sample *sample, enum ringtap_extent e
 RINGTAP_API RINGTAP_CHECK struct ringtap_error *
 ringtap_sample_trace_text(const struct ringtap_sample *sample, const char **text);
 
+struct ringtap_measure;
+
 /* An event of a session or a recording. */
 struct ringtap_event {
 	const char *name;
 	const struct perf_event_attr *attr; /* read no more than attr->size bytes */
 	uint64_t samples;		    /* delivered so far */
-	bool is_waiting;		    /* of a recording: its samples are waits */
+	bool is_waiting;		    /* its samples are waits */
+	/* NULL unless its samples weigh one of their fields: see ringtap_event_measure(). */
+	const struct ringtap_measure *field_measure;
 };
 
 /* How healthy a session or a recording is. */

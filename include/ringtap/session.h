@@ -7,7 +7,7 @@
 
 #include <ringtap/command.h>
 #include <ringtap/events.h>
-#include <ringtap/sample.h>
+#include <ringtap/source.h>
 
 struct ringtap_session;
 
@@ -44,7 +44,7 @@ struct ringtap_session_options {
 	const char *cgroups; /* as "a,b/c", below the root of the hierarchy */
 	const char *cpus;    /* as "0,2-3", or "all" */
 	bool per_thread;     /* a ring for each thread, which rules out following new ones */
-	bool no_inherit;     /* leave out threads and processes that start later */
+	bool no_inherit;     /* leave out new threads, and the target's descendants */
 
 	/* For events that do not say. The default is 4000 Hz, and every hit of a tracepoint. */
 	uint64_t frequency;
@@ -52,7 +52,7 @@ struct ringtap_session_options {
 	enum ringtap_call_graph call_graph;
 	uint32_t stack_window; /* in bytes; by default the most that the rings can afford */
 	bool no_unwind;	       /* deliver registers and raw stacks */
-	bool no_join;	       /* never complete a stack from earlier ones */
+	bool no_join;	       /* never complete a stack that outgrows its window */
 	bool overwrite;	       /* keep the latest samples until a snapshot is taken */
 	bool user_only;	       /* as the modifier u does */
 	bool kernel_only;      /* and k */
@@ -64,7 +64,7 @@ struct ringtap_session_options {
 	uint64_t sample_fields; /* further PERF_SAMPLE_* bits */
 	uint64_t branch_filter; /* PERF_SAMPLE_BRANCH_* bits; 0 for no branches */
 	bool switch_events;
-	bool off_cpu; /* what it takes for a recording to show where threads wait, and how long */
+	bool off_cpu; /* also sample where threads wait, and for how long */
 	bool starts_paused;
 	bool has_clock; /* otherwise CLOCK_MONOTONIC */
 	int32_t clock;
@@ -101,14 +101,6 @@ ringtap_session_enable(struct ringtap_session *session, const char *event, bool 
 /* Polls readable when there is work, and ten times a second. Drain the session whenever it does. */
 RINGTAP_API int ringtap_session_fd(const struct ringtap_session *session);
 
-/* How far one call of ringtap_session_read() goes. */
-enum ringtap_reach {
-	RINGTAP_REACH_SETTLED, /* all but the last moment, which other CPUs may yet undercut */
-	RINGTAP_REACH_ALL,     /* a flush: every record that the kernel has written */
-	/* Those, and then what overwrite rings have gained since the last. */
-	RINGTAP_REACH_SNAPSHOT,
-};
-
 /* The record lies in its ring, and is valid during the call. The ring fills meanwhile. */
 typedef void ringtap_record_fn(void *context, const struct ringtap_record *record);
 
@@ -120,6 +112,9 @@ typedef void ringtap_record_fn(void *context, const struct ringtap_record *recor
 RINGTAP_API RINGTAP_CHECK struct ringtap_error *
 ringtap_session_read(struct ringtap_session *session, enum ringtap_reach reach,
 		     ringtap_record_fn *visit, void *context);
+
+/* The session as a source. Reading that is the same as ringtap_session_read(). */
+RINGTAP_API struct ringtap_source *ringtap_session_source(struct ringtap_session *session);
 
 /*
  * Frees all names, and all that is known of programs that have ended. Whoever reads a session for

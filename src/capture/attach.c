@@ -1,9 +1,9 @@
-/* Opening a session's events on its target, and keeping up with the target afterwards. */
+#include "capture/attach.h"
+
 #include <poll.h>
 
 #include "base/thread.h"
 #include "target/clones.h"
-#include "capture/session.h"
 
 /*
  * A thread that starts while we attach inherits its parent's events, some of them, or none. So
@@ -13,56 +13,57 @@
 enum {
 	LOOK_LIMIT = 8
 };
+/* Enabling or disabling is repeated for this many ticks: see switch_again(). */
+enum {
+	SWITCH_REPEATS = 3
+};
 /* The longest that we wait for threads which get no CPU, or are stuck in the kernel. */
 #define PATIENCE (500 * MILLISECOND)
 
 /* Sets `*opened` if it was there at any station. */
-static struct ringtap_error *attach_thread(struct ringtap_session *session, int32_t tid,
-					   bool *opened)
+static struct ringtap_error *attach_thread(struct tap *tap, int32_t tid, bool *opened)
 {
 	struct ringtap_error *error = NULL;
-	size_t before = session->set.events.items[SIDEBAND_EVENT].descriptors.count;
+	size_t before = tap->set.events.items[SIDEBAND_EVENT].descriptors.count;
 	bool is_gone = false;
 
-	for (size_t i = 0; i < session->rings.stations.count && !error && !is_gone; i++) {
-		struct station *station = session->rings.stations.items[i];
+	for (size_t i = 0; i < tap->rings.stations.count && !error && !is_gone; i++) {
+		struct station *station = tap->rings.stations.items[i];
 
 		if (!station->rings[RING_SIDEBAND] || (station->tid >= 0 && station->tid != tid))
 			continue;
-		error = event_set_open(&session->set, &session->rings, station,
+		error = event_set_open(&tap->set, &tap->rings, station,
 				       (struct scope){ .task = tid, .cpu = station->cpu },
 				       &is_gone);
 		*opened |= !error && !is_gone;
 	}
 	if (!error || ringtap_error_code(error) != RINGTAP_ERROR_PERMISSION ||
-	    session->set.events.items[SIDEBAND_EVENT].descriptors.count != before ||
-	    !target_includes_unasked(&session->target, tid))
+	    tap->set.events.items[SIDEBAND_EVENT].descriptors.count != before ||
+	    !target_includes_unasked(&tap->target, tid))
 		return error;
 	/* A descendant, or one of a user's processes, may have privileges that we lack. */
 	ringtap_error_free(error);
-	return map_set_number(&session->target.closed, (uint32_t)tid, 1) &&
-			       unfollowed_add(&session->tracker.unfollowed, tid, NULL,
-					      UNFOLLOWED_FORBIDDEN)
+	return map_set_number(&tap->attachment.closed, (uint32_t)tid, 1) &&
+			       unfollowed_add(&tap->unfollowed, tid, NULL, UNFOLLOWED_FORBIDDEN)
 		       ? NULL
 		       : error_no_memory();
 }
 
-static struct ringtap_error *attach_new_threads(struct ringtap_session *session, id_list *found,
-						bool *opened)
+static struct ringtap_error *attach_new_threads(struct tap *tap, id_list *found, bool *opened)
 {
-	struct target *target = &session->target;
+	struct target *target = &tap->target;
 	AUTO_VECTOR id_list tids = { 0 };
 
 	found->count = 0;
 	if (!target_list_threads(target, &tids))
 		return error_no_memory();
 	vector_for_each(tid, &tids) {
-		if (map_number(&target->attached, (uint32_t)*tid))
+		if (map_number(&tap->attachment.attached, (uint32_t)*tid))
 			continue;
-		if (!map_set_number(&target->attached, (uint32_t)*tid, 1) ||
+		if (!map_set_number(&tap->attachment.attached, (uint32_t)*tid, 1) ||
 		    !vector_push(found, *tid))
 			return error_no_memory();
-		struct ringtap_error *error = attach_thread(session, *tid, opened);
+		struct ringtap_error *error = attach_thread(tap, *tid, opened);
 
 		if (error)
 			return error;
@@ -70,21 +71,21 @@ static struct ringtap_error *attach_new_threads(struct ringtap_session *session,
 	return NULL;
 }
 
-static struct ringtap_error *attach_threads(struct ringtap_session *session)
+static struct ringtap_error *attach_threads(struct tap *tap)
 {
-	struct target *target = &session->target;
-	bool looks_again = session->sampling.inherits &&
+	struct target *target = &tap->target;
+	bool looks_again = tap->sampling.inherits &&
 			   (target->kind == TARGET_PROCESSES || target->kind == TARGET_USER);
 	bool opened = false;
 	AUTO_VECTOR id_list found = { 0 };
-	struct ringtap_error *error = attach_new_threads(session, &found, &opened);
+	struct ringtap_error *error = attach_new_threads(tap, &found, &opened);
 	uint64_t deadline = clock_now(CLOCK_MONOTONIC) + PATIENCE;
 
 	for (int look = 1; !error && looks_again && found.count && look < LOOK_LIMIT; look++) {
 		if (!clones_await(&found, deadline))
 			return error_no_memory();
-		error = attach_new_threads(session, &found, &opened);
-		target->may_count_twice |= found.count > 0;
+		error = attach_new_threads(tap, &found, &opened);
+		tap->attachment.may_count_twice |= found.count > 0;
 	}
 	if (error || opened)
 		return error;
@@ -97,29 +98,28 @@ static struct ringtap_error *attach_threads(struct ringtap_session *session)
 }
 
 /* A second look could count a thread twice, and samples need have no id to show it. */
-struct ringtap_error *attach_again(struct ringtap_session *session, int32_t pid, id_list *family)
+struct ringtap_error *attach_again(struct tap *tap, int32_t pid, id_list *family)
 {
 	AUTO_VECTOR id_list tids = { 0 };
 	struct ringtap_error *error = NULL;
 	bool opened = false;
 
-	if (!(session->sampling.inherits ? target_list_family(pid, family)
-					 : vector_push(family, pid)))
+	if (!(tap->sampling.inherits ? target_list_family(pid, family) : vector_push(family, pid)))
 		return error_no_memory();
 	vector_for_each(member, family)
 		if (!proc_list_threads(*member, &tids))
 			return error_no_memory();
-	session->set.waits_for_exec = false;
-	session->target.has_reopened = true;
-	session->needs_no_work = false;
+	tap->set.waits_for_exec = false;
+	tap->attachment.has_reopened = true;
+	tap->needs_no_work = false;
 	vector_for_each(tid, &tids)
 		if (!error)
-			error = vector_push(&session->target.adopted, *tid)
-					? attach_thread(session, *tid, &opened)
+			error = vector_push(&tap->attachment.adopted, *tid)
+					? attach_thread(tap, *tid, &opened)
 					: error_no_memory();
 	if (!error && !opened)
 		return error_new(RINGTAP_ERROR_NOT_FOUND, "process %d has ended", pid);
-	return error ?: session_index_events(session) ? NULL : error_no_memory();
+	return error ?: tap_index_events(tap) ? NULL : error_no_memory();
 }
 
 static struct witness witness_open(int cpu)
@@ -144,10 +144,9 @@ static bool witness_is_alive(struct witness *witness)
 	return values[1] > before;
 }
 
-static struct ringtap_error *attach_cpu(struct ringtap_session *session, struct station *station,
-					bool *is_gone)
+static struct ringtap_error *attach_cpu(struct tap *tap, struct station *station, bool *is_gone)
 {
-	const struct target *target = &session->target;
+	const struct target *target = &tap->target;
 	struct scope scope = { .task = -1,
 			       .cpu = station->cpu,
 			       .is_cgroup = target->kind == TARGET_CGROUPS };
@@ -156,21 +155,21 @@ static struct ringtap_error *attach_cpu(struct ringtap_session *session, struct 
 	for (size_t i = 0; i < MAX(target->ids.count, 1) && !error; i++) {
 		if (scope.is_cgroup)
 			scope.task = target->ids.items[i];
-		error = event_set_open(&session->set, &session->rings, station, scope, is_gone);
+		error = event_set_open(&tap->set, &tap->rings, station, scope, is_gone);
 	}
 	return error;
 }
 
-static struct ringtap_error *attach_cpus(struct ringtap_session *session)
+static struct ringtap_error *attach_cpus(struct tap *tap)
 {
 	bool is_gone, opened = false;
 
-	vector_for_each(station, &session->rings.stations) {
-		struct ringtap_error *error = attach_cpu(session, *station, &is_gone);
+	vector_for_each(station, &tap->rings.stations) {
+		struct ringtap_error *error = attach_cpu(tap, *station, &is_gone);
 
 		if (error)
 			return error;
-		if (!vector_push(&session->target.witnesses, witness_open((*station)->cpu)))
+		if (!vector_push(&tap->attachment.witnesses, witness_open((*station)->cpu)))
 			return error_no_memory();
 		opened |= !is_gone;
 	}
@@ -181,19 +180,17 @@ static struct ringtap_error *attach_cpus(struct ringtap_session *session)
 	return NULL;
 }
 
-struct ringtap_error *attach_events(struct ringtap_session *session)
+struct ringtap_error *attach_events(struct tap *tap)
 {
-	return target_is_tasks(&session->target) ? attach_threads(session) : attach_cpus(session);
+	return target_is_tasks(&tap->target) ? attach_threads(tap) : attach_cpus(tap);
 }
 
 /* When a CPU goes offline its events die for good, even if it is back at once. */
-static struct ringtap_error *reopen_returned_cpus(struct ringtap_session *session)
+static struct ringtap_error *reopen_returned_cpus(struct tap *tap)
 {
-	struct target *target = &session->target;
-
-	for (size_t i = 0; i < target->witnesses.count; i++) {
-		struct station *station = session->rings.stations.items[i];
-		struct witness *witness = &target->witnesses.items[i];
+	for (size_t i = 0; i < tap->attachment.witnesses.count; i++) {
+		struct station *station = tap->rings.stations.items[i];
+		struct witness *witness = &tap->attachment.witnesses.items[i];
 		bool is_gone;
 
 		if (witness_is_alive(witness))
@@ -201,12 +198,12 @@ static struct ringtap_error *reopen_returned_cpus(struct ringtap_session *sessio
 		release_descriptor(&witness->fd);
 		if ((*witness = witness_open(station->cpu)).fd < 0)
 			continue;
-		event_set_close(&session->set, station);
-		struct ringtap_error *error = attach_cpu(session, station, &is_gone);
+		event_set_close(&tap->set, station);
+		struct ringtap_error *error = attach_cpu(tap, station, &is_gone);
 
-		target->has_reopened = true;
-		session->needs_no_work = false;
-		if (error || !session_index_events(session))
+		tap->attachment.has_reopened = true;
+		tap->needs_no_work = false;
+		if (error || !tap_index_events(tap))
 			return error ?: error_no_memory();
 	}
 	return NULL;
@@ -222,72 +219,107 @@ static bool has_hung_up(const struct descriptor *descriptor)
 }
 
 /* A script may run a privileged program again and again. */
-static void close_adopted(struct ringtap_session *session)
+static void close_adopted(struct tap *tap)
 {
-	id_list *adopted = &session->target.adopted;
+	id_list *adopted = &tap->attachment.adopted;
 
 	for (size_t i = adopted->count; i-- > 0;) {
 		bool is_alive = false;
 
-		vector_for_each(descriptor, &session->set.events.items[SIDEBAND_EVENT].descriptors)
+		vector_for_each(descriptor, &tap->set.events.items[SIDEBAND_EVENT].descriptors)
 			is_alive |=
 				descriptor->task == adopted->items[i] && !has_hung_up(descriptor);
 		if (is_alive)
 			continue;
-		event_set_close_task(&session->set, adopted->items[i]);
+		event_set_close_task(&tap->set, adopted->items[i]);
 		adopted->items[i] = adopted->items[--adopted->count];
-		session->target.ended = 0;
+		tap->attachment.ended = 0;
 	}
 }
 
-static void count_ended(struct ringtap_session *session)
+static void count_ended(struct tap *tap)
 {
-	const struct open_event *sideband = &session->set.events.items[SIDEBAND_EVENT];
-	struct target *target = &session->target;
+	const struct open_event *sideband = &tap->set.events.items[SIDEBAND_EVENT];
 
-	close_adopted(session);
-	while (target->ended < sideband->descriptors.count &&
-	       has_hung_up(&sideband->descriptors.items[target->ended]))
-		target->ended++;
+	close_adopted(tap);
+	while (tap->attachment.ended < sideband->descriptors.count &&
+	       has_hung_up(&sideband->descriptors.items[tap->attachment.ended]))
+		tap->attachment.ended++;
 }
 
 /* An event that is being inherited just as it is enabled or disabled stays as it was. */
-static struct ringtap_error *switch_again(struct ringtap_session *session)
+static struct ringtap_error *switch_again(struct tap *tap)
 {
 	struct ringtap_error *error = NULL;
 
-	vector_for_each(event, &session->set.events)
+	vector_for_each(event, &tap->set.events)
 		if (!error && event->spec.attr.inherit && event->role != RING_SIDEBAND)
 			error = open_event_enable(event, event->is_running);
 	return error;
 }
 
-struct ringtap_error *attach_confirm_start(struct ringtap_session *session)
+static struct ringtap_error *confirm_start(struct tap *tap)
 {
 	AUTO_VECTOR id_list tids = { 0 };
 
-	if (!session->sampling.inherits || session->set.waits_for_exec)
+	if (!tap->sampling.inherits || tap->set.waits_for_exec)
 		return NULL;
-	session->target.switches_owed = SWITCH_REPEATS;
-	if (!target_list_threads(&session->target, &tids) ||
+	tap->attachment.switches_owed = SWITCH_REPEATS;
+	if (!target_list_threads(&tap->target, &tids) ||
 	    !clones_await(&tids, clock_now(CLOCK_MONOTONIC) + PATIENCE))
 		return error_no_memory();
-	return switch_again(session);
+	return switch_again(tap);
 }
 
-struct ringtap_error *attach_check(struct ringtap_session *session)
+struct ringtap_error *attach_start(struct tap *tap)
 {
-	if (!target_is_tasks(&session->target))
-		return session->is_stopped ? NULL : reopen_returned_cpus(session);
-	count_ended(session);
-	if (!session->target.switches_owed)
+	struct ringtap_error *error = NULL;
+
+	vector_for_each(event, &tap->set.events) {
+		if (error || event->is_paused || event->is_running)
+			continue;
+		if (tap->set.waits_for_exec)
+			event->is_running = true;
+		else
+			error = open_event_enable(event, true);
+	}
+	return error ?: confirm_start(tap);
+}
+
+struct ringtap_error *attach_enable(struct tap *tap, const char *name, bool enabled)
+{
+	struct ringtap_error *error = NULL;
+	bool found = false;
+
+	vector_for_each(event, &tap->set.events) {
+		if (error || event->role == RING_SIDEBAND ||
+		    (name && strcmp(name, event->spec.name) != 0))
+			continue;
+		found = true;
+		event->is_paused = !enabled;
+		error = open_event_enable(event, enabled && !tap->is_stopped);
+	}
+	tap->attachment.switches_owed = SWITCH_REPEATS;
+	if (!found)
+		return error_advise(
+			error_new(RINGTAP_ERROR_NOT_FOUND, "no event is named '%s'", name),
+			"the first is named '%s'", tap_event(tap, 0)->spec.name);
+	return error;
+}
+
+struct ringtap_error *attach_check(struct tap *tap)
+{
+	if (!target_is_tasks(&tap->target))
+		return tap->is_stopped ? NULL : reopen_returned_cpus(tap);
+	count_ended(tap);
+	if (!tap->attachment.switches_owed)
 		return NULL;
-	session->target.switches_owed--;
-	return switch_again(session);
+	tap->attachment.switches_owed--;
+	return switch_again(tap);
 }
 
-bool ringtap_session_ended(const struct ringtap_session *session)
+bool attach_has_ended(const struct tap *tap)
 {
-	return target_is_tasks(&session->target) &&
-	       session->target.ended >= session->set.events.items[SIDEBAND_EVENT].descriptors.count;
+	return target_is_tasks(&tap->target) &&
+	       tap->attachment.ended >= tap->set.events.items[SIDEBAND_EVENT].descriptors.count;
 }

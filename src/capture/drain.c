@@ -2,6 +2,7 @@
 #include <sys/epoll.h>
 #include <sys/timerfd.h>
 
+#include "capture/attach.h"
 #include "capture/session.h"
 
 /*
@@ -30,12 +31,12 @@ static struct alarms acknowledge(struct ringtap_session *session)
 	struct alarms alarms = { 0 };
 	uint64_t ticks;
 
-	for (int i = epoll_wait(session->poller, ready, COUNT_OF(ready), 0); i-- > 0;) {
+	for (int i = epoll_wait(session->pacing.poller, ready, COUNT_OF(ready), 0); i-- > 0;) {
 		struct station *station = ready[i].data.ptr;
 
 		if (!station)
-			alarms.ticker = read(session->ticker, &ticks, sizeof(ticks)) > 0;
-		else if (ready[i].data.ptr == &session->join_timer)
+			alarms.ticker = read(session->pacing.ticker, &ticks, sizeof(ticks)) > 0;
+		else if (ready[i].data.ptr == &session->pacing.join_timer)
 			alarms.join_timer = true;
 		else if (ready[i].events & EPOLLHUP)
 			station->hung_up = true;
@@ -43,22 +44,22 @@ static struct alarms acknowledge(struct ringtap_session *session)
 	return alarms;
 }
 
-static uint64_t read_clock(const void *session)
+static uint64_t read_clock(const void *tap)
 {
-	return session_now(session);
+	return tap_now(tap);
 }
 
 /* Setting the timer also clears its wake-up. */
 static void set_join_timer(struct ringtap_session *session, bool has_gone_off)
 {
-	if (!session->joiner || (session->join_timer_runs && !has_gone_off))
+	if (!session->pool_settings.joiner || (session->pacing.join_timer_runs && !has_gone_off))
 		return;
-	const struct itimerspec delay = { .it_value.tv_nsec =
-						  (long)joiner_next_delay(session->joiner) };
+	const struct itimerspec delay = { .it_value.tv_nsec = (long)joiner_next_delay(
+						  session->pool_settings.joiner) };
 
 	if (delay.it_value.tv_nsec || has_gone_off)
-		timerfd_settime(session->join_timer, 0, &delay, NULL);
-	session->join_timer_runs = delay.it_value.tv_nsec;
+		timerfd_settime(session->pacing.join_timer, 0, &delay, NULL);
+	session->pacing.join_timer_runs = delay.it_value.tv_nsec;
 }
 
 /*
@@ -66,9 +67,9 @@ static void set_join_timer(struct ringtap_session *session, bool has_gone_off)
  */
 static bool is_overdue(struct ringtap_session *session)
 {
-	if (!session->holds_back)
-		session->held_since = session->horizon;
-	return session->horizon - session->held_since >= HOLDING_TIME;
+	if (!session->pacing.holds_back)
+		session->pacing.held_since = session->tracker.horizon;
+	return session->tracker.horizon - session->pacing.held_since >= HOLDING_TIME;
 }
 
 /* Opens a batch in every ring of samples. Returns whether any is short of room. */
@@ -76,22 +77,22 @@ static bool begin_batches(struct ringtap_session *session, bool flush)
 {
 	bool is_crowded = false;
 
-	session->holds_back = false;
-	vector_for_each(item, &session->rings.stations) {
+	session->pacing.holds_back = false;
+	vector_for_each(item, &session->tap.rings.stations) {
 		struct station *station = *item;
 		struct ringtap_ring *ring = station->rings[RING_SAMPLES];
 		size_t size = ring ? ringtap_ring_begin(ring) : 0;
 
 		if (station->rings[RING_AUX])
 			ringtap_ring_begin(station->rings[RING_AUX]);
-		if (size && size < MIN(session->options.least_drain, ring->size / 4) && !flush &&
+		if (size && size < MIN(session->pacing.least_drain, ring->size / 4) && !flush &&
 		    !station->hung_up) {
 			ringtap_ring_end(ring);
-			session->holds_back = true;
+			session->pacing.holds_back = true;
 		}
 		is_crowded |= station->hung_up || (size && size >= ring->size / 2);
 	}
-	session->was_crowded |= is_crowded || session->rings.pages[RING_OVERWRITE];
+	session->pacing.was_crowded |= is_crowded || session->tap.rings.pages[RING_OVERWRITE];
 	return is_crowded;
 }
 
@@ -104,21 +105,21 @@ static bool holds_trace(struct station *station)
 /* A ring that has hung up polls ready for ever. It has been drained, but may await a snapshot. */
 static void retire_stations(struct ringtap_session *session)
 {
-	vector_for_each(item, &session->rings.stations) {
+	vector_for_each(item, &session->tap.rings.stations) {
 		struct station *station = *item;
 
 		if (!station->hung_up)
 			continue;
 		/* The queue had no room for the end of its trace, so a later pass retires it. */
 		station->hung_up =
-			session->crew.readers.items->operations->take_aux && holds_trace(station);
+			session->pool.readers.items->operations->take_aux && holds_trace(station);
 		if (!station->hung_up && station->tid >= 0 && !station->rings[RING_OVERWRITE] &&
 		    !station->aux.overwrites) {
-			event_set_close(&session->set, station);
-			session->target.ended = 0;
-			ring_set_vacate(&session->rings, station);
+			event_set_close(&session->tap.set, station);
+			session->tap.attachment.ended = 0;
+			ring_set_vacate(&session->tap.rings, station);
 		} else {
-			ring_set_mute(&session->rings, station);
+			ring_set_mute(&session->tap.rings, station);
 		}
 	}
 }
@@ -126,7 +127,7 @@ static void retire_stations(struct ringtap_session *session)
 /* The kernel disables a trace that has filled its ring. Now that there is room, it goes on. */
 static struct ringtap_error *resume_traces(struct ringtap_session *session)
 {
-	vector_for_each(event, &session->set.events)
+	vector_for_each(event, &session->tap.set.events)
 		if (event->role == RING_AUX && event->is_running)
 			return open_event_enable(event, true);
 	return NULL;
@@ -145,12 +146,12 @@ static struct ringtap_error *follow_up(struct ringtap_session *session, bool tic
 {
 	bool stored = true, was_truncated = false;
 
-	vector_for_each(reader, &session->crew.readers) {
+	vector_for_each(reader, &session->pool.readers) {
 		vector_for_each(pid, &reader->strangers)
-			stored = stored && tracker_describe_stranger(session, *pid);
+			stored = stored && tracker_describe_stranger(&session->tracker, *pid);
 		reader->strangers.count = 0;
 		if (reader->found_redundant)
-			mark_redundant(&session->set, reader);
+			mark_redundant(&session->tap.set, reader);
 		stored = stored && !reader->ran_out_of_memory;
 		was_truncated |= reader->aux_was_truncated;
 		reader->aux_was_truncated = false;
@@ -165,37 +166,40 @@ static struct ringtap_error *follow_up(struct ringtap_session *session, bool tic
 struct ringtap_error *session_drain(struct ringtap_session *session, bool flush)
 {
 	const struct alarms alarms = acknowledge(session);
-	struct ringtap_error *error = alarms.ticker ? attach_check(session) : NULL;
+	struct ringtap_error *error = alarms.ticker ? attach_check(&session->tap) : NULL;
 
 	if (error)
 		return error;
 	/* Taken before the heads are: we may be preempted between one ring's and the next's. */
-	uint64_t settled = session_now(session) - SETTLING_TIME;
+	uint64_t settled = tap_now(&session->tap) - SETTLING_TIME;
 	/*
 	 * Samples first, then the clock, then the sideband: whatever a sample in these batches
 	 * needs was written before the sample, and is no younger than `now`.
 	 */
 	bool is_urgent = begin_batches(session, flush || is_overdue(session)) || flush;
-	uint64_t now = session_now(session);
+	uint64_t now = tap_now(&session->tap);
 
-	binary_store_next_round(session->binaries);
-	if (!tracker_collect(session, flush ? UINT64_MAX : now) || !tracker_repair(session, now) ||
-	    !spans_follow(session, now) ||
-	    (session->target.kind == TARGET_CGROUPS && !tracker_describe_newcomers(session)))
+	binary_store_next_round(session->tracker.binaries);
+	if (!tracker_collect(&session->tracker, flush ? UINT64_MAX : now) ||
+	    !tracker_repair(&session->tracker, now) ||
+	    !spans_follow(&session->spans, session->pool.readers.items, now) ||
+	    (session->tap.target.kind == TARGET_CGROUPS &&
+	     !tracker_describe_newcomers(&session->tracker)))
 		return error_no_memory();
-	if (!jit_files_watch(binary_store_jit_files(session->binaries), read_clock, session))
+	if (!jit_files_watch(binary_store_jit_files(session->tracker.binaries), read_clock,
+			     &session->tap))
 		return error_no_memory();
 	if (alarms.join_timer)
-		joiner_copy_stacks(session->joiner,
-				   unwinder_rules(session->crew.readers.items->unwinder),
-				   &session->processes, read_clock, session);
-	crew_read(&session->crew, is_urgent ? UINT64_MAX : settled);
+		joiner_copy_stacks(session->pool_settings.joiner,
+				   unwinder_rules(session->pool.readers.items->unwinder),
+				   &session->tracker.processes, read_clock, &session->tap);
+	pool_read(&session->pool, is_urgent ? UINT64_MAX : settled);
 	set_join_timer(session, alarms.join_timer);
-	session->horizon = now;
+	session->tracker.horizon = now;
 	error = follow_up(session, alarms.ticker);
-	binary_store_tell_troubles(session->binaries, &session->log);
+	binary_store_tell_troubles(session->tracker.binaries, &session->tap.log);
 
-	process_table_prune(&session->processes, now - MIN(now, HISTORY_TIME),
-			    session->rings.pages[RING_OVERWRITE] ? OVERWRITE_HISTORY : 0);
+	process_table_prune(&session->tracker.processes, now - MIN(now, HISTORY_TIME),
+			    session->tap.rings.pages[RING_OVERWRITE] ? OVERWRITE_HISTORY : 0);
 	return error;
 }

@@ -67,21 +67,21 @@ bool session_forget_binaries(struct ringtap_session *session)
 {
 	AUTO(in_use_release) struct in_use in_use = { 0 };
 
-	vector_for_each(reader, &session->crew.readers)
-		if (!mark_sampled(&in_use, reader, session->binaries))
+	vector_for_each(reader, &session->pool.readers)
+		if (!mark_sampled(&in_use, reader, session->tracker.binaries))
 			return false;
-	return mark(&in_use, &session->processes) &&
-	       binary_store_keep_only(session->binaries, &in_use.binaries) &&
-	       jit_files_keep_only(binary_store_jit_files(session->binaries), &in_use.pids);
+	return mark(&in_use, &session->tracker.processes) &&
+	       binary_store_keep_only(session->tracker.binaries, &in_use.binaries) &&
+	       jit_files_keep_only(binary_store_jit_files(session->tracker.binaries), &in_use.pids);
 }
 
 struct ringtap_error *ringtap_session_forget(struct ringtap_session *session)
 {
 	if (!session->is_read_by_caller)
 		return NULL;
-	if (session->crew.readers.items->sink)
+	if (session->pool.readers.items->sink)
 		return error_new(RINGTAP_ERROR_INVALID,
 				 "a session cannot forget from within its own callback");
-	symbolizer_free(take(session->symbolizer));
+	source_forget_names(&session->source);
 	return session_forget_binaries(session) ? NULL : error_no_memory();
 }

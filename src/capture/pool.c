@@ -1,6 +1,6 @@
-/* Sharing out the stations among readers, and running those. */
+#include "capture/pool.h"
+
 #include "base/thread.h"
-#include "capture/session.h"
 
 /*
  * The samples a second that one reader is given, with raw stacks and without: see
@@ -11,18 +11,18 @@ enum {
 	READER_RATE = 5 * 1000 * 1000
 };
 
-static size_t readers_needed(const struct ringtap_session *session)
+static size_t readers_needed(const struct tap *tap)
 {
 	double load = 0;
 
-	for (size_t i = 0; i < session->events.count; i++) {
-		const struct perf_event_attr *attr = &session_event(session, i)->spec.attr;
+	for (size_t i = 0; i < tap->event_count; i++) {
+		const struct perf_event_attr *attr = &tap_event(tap, i)->spec.attr;
 
 		if (!attr->write_backward)
 			load += (double)sampling_rate(attr) /
 				(sampling_has_window(attr) ? READER_RATE_WITH_STACKS : READER_RATE);
 	}
-	size_t cpus = MIN(session->rings.stations.count, (size_t)sysconf(_SC_NPROCESSORS_ONLN));
+	size_t cpus = MIN(tap->rings.stations.count, (size_t)sysconf(_SC_NPROCESSORS_ONLN));
 
 	return MIN((size_t)(load * (double)cpus) + 1, MAX(cpus / 4, 1));
 }
@@ -48,44 +48,52 @@ static bool is_local(enum ringtap_grouping grouping)
 	return grouping > RINGTAP_GROUPING_ALL;
 }
 
-/* A reader runs on the CPUs that share a group with its stations. */
-static bool allow_cpus(struct crew *crew, struct reader *reader, enum ringtap_grouping grouping,
+/* A worker runs on the CPUs that share a group with its reader's stations. */
+static bool allow_cpus(struct worker *worker, enum ringtap_grouping grouping,
 		       const cpu_set *present)
 {
-	int first = reader->session->rings.stations.items[reader->stations.items[0]]->cpu;
+	struct reader *reader = worker->reader;
+	int first = reader->tap->rings.stations.items[reader->stations.items[0]]->cpu;
+	const size_t count = (size_t)*vector_last(present) + 1, size = CPU_ALLOC_SIZE(count);
 	uint64_t group = group_of(grouping, first);
 
-	if (!(reader->cpus = CPU_ALLOC((size_t)*vector_last(present) + 1)))
+	if (!(worker->cpus = CPU_ALLOC(count)))
 		return false;
-	crew->cpu_mask_size = CPU_ALLOC_SIZE((size_t)*vector_last(present) + 1);
-	CPU_ZERO_S(crew->cpu_mask_size, reader->cpus);
+	worker->pool->cpu_mask_size = size;
+	CPU_ZERO_S(size, worker->cpus);
 	vector_for_each(cpu, present)
 		if (group_of(grouping, *cpu) == group)
-			CPU_SET_S((size_t)*cpu, crew->cpu_mask_size, reader->cpus);
+			CPU_SET_S((size_t)*cpu, size, worker->cpus);
 	reader->node = cpu_node(first);
 	return true;
 }
 
-static bool share_out(struct ringtap_session *session, size_t shares)
+static bool share_out(struct pool *pool, struct tracker *tracker,
+		      const struct pool_settings *settings, size_t shares)
 {
-	const struct ringtap_session_options *options = &session->options;
+	const struct reader blank = { .tap = tracker->tap,
+				      .processes = &tracker->processes,
+				      .node = -1 };
+	const struct ring_set *rings = &tracker->tap->rings;
 	AUTO(map_release) struct map numbers = { 0 };
-	struct crew *crew = &session->crew;
-	size_t count = session->rings.stations.count;
+	size_t count = rings->stations.count;
 
 	for (uint32_t i = 0; i < count; i++) {
-		int cpu = session->rings.stations.items[i]->cpu;
-		uint64_t key =
-			(options->readers ? group_of(options->readers, cpu) : i * shares / count)
-				<< 32 |
-			group_of(options->affinity, cpu);
+		int cpu = rings->stations.items[i]->cpu;
+		uint64_t share =
+			settings->readers ? group_of(settings->readers, cpu) : i * shares / count;
+		uint64_t key = share << 32 | group_of(settings->affinity, cpu);
 
 		if (!map_number(&numbers, key) &&
-		    (!vector_push(&crew->readers,
-				  (struct reader){ .session = session, .node = -1 }) ||
-		     !map_set_number(&numbers, key, crew->readers.count)))
+		    (!vector_push(&pool->readers, blank) ||
+		     !map_set_number(&numbers, key, pool->readers.count)))
 			return false;
-		if (!vector_push(&crew->readers.items[map_number(&numbers, key) - 1].stations, i))
+		if (!vector_push(&pool->readers.items[map_number(&numbers, key) - 1].stations, i))
+			return false;
+	}
+	vector_for_each(reader, &pool->readers) {
+		reader->tracker = reader == pool->readers.items ? tracker : NULL;
+		if (!reader_prepare(reader, settings->joins, settings->joiner))
 			return false;
 	}
 	return true;
@@ -93,111 +101,118 @@ static bool share_out(struct ringtap_session *session, size_t shares)
 
 static void *serve(void *argument)
 {
-	struct reader *reader = argument;
-	struct crew *crew = &reader->session->crew;
+	struct worker *worker = argument;
+	struct pool *pool = worker->pool;
 
-	if (reader->cpus)
-		sched_setaffinity(0, crew->cpu_mask_size, reader->cpus);
-	pthread_mutex_lock(&crew->lock);
-	for (uint64_t done = 0; !crew->is_dismissed;) {
-		if (done == crew->pass) {
-			pthread_cond_wait(&crew->work, &crew->lock);
+	if (worker->cpus)
+		sched_setaffinity(0, pool->cpu_mask_size, worker->cpus);
+	pthread_mutex_lock(&pool->lock);
+	for (uint64_t done = 0; !pool->is_dismissed;) {
+		if (done == pool->pass) {
+			pthread_cond_wait(&pool->work, &pool->lock);
 			continue;
 		}
-		done = crew->pass;
-		pthread_mutex_unlock(&crew->lock);
-		reader_read(reader, crew->horizon);
-		pthread_mutex_lock(&crew->lock);
-		if (!--crew->busy)
-			pthread_cond_signal(&crew->rest);
+		done = pool->pass;
+		pthread_mutex_unlock(&pool->lock);
+		reader_read(worker->reader, pool->horizon);
+		pthread_mutex_lock(&pool->lock);
+		if (!--pool->busy)
+			pthread_cond_signal(&pool->rest);
 	}
-	pthread_mutex_unlock(&crew->lock);
+	pthread_mutex_unlock(&pool->lock);
 	return NULL;
 }
 
-static struct ringtap_error *assemble(struct ringtap_session *session)
+static struct ringtap_error *start_workers(struct pool *pool, enum ringtap_grouping affinity)
 {
-	const struct ringtap_session_options *options = &session->options;
-	size_t shares = options->readers ? 1 : readers_needed(session);
-	struct crew *crew = &session->crew;
 	AUTO_VECTOR cpu_set present = { 0 };
 	struct ringtap_error *error =
-		is_local(options->affinity) ? cpu_set_of_machine(&present, "present") : NULL;
+		is_local(affinity) ? cpu_set_of_machine(&present, "present") : NULL;
 
-	pthread_mutex_init(&crew->lock, NULL);
-	pthread_cond_init(&crew->work, NULL);
-	pthread_cond_init(&crew->rest, NULL);
-	if (error || !share_out(session, shares))
+	if (error || !vector_extend(&pool->workers, pool->readers.count))
 		return error ?: error_no_memory();
-	vector_for_each(reader, &crew->readers)
-		if (!reader_prepare(reader) ||
-		    (present.count && !allow_cpus(crew, reader, options->affinity, &present)))
+	for (size_t i = 0; i < pool->workers.count; i++) {
+		pool->workers.items[i] = (struct worker){ pool, &pool->readers.items[i], NULL, 0 };
+		if (present.count && !allow_cpus(&pool->workers.items[i], affinity, &present))
 			return error_no_memory();
-
-	crew->has_threads = crew->readers.count > 1 && (is_local(options->readers) || shares > 1);
-	while (crew->has_threads && crew->started < crew->readers.count && !error) {
-		struct reader *reader = &crew->readers.items[crew->started];
-
-		if (!(error = thread_start(&reader->thread, "ringtap-reader", serve, reader)))
-			crew->started++;
 	}
-	return error;
+	vector_for_each(worker, &pool->workers) {
+		if ((error = thread_start(&worker->thread, "ringtap-reader", serve, worker)))
+			return error;
+		pool->started++;
+	}
+	return NULL;
 }
 
-struct ringtap_error *crew_assemble(struct ringtap_session *session)
+struct ringtap_error *pool_open(struct pool *pool, struct tracker *tracker,
+				const struct pool_settings *settings)
 {
-	struct ringtap_error *error = assemble(session);
+	size_t shares = settings->readers ? 1 : readers_needed(tracker->tap);
+	struct ringtap_error *error = NULL;
 
+	pthread_mutex_init(&pool->lock, NULL);
+	pthread_cond_init(&pool->work, NULL);
+	pthread_cond_init(&pool->rest, NULL);
+	if (!share_out(pool, tracker, settings, shares))
+		error = error_no_memory();
+	/* Only threads of ours are moved to other CPUs, and never the caller's. */
+	else if (pool->readers.count > 1 || is_local(settings->affinity))
+		error = start_workers(pool, settings->affinity);
 	if (error) {
-		crew_release(&session->crew);
-		session->crew = (struct crew){ 0 };
+		pool_release(pool);
+		*pool = (struct pool){ 0 };
 	}
 	return error;
 }
 
-static bool has_work(const struct reader *reader)
+void pool_read(struct pool *pool, uint64_t horizon)
 {
-	vector_for_each(index, &reader->stations) {
-		const struct ringtap_ring *ring =
-			reader->session->rings.stations.items[*index]->rings[RING_SAMPLES];
-
-		if (ring && ring->head != ring->position)
-			return true;
-	}
-	return false;
-}
-
-void crew_read(struct crew *crew, uint64_t horizon)
-{
-	if (!crew->has_threads) {
-		vector_for_each(reader, &crew->readers) {
-			if (reader->cpus && has_work(reader))
-				sched_setaffinity(0, crew->cpu_mask_size, reader->cpus);
+	if (!pool->started) {
+		vector_for_each(reader, &pool->readers)
 			reader_read(reader, horizon);
-		}
 		return;
 	}
-	pthread_mutex_lock(&crew->lock);
-	crew->horizon = horizon;
-	crew->busy = crew->readers.count;
-	crew->pass++;
-	pthread_cond_broadcast(&crew->work);
-	while (crew->busy)
-		pthread_cond_wait(&crew->rest, &crew->lock);
-	pthread_mutex_unlock(&crew->lock);
+	pthread_mutex_lock(&pool->lock);
+	pool->horizon = horizon;
+	pool->busy = pool->readers.count;
+	pool->pass++;
+	pthread_cond_broadcast(&pool->work);
+	while (pool->busy)
+		pthread_cond_wait(&pool->rest, &pool->lock);
+	pthread_mutex_unlock(&pool->lock);
 }
 
-void crew_release(struct crew *crew)
+struct ringtap_health pool_counts(const struct pool *pool)
 {
-	if (crew->started) {
-		pthread_mutex_lock(&crew->lock);
-		crew->is_dismissed = true;
-		pthread_cond_broadcast(&crew->work);
-		pthread_mutex_unlock(&crew->lock);
+	struct ringtap_health sum = { 0 };
+
+	vector_for_each(reader, &pool->readers) {
+		sum.samples += reader->counts.samples;
+		sum.lost += reader->counts.lost;
+		sum.dropped += reader->counts.dropped;
+		sum.lost_sideband += reader->counts.lost_sideband;
+		sum.throttled += reader->counts.throttled;
+		sum.whole += reader->counts.whole;
+		sum.joined += reader->counts.joined;
+		sum.cut += reader->counts.cut;
 	}
-	for (size_t i = 0; i < crew->started; i++)
-		pthread_join(crew->readers.items[i].thread, NULL);
-	vector_for_each(reader, &crew->readers)
+	return sum;
+}
+
+void pool_release(struct pool *pool)
+{
+	if (pool->started) {
+		pthread_mutex_lock(&pool->lock);
+		pool->is_dismissed = true;
+		pthread_cond_broadcast(&pool->work);
+		pthread_mutex_unlock(&pool->lock);
+	}
+	for (size_t i = 0; i < pool->started; i++)
+		pthread_join(pool->workers.items[i].thread, NULL);
+	vector_for_each(worker, &pool->workers)
+		CPU_FREE(worker->cpus);
+	vector_release(&pool->workers);
+	vector_for_each(reader, &pool->readers)
 		reader_release(reader);
-	vector_release(&crew->readers);
+	vector_release(&pool->readers);
 }

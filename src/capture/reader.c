@@ -1,7 +1,5 @@
 #include "capture/reader.h"
 
-#include "capture/session.h"
-
 /*
  * With this much waiting in a ring, merging costs more than it is worth: readers of the file sort.
  */
@@ -14,17 +12,17 @@ enum {
 	STRANGER_LIMIT = 64
 };
 
-bool reader_prepare(struct reader *reader)
+bool reader_prepare(struct reader *reader, bool joins, struct joiner *joiner)
 {
-	const struct ringtap_session *session = reader->session;
+	const struct tap *tap = reader->tap;
 
-	reader->merge.layout = session->tracker.merge.layout;
-	reader->unwinder =
-		unwinder_new((struct rule_source){ architecture_native(), session->binaries, true },
-			     !session->options.no_join, session->joiner);
-	reader->samples_by_event = calloc(session->events.count, sizeof(uint64_t));
+	reader->merge.layout = tap_layout(tap);
+	reader->unwinder = unwinder_new(
+		(struct rule_source){ architecture_native(), reader->processes->binaries, true },
+		joins, joiner);
+	reader->samples_by_event = calloc(tap->event_count, sizeof(uint64_t));
 	return reader->unwinder && reader->samples_by_event &&
-	       merge_reserve(&reader->merge, 2 * session->rings.stations.count + 1);
+	       merge_reserve(&reader->merge, 2 * tap->rings.stations.count + 1);
 }
 
 void reader_release(struct reader *reader)
@@ -37,19 +35,17 @@ void reader_release(struct reader *reader)
 	merge_release(&reader->merge);
 	unwinder_free(reader->unwinder);
 	free(reader->samples_by_event);
-	CPU_FREE(reader->cpus);
 }
 
 /* The index of the sample's event among those that were asked for. */
-static uint32_t event_of(const struct ringtap_session *session,
-			 const struct perf_event_header *record)
+static uint32_t event_of(const struct tap *tap, const struct perf_event_header *record)
 {
-	if (likely(session->events.count == 1))
+	if (likely(tap->event_count == 1))
 		return 0;
-	uint64_t id = record_id(session->tracker.merge.layout, record);
-	uintptr_t index = map_number(&session->events_by_id, id) - 1 - FIRST_EVENT;
+	uint64_t id = record_id(tap_layout(tap), record);
+	uintptr_t index = map_number(&tap->events_by_id, id) - 1 - FIRST_EVENT;
 
-	return index < session->events.count ? (uint32_t)index : 0;
+	return index < tap->event_count ? (uint32_t)index : 0;
 }
 
 /*
@@ -84,12 +80,12 @@ static bool is_duplicate(struct reader *reader, const struct sample *sample, int
 	return false;
 }
 
-static void place(struct reader *reader, struct sample *sample)
+static void attribute(struct reader *reader, struct sample *sample)
 {
 	id_list *strangers = &reader->strangers;
 	int32_t pid = sample->fields.pid;
 
-	process_table_attribute(&reader->session->processes, sample);
+	process_table_attribute(reader->processes, sample);
 	if (unlikely(!sample->thread) && pid > 0 && strangers->count < STRANGER_LIMIT &&
 	    (!strangers->count || *vector_last(strangers) != pid))
 		reader->ran_out_of_memory |= !vector_push(strangers, pid);
@@ -109,17 +105,18 @@ void reader_settle_locations(struct reader *reader)
 bool reader_renew_locations(struct reader *reader)
 {
 	unwinder_note_places(reader->unwinder, &reader->fresh);
-	return (reader->locations = locations_new(&reader->session->processes));
+	return (reader->locations = locations_new(reader->processes));
 }
 
-/* This shortens the sample's chain. */
-static void note_locations(struct reader *reader, struct sample *sample)
+/* The unwinder has noted the outer frames already. */
+static void note_locations(struct reader *reader, const struct sample *sample)
 {
+	const uint32_t inner = sample->fields.chain_length - sample->noted_frames;
+
 	if (unlikely(reader->fresh.all.count >= FRESH_LIMIT))
 		reader_settle_locations(reader);
-	sample->fields.chain_length -= sample->noted_frames;
-	if (reader->locations && (sample->fields.chain_length || !sample->noted_frames) &&
-	    !locations_find_stack(reader->locations, sample))
+	if (reader->locations && (inner || !sample->noted_frames) &&
+	    !locations_find_inner(reader->locations, sample, inner))
 		reader->ran_out_of_memory = true;
 }
 
@@ -134,32 +131,31 @@ static enum sample_form unwind(struct reader *reader, struct sample *sample,
 	}
 	/* A raw stack is unwound too, to count it and to know which names to store. */
 	unwinder_unwind(reader->unwinder, sample);
-	return reader->session->options.no_unwind ? SAMPLE_TRIMMED : SAMPLE_UNWOUND;
+	return reader->tap->keeps_raw_stacks ? SAMPLE_TRIMMED : SAMPLE_UNWOUND;
 }
 
 static void read_sample(struct reader *reader, const struct perf_event_header *record, int cpu)
 {
-	const struct ringtap_session *session = reader->session;
-	uint32_t index = event_of(session, record);
-	const struct layout *layout = &session_event(session, index)->layout;
+	const struct tap *tap = reader->tap;
+	uint32_t index = event_of(tap, record);
+	const struct layout *layout = &tap_event(tap, index)->layout;
 	struct sample sample;
 
 	if (unlikely(!sample_decode(layout, record, &sample))) {
 		reader->counts.dropped++;
 		return;
 	}
-	if (unlikely(session_event(session, index)->spec.sees_all_tasks) &&
-	    !process_table_thread(&session->processes, sample.fields.pid, sample.fields.tid,
+	if (unlikely(tap_event(tap, index)->spec.sees_all_tasks) &&
+	    !process_table_thread(reader->processes, sample.fields.pid, sample.fields.tid,
 				  sample.fields.time))
 		return;
 	sample.fields.event = index;
-	place(reader, &sample);
-	if (unlikely(session->target.may_count_twice) && sample.fields.tid > 0 &&
+	attribute(reader, &sample);
+	if (unlikely(tap->attachment.may_count_twice) && sample.fields.tid > 0 &&
 	    is_duplicate(reader, &sample, cpu))
 		return;
 	if (!reader->operations->take_sample(
-		    reader->sink, &sample,
-		    unwind(reader, &sample, &session_event(session, index)->spec))) {
+		    reader->sink, &sample, unwind(reader, &sample, &tap_event(tap, index)->spec))) {
 		reader->counts.dropped++;
 		return;
 	}
@@ -201,8 +197,8 @@ static void note_place_of(struct reader *reader, const struct perf_event_header 
 {
 	struct sample sample;
 
-	if (sample_decode(&session_event(reader->session, index)->layout, record, &sample)) {
-		place(reader, &sample);
+	if (sample_decode(&tap_event(reader->tap, index)->layout, record, &sample)) {
+		attribute(reader, &sample);
 		note_locations(reader, &sample);
 	}
 }
@@ -220,7 +216,7 @@ static void count_span(struct reader *reader, struct ringtap_span span, bool kep
 		}
 		uint64_t ip = load_u64((const char *)record + place_at);
 		uint64_t thread = load_u64((const char *)record + place_at + 8);
-		uint32_t index = event_of(reader->session, record);
+		uint32_t index = event_of(reader->tap, record);
 
 		samples++;
 		reader->samples_by_event[index] += kept;
@@ -259,7 +255,7 @@ static void push_spans(struct reader *reader, struct ringtap_ring *ring)
 /* Bytes that the sink refuses stay in the ring, and the kernel marks the trace as truncated. */
 static void read_aux_stream(struct reader *reader, uint32_t index)
 {
-	struct station *station = reader->session->rings.stations.items[index];
+	struct station *station = reader->tap->rings.stations.items[index];
 	struct ringtap_aux_batch batch;
 
 	if (!station->aux.data || station->aux.overwrites || !reader->operations->take_aux)
@@ -276,17 +272,17 @@ static size_t batch_size(const struct ringtap_ring *ring)
 
 void reader_read(struct reader *reader, uint64_t horizon)
 {
-	struct ringtap_session *session = reader->session;
-	const struct buffer *sideband = &session->tracker.waiting;
-	bool has_sideband = reader == session->crew.readers.items && sideband->size;
-	bool may_push = session->needs_no_work && reader->operations->take_span;
+	const struct tap *tap = reader->tap;
+	const struct buffer *sideband = reader->tracker ? &reader->tracker->outbox : NULL;
+	bool has_sideband = sideband && sideband->size;
+	bool may_push = tap->needs_no_work && reader->operations->take_span;
 
 	if (has_sideband)
 		merge_add(&reader->merge,
 			  (struct feed){
 				  .span = { sideband->bytes, sideband->bytes + sideband->size } });
 	vector_for_each(index, &reader->stations) {
-		const struct station *station = session->rings.stations.items[*index];
+		const struct station *station = tap->rings.stations.items[*index];
 		size_t size = batch_size(station->rings[RING_SAMPLES]);
 
 		if (size && (!may_push || size < SPAN_THRESHOLD))
@@ -299,12 +295,11 @@ void reader_read(struct reader *reader, uint64_t horizon)
 	}
 	reader_read_merge(reader, horizon);
 	if (has_sideband)
-		tracker_consume(&session->tracker, reader->merge.feeds.items[0].taken);
+		tracker_consume(reader->tracker, reader->merge.feeds.items[0].taken);
 	merge_end(&reader->merge);
 
 	vector_for_each(index, &reader->stations) {
-		struct ringtap_ring *ring =
-			session->rings.stations.items[*index]->rings[RING_SAMPLES];
+		struct ringtap_ring *ring = tap->rings.stations.items[*index]->rings[RING_SAMPLES];
 
 		if (batch_size(ring))
 			push_spans(reader, ring);

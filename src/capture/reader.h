@@ -1,26 +1,20 @@
 /*
- * Readers: each takes the samples of some stations through the unwinder to its sink. A crew is
- * all the readers of a session, with the threads that run them.
+ * A reader takes the samples of some stations through the unwinder to its sink.
  */
 #pragma once
 
-#include <pthread.h>
-#include <sched.h>
-
 #include "capture/merge.h"
 #include "capture/sink.h"
-#include "process/proc.h"
+#include "capture/tracker.h"
 #include "symbol/locations.h"
 #include "unwind/unwinder.h"
 
-struct ringtap_session;
-
 struct reader {
-	struct ringtap_session *session;
+	const struct tap *tap;
+	const struct process_table *processes;
+	struct tracker *tracker;   /* whose outbox the first reader delivers; NULL in the others */
 	VECTOR(uint32_t) stations; /* their indexes */
 	int node;		   /* where its memory belongs, or -1 */
-	cpu_set_t *cpus;	   /* where it runs, or NULL */
-	pthread_t thread;
 
 	/* Set by whoever drains the session. */
 	const struct sink_operations *operations;
@@ -42,7 +36,8 @@ struct reader {
 	uint64_t *samples_by_event;
 };
 
-MUST_CHECK bool reader_prepare(struct reader *reader);
+/* `joiner` may be NULL. Returns false if memory ran out. */
+MUST_CHECK bool reader_prepare(struct reader *reader, bool joins, struct joiner *joiner);
 void reader_release(struct reader *reader);
 /*
  * Gives it an empty `locations`, in place of any that the caller has taken. False without memory.
@@ -56,24 +51,3 @@ void reader_settle_locations(struct reader *reader);
 void reader_read(struct reader *reader, uint64_t horizon);
 /* Takes everything in its merge up to the horizon. The caller ends the merge. */
 void reader_read_merge(struct reader *reader, uint64_t horizon);
-
-struct crew {
-	VECTOR(struct reader) readers;
-	size_t cpu_mask_size;
-	bool has_threads;
-	size_t started;
-
-	pthread_mutex_t lock;
-	pthread_cond_t work;
-	pthread_cond_t rest;
-	uint64_t pass;
-	uint64_t horizon;
-	size_t busy;
-	bool is_dismissed;
-};
-
-/* Shares out the session's stations. The crew is all zeros. */
-MUST_CHECK struct ringtap_error *crew_assemble(struct ringtap_session *session);
-/* Has every reader read, and waits for them. */
-void crew_read(struct crew *crew, uint64_t horizon);
-void crew_release(struct crew *crew);

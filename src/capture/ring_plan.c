@@ -1,8 +1,7 @@
-/* Where a session has rings, how large they are, and what that leaves of each stack. */
+#include "capture/ring_plan.h"
+
 #include <inttypes.h>
 #include <stdio.h>
-
-#include "capture/session.h"
 
 /* A ring holds this many milliseconds of samples, for when its reader is kept waiting. */
 enum {
@@ -18,20 +17,20 @@ enum {
 	STACK_WINDOW_MODEST = 8192
 };
 
-static struct ringtap_error *add_stations(struct ringtap_session *session)
+static struct ringtap_error *add_stations(struct tap *tap)
 {
 	AUTO_VECTOR id_list tids = { 0 };
 
-	if (!session->options.per_thread) {
-		vector_for_each(cpu, &session->target.cpus)
-			if (!ring_set_add(&session->rings, *cpu, -1))
+	if (!tap->is_per_thread) {
+		vector_for_each(cpu, &tap->target.cpus)
+			if (!ring_set_add(&tap->rings, *cpu, -1))
 				return error_no_memory();
 		return NULL;
 	}
-	if (!target_list_threads(&session->target, &tids))
+	if (!target_list_threads(&tap->target, &tids))
 		return error_no_memory();
 	vector_for_each(tid, &tids)
-		if (!ring_set_add(&session->rings, -1, *tid))
+		if (!ring_set_add(&tap->rings, -1, *tid))
 			return error_no_memory();
 	return NULL;
 }
@@ -53,16 +52,16 @@ static uint64_t room_wanted(const struct perf_event_attr *attr)
 	return MAX(samples, samples_to_fit(attr)) * sampling_record_size(attr);
 }
 
-static size_t pages_wanted(const struct ringtap_session *session, enum ring_role role)
+static size_t pages_wanted(const struct tap *tap, enum ring_role role, size_t asked)
 {
 	size_t memory = (size_t)sysconf(_SC_PHYS_PAGES) * page_size();
 	size_t limit = MIN(RING_SIZE_MAX,
-			   MIN(memory / 32, 1024 * MIB) / MAX(session->rings.stations.count, 1));
+			   MIN(memory / 32, 1024 * MIB) / MAX(tap->rings.stations.count, 1));
 	size_t size = MAX(role == RING_OVERWRITE ? 4 * MIB : RING_SIZE_MIN, page_size());
 	uint64_t needed = 0;
 	bool is_used = false;
 
-	vector_for_each(event, &session->set.events) {
+	vector_for_each(event, &tap->set.events) {
 		is_used |= event->role == role;
 		if (event->role == role && role != RING_AUX)
 			needed += room_wanted(&event->spec.attr);
@@ -73,17 +72,17 @@ static size_t pages_wanted(const struct ringtap_session *session, enum ring_role
 		size *= 2;
 	while (size > limit && size > MAX(RING_SIZE_MIN / 4, page_size()))
 		size /= 2;
-	return is_used ? session->options.ring_pages ?: size / page_size() : 0;
+	return is_used ? asked ?: size / page_size() : 0;
 }
 
 /* Returns the smallest window that had to shrink, or 0. */
-static uint32_t fit_windows(struct ringtap_session *session)
+static uint32_t fit_windows(struct tap *tap)
 {
 	uint32_t shrunk = 0;
 
-	vector_for_each(event, &session->set.events) {
+	vector_for_each(event, &tap->set.events) {
 		uint32_t *window = &event->spec.attr.sample_stack_user;
-		size_t size = session->rings.pages[event->role] * page_size();
+		size_t size = tap->rings.pages[event->role] * page_size();
 		/* Whatever was asked for, two samples must fit, and their other fields. */
 		size_t most = size / 2 - MIN(size / 4, 2 * KIB);
 
@@ -97,36 +96,36 @@ static uint32_t fit_windows(struct ringtap_session *session)
 }
 
 /* Raw stacks fill an overwrite ring much sooner than anyone expects. */
-static void tell_reach(struct ringtap_session *session)
+static void tell_reach(struct tap *tap)
 {
 	uint64_t bytes_a_second = 0;
 
-	vector_for_each(event, &session->set.events) {
+	vector_for_each(event, &tap->set.events) {
 		const struct perf_event_attr *attr = &event->spec.attr;
 
 		if (event->role == RING_OVERWRITE && attr->freq && sampling_has_window(attr))
 			bytes_a_second += sampling_rate(attr) * sampling_record_size(attr);
 	}
-	uint64_t size = session->rings.pages[RING_OVERWRITE] * page_size();
+	uint64_t size = tap->rings.pages[RING_OVERWRITE] * page_size();
 
 	if (size < bytes_a_second)
 		log_notice(
-			&session->log,
+			&tap->log,
 			"a snapshot reaches back only %" PRIu64
 			" ms on a busy CPU: for more, lower -F, raise -m, or shrink stacks with --call-graph",
 			size * 1000 / bytes_a_second);
 }
 
-static struct ringtap_error *map_rings(struct ringtap_session *session)
+static struct ringtap_error *map_rings(struct tap *tap,
+				       const struct ringtap_session_options *options)
 {
-	const struct ringtap_session_options *options = &session->options;
-	struct ring_set *rings = &session->rings;
-	enum ring_role main_role = session_event(session, 0)->role;
+	struct ring_set *rings = &tap->rings;
+	enum ring_role main_role = tap_event(tap, 0)->role;
 	char cure[96] = "";
 
-	rings->owner = sampling_carrier(&session->sampling);
+	rings->owner = sampling_carrier(&tap->sampling);
 	for (enum ring_role role = 0; role < RING_ROLES; role++)
-		rings->pages[role] = pages_wanted(session, role);
+		rings->pages[role] = pages_wanted(tap, role, options->ring_pages);
 	rings->pages[RING_SIDEBAND] =
 		MAX(SIDEBAND_RING_SIZE / (options->per_thread ? 4 : 1) / page_size(), 1);
 	rings->least_pages = 2;
@@ -139,23 +138,23 @@ static struct ringtap_error *map_rings(struct ringtap_session *session)
 
 	if (error)
 		return error;
-	uint32_t window = fit_windows(session);
+	uint32_t window = fit_windows(tap);
 	size_t kilobytes = rings->pages[main_role] * page_size() / KIB;
 
 	if (rings->pages[main_role] < wanted)
 		snprintf(cure, sizeof(cure),
 			 "; raise the locked-memory limit (ulimit -l) for larger rings");
 	if (window)
-		log_notice(&session->log,
+		log_notice(&tap->log,
 			   "rings of %zu KB leave room for only %u bytes of each stack%s",
 			   kilobytes, window, cure);
 	else if (*cure && (options->ring_pages || 4 * rings->pages[main_role] < wanted))
-		log_notice(&session->log, "using smaller rings, of %zu KB%s", kilobytes, cure);
-	tell_reach(session);
+		log_notice(&tap->log, "using smaller rings, of %zu KB%s", kilobytes, cure);
+	tell_reach(tap);
 	return NULL;
 }
 
-struct ringtap_error *session_plan_rings(struct ringtap_session *session)
+struct ringtap_error *ring_plan(struct tap *tap, const struct ringtap_session_options *options)
 {
-	return add_stations(session) ?: map_rings(session);
+	return add_stations(tap) ?: map_rings(tap, options);
 }

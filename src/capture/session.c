@@ -4,178 +4,103 @@
 #include <sys/epoll.h>
 #include <sys/timerfd.h>
 
-#include "base/file.h"
 #include "base/options.h"
-#include "base/thread.h"
+#include "capture/attach.h"
+#include "capture/plan.h"
 
 #define TICK (100 * MILLISECOND)
 
-static int64_t offset_of_clock(clockid_t clock)
-{
-	AUTO_FREE char *offsets = file_text("/proc/self/timens_offsets");
-	const char *name = clock == CLOCK_BOOTTIME ? "boottime" : "monotonic";
-	char *at = offsets ? strstr(offsets, name) : NULL;
-
-	if (!at || clock == CLOCK_REALTIME || clock == CLOCK_TAI)
-		return 0;
-	int64_t seconds = strtoll(at + strlen(name), &at, 10);
-
-	return seconds * (int64_t)SECOND + strtoll(at, NULL, 10);
-}
-
-uint64_t session_now(const struct ringtap_session *session)
-{
-	if (session->sampling.clock == CLOCK_OF_TRACES)
-		return trace_clock_now(&session->trace_clock);
-	return clock_now(session->sampling.clock) - (uint64_t)session->clock_offset;
-}
-
-static struct ringtap_error *open_poller(struct ringtap_session *session)
+static struct ringtap_error *open_poller(struct pacing *pacing)
 {
 	const struct itimerspec ticks = { .it_interval.tv_nsec = TICK, .it_value.tv_nsec = TICK };
 	struct epoll_event interest = { .events = EPOLLIN };
 
-	if ((session->poller = epoll_create1(EPOLL_CLOEXEC)) < 0 ||
-	    (session->ticker = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK)) < 0 ||
-	    timerfd_settime(session->ticker, 0, &ticks, NULL) ||
-	    epoll_ctl(session->poller, EPOLL_CTL_ADD, session->ticker, &interest))
+	if ((pacing->poller = epoll_create1(EPOLL_CLOEXEC)) < 0 ||
+	    (pacing->ticker = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK)) < 0 ||
+	    timerfd_settime(pacing->ticker, 0, &ticks, NULL) ||
+	    epoll_ctl(pacing->poller, EPOLL_CTL_ADD, pacing->ticker, &interest))
 		return error_system(errno, "cannot set up polling");
-	session->rings.poller = session->poller;
-	return NULL;
-}
-
-bool session_index_events(struct ringtap_session *session)
-{
-	for (size_t i = 0; i < session->set.events.count; i++)
-		vector_for_each(descriptor, &session->set.events.items[i].descriptors)
-			if (!map_set_number(&session->events_by_id, descriptor->id, i + 1))
-				return false;
-	return true;
-}
-
-static void tell_what_was_given_up(struct ringtap_session *session)
-{
-	const struct ringtap_events *asked =
-		session->options.off_cpu ? NULL : session->options.events;
-	bool lacks_kernel = false, lacks_counts = false, lacks_children = false;
-
-	for (size_t i = 0; i < session->events.count; i++) {
-		const struct event_spec *spec = &session_event(session, i)->spec;
-
-		lacks_kernel |= spec->attr.exclude_kernel && !spec->chose_levels;
-		lacks_counts |= !(spec->attr.read_format & PERF_FORMAT_LOST);
-		lacks_children |=
-			session->sampling.inherits && !spec->attr.inherit && !spec->sees_all_tasks;
-	}
-	if (asked && asked->specs.count == 1 && asked->specs.items[0].is_hardware &&
-	    !session_event(session, 0)->spec.is_hardware)
-		log_warning(&session->log,
-			    "this machine has no counter for %s: sampling %s instead",
-			    asked->specs.items[0].name, session_event(session, 0)->spec.name);
-	if (lacks_kernel)
-		log_notice(
-			&session->log,
-			"recording user space only: time in the kernel takes root, or kernel.perf_event_paranoid=1");
-	if (lacks_kernel && session->options.off_cpu)
-		log_notice(
-			&session->log,
-			"waits get their lengths but no stacks: seeing where a thread waits takes that privilege too");
-	if (lacks_counts)
-		log_notice(
-			&session->log,
-			"this kernel does not count every lost sample (Linux 6.0 does): the number lost is a lower bound");
-	if (lacks_children)
-		log_notice(
-			&session->log,
-			"threads and processes that start later are left out: a probe follows them only with -p or a command, and :S only since Linux 6.12");
-}
-
-/* Takes stock of the events as they have turned out, and describes what was there before them. */
-static struct ringtap_error *settle(struct ringtap_session *session)
-{
-	bool sees_kernel = false;
-
-	session->only_overwrites =
-		!session->rings.pages[RING_SAMPLES] && !session->rings.pages[RING_AUX];
-	session->needs_no_work = !session->target.may_count_twice;
-	for (size_t i = 0; i < session->events.count; i++) {
-		const struct open_event *event = session_event(session, i);
-
-		if (!event->is_settled)
-			return error_advise(
-				error_new(RINGTAP_ERROR_NOT_FOUND,
-					  "none of the CPUs to be recorded has %s",
-					  event->spec.name),
-				"its PMU's cpus or cpumask file in sysfs lists those that do");
-		session->events.items[i] = (struct ringtap_event){ .name = event->spec.name,
-								   .attr = &event->spec.attr };
-		session->needs_no_work &= !event->spec.sees_all_tasks;
-		sees_kernel |= !event->spec.attr.exclude_kernel;
-		session->needs_no_work &= !(event->spec.attr.sample_type & PERF_SAMPLE_CALLCHAIN);
-	}
-	tell_what_was_given_up(session);
-	session->tracker.merge.layout = &session->set.events.items[SIDEBAND_EVENT].layout;
-	if (!session_index_events(session) ||
-	    !merge_reserve(&session->tracker.merge, session->rings.stations.count) ||
-	    !(session->binaries = binary_store_new(true)) ||
-	    !process_table_init(&session->processes, session->binaries) ||
-	    (sees_kernel && !tracker_describe_kernel(session)) ||
-	    (session->target.kind != TARGET_COMMAND && !tracker_describe_target(session)))
-		return error_no_memory();
 	return NULL;
 }
 
 /* A snapshot's samples are too old to be joined, and raw stacks are kept as they are. */
 static struct ringtap_error *open_joiner(struct ringtap_session *session)
 {
-	struct epoll_event interest = { .events = EPOLLIN, .data.ptr = &session->join_timer };
+	struct pacing *pacing = &session->pacing;
+	struct epoll_event interest = { .events = EPOLLIN, .data.ptr = &pacing->join_timer };
 	uint64_t rate = 0;
 
-	for (size_t i = 0; i < session->events.count; i++) {
-		const struct open_event *event = session_event(session, i);
+	for (size_t i = 0; i < session->tap.event_count; i++) {
+		const struct open_event *event = tap_event(&session->tap, i);
 
 		if (event->role == RING_SAMPLES && event->spec.attr.sample_stack_user &&
 		    !event->spec.follows_frame_pointers)
 			rate = MAX(rate, sampling_rate(&event->spec.attr));
 	}
-	if (!rate || session->options.no_join || session->options.no_unwind)
+	if (!rate || !session->pool_settings.joins || session->tap.keeps_raw_stacks)
 		return NULL;
-	session->join_timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
-	if (session->join_timer < 0 ||
-	    epoll_ctl(session->poller, EPOLL_CTL_ADD, session->join_timer, &interest))
+	pacing->join_timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+	if (pacing->join_timer < 0 ||
+	    epoll_ctl(pacing->poller, EPOLL_CTL_ADD, pacing->join_timer, &interest))
 		return error_system(errno, "cannot set up polling");
-	return (session->joiner = joiner_new(SECOND / rate)) ? NULL : error_no_memory();
+	session->pool_settings.joiner = joiner_new(SECOND / rate);
+	return session->pool_settings.joiner ? NULL : error_no_memory();
 }
 
-static struct ringtap_error *open_session(struct ringtap_session *session)
+static bool list_events(struct ringtap_session *session)
 {
-	struct ringtap_error *error =
-		open_poller(session) ?: session_plan(session, &session->options) ?: open_joiner(session);
+	const struct tap *tap = &session->tap;
+
+	for (size_t i = 0; i < tap->event_count; i++) {
+		const struct ringtap_event event = {
+			.name = tap_event(tap, i)->spec.name,
+			.attr = &tap_event(tap, i)->spec.attr,
+			.is_waiting = tap->times_waits && i + 1 == tap->event_count,
+		};
+
+		if (!vector_push(&session->events, event))
+			return false;
+	}
+	return true;
+}
+
+static struct ringtap_error *open_session(struct ringtap_session *session,
+					  const struct ringtap_session_options *options)
+{
+	*session = (struct ringtap_session){
+		.spans = { .tap = &session->tap, .tracker = &session->tracker },
+		.pool_settings = { options->readers, options->affinity, !options->no_join, NULL },
+		.pacing = { .poller = -1,
+			    .ticker = -1,
+			    .join_timer = -1,
+			    .least_drain = options->least_drain },
+		.starts_paused = options->starts_paused,
+		.aux_snapshot_size = options->aux_snapshot_size,
+		.inline_frames = options->inline_frames,
+		.source_lines = options->source_lines,
+	};
+	struct ringtap_error *error = open_poller(&session->pacing)
+				      ?: tap_open(&session->tap, options, session->pacing.poller)
+				      ?: open_joiner(session);
+
+	if (!error && (!list_events(session) || !tracker_open(&session->tracker, &session->tap)))
+		return error_no_memory();
+	return error;
+}
+
+struct ringtap_error *ringtap_session_open(const struct ringtap_session_options *given,
+					   struct ringtap_session **result)
+{
+	struct ringtap_session_options options;
+	struct ringtap_error *error = options_import(&options, given);
 
 	if (error)
 		return error;
-	session->clock_offset = offset_of_clock(session->sampling.clock);
-	/*
-	 * The sideband runs from the start, so that nothing falls between it and our look at /proc.
-	 * The other events are held back until ringtap_session_start().
-	 */
-	session->set.waits_for_exec = session->target.kind == TARGET_COMMAND;
-	session->set.events.items[SIDEBAND_EVENT].is_running = !session->set.waits_for_exec;
-	return attach_events(session) ?: settle(session);
-}
-
-struct ringtap_error *ringtap_session_open(const struct ringtap_session_options *options,
-					   struct ringtap_session **result)
-{
-	struct ringtap_session *session = calloc(1, sizeof(*session));
+	struct ringtap_session *session = malloc(sizeof(*session));
 
 	if (!session)
 		return error_no_memory();
-	session->poller = session->ticker = session->join_timer = -1;
-	struct ringtap_error *error = options_import(&session->options, options);
-
-	session->log = (struct log){ session->options.log, session->options.log_context };
-	if (error || (error = open_session(session)))
+	if ((error = open_session(session, &options)))
 		ringtap_session_close(session);
 	else
 		*result = session;
@@ -186,88 +111,59 @@ void ringtap_session_close(struct ringtap_session *session)
 {
 	if (!session)
 		return;
-	crew_release(&session->crew);
-	joiner_free(session->joiner);
-	symbolizer_free(session->symbolizer);
-	tracepoint_catalog_release(&session->tracepoints);
+	pool_release(&session->pool);
+	joiner_free(session->pool_settings.joiner);
+	source_release(&session->source);
 	metadata_release(&session->metadata);
-	event_set_release(&session->set);
-	ring_set_release(&session->rings);
-	tracker_release(&session->tracker);
 	buffer_release(&session->spans.notes);
-	process_table_release(&session->processes);
-	binary_store_free(session->binaries);
-	target_release(&session->target);
+	tap_release(&session->tap);
+	tracker_release(&session->tracker);
 	vector_release(&session->events);
-	map_release(&session->events_by_id);
-	trace_clock_close(&session->trace_clock);
-	release_descriptor(&session->poller);
-	release_descriptor(&session->ticker);
-	release_descriptor(&session->join_timer);
+	release_descriptor(&session->pacing.poller);
+	release_descriptor(&session->pacing.ticker);
+	release_descriptor(&session->pacing.join_timer);
 	free(session);
+}
+
+static struct ringtap_error *begin_span(struct ringtap_session *session)
+{
+	return spans_begin(&session->spans, tap_now(&session->tap)) ? NULL : error_no_memory();
+}
+
+static struct ringtap_error *end_span(struct ringtap_session *session)
+{
+	return spans_end(&session->spans, tap_now(&session->tap)) ? NULL : error_no_memory();
 }
 
 struct ringtap_error *ringtap_session_start(struct ringtap_session *session)
 {
-	struct ringtap_error *error = NULL;
-
-	vector_for_each(event, &session->set.events) {
-		if (error || event->is_paused || event->is_running)
-			continue;
-		if (session->set.waits_for_exec)
-			event->is_running = true;
-		else
-			error = open_event_enable(event, true);
-	}
-	if ((error = error ?: attach_confirm_start(session)))
-		return error;
-	return session->options.starts_paused || spans_begin(session, session_now(session))
-		       ? NULL
-		       : error_no_memory();
+	return attach_start(&session->tap) ?: session->starts_paused ? NULL : begin_span(session);
 }
 
 struct ringtap_error *ringtap_session_enable(struct ringtap_session *session, const char *name,
 					     bool enabled)
 {
-	struct ringtap_error *error = NULL;
-	bool found = false;
-
-	if (!name && !enabled && !spans_end(session, session_now(session)))
-		return error_no_memory();
-	vector_for_each(event, &session->set.events) {
-		if (error || event->role == RING_SIDEBAND ||
-		    (name && strcmp(name, event->spec.name) != 0))
-			continue;
-		found = true;
-		event->is_paused = !enabled;
-		error = open_event_enable(event, enabled && !session->is_stopped);
-	}
-	session->target.switches_owed = SWITCH_REPEATS;
-	if (!name && enabled && !error && !session->is_stopped &&
-	    !spans_begin(session, session_now(session)))
-		return error_no_memory();
-	if (!found)
-		return error_advise(
-			error_new(RINGTAP_ERROR_NOT_FOUND, "no event is named '%s'", name),
-			"the first is named '%s'", session->events.items[0].name);
-	return error;
+	if (name || session->tap.is_stopped)
+		return attach_enable(&session->tap, name, enabled);
+	return enabled ? attach_enable(&session->tap, NULL, true) ?: begin_span(session)
+		       : end_span(session) ?: attach_enable(&session->tap, NULL, false);
 }
 
 struct ringtap_error *session_stop(struct ringtap_session *session)
 {
-	struct ringtap_error *error =
-		spans_end(session, session_now(session)) ? NULL : error_no_memory();
+	struct ringtap_error *error = end_span(session);
 
-	/* The sideband goes last, so that every sample has its mappings. */
-	for (size_t i = session->set.events.count; i-- > 0;)
-		error = error_first(error, open_event_enable(&session->set.events.items[i], false));
-	session->is_stopped = true;
-	return error;
+	return error_first(error, tap_stop(&session->tap));
 }
 
 int ringtap_session_fd(const struct ringtap_session *session)
 {
-	return session->poller;
+	return session->pacing.poller;
+}
+
+bool ringtap_session_ended(const struct ringtap_session *session)
+{
+	return attach_has_ended(&session->tap);
 }
 
 bool ringtap_session_triggered(struct ringtap_session *session)
@@ -285,49 +181,28 @@ const struct ringtap_event *ringtap_session_event(struct ringtap_session *sessio
 	struct ringtap_event *event = &session->events.items[index];
 
 	event->samples = 0;
-	vector_for_each(reader, &session->crew.readers)
+	vector_for_each(reader, &session->pool.readers)
 		event->samples += reader->samples_by_event[index];
 	return event;
 }
 
 struct ringtap_health session_counts(const struct ringtap_session *session)
 {
-	struct ringtap_health sum = { .lost_sideband = session->tracker.lost };
+	struct ringtap_health counts = pool_counts(&session->pool);
 
-	vector_for_each(reader, &session->crew.readers) {
-		sum.samples += reader->counts.samples;
-		sum.lost += reader->counts.lost;
-		sum.dropped += reader->counts.dropped;
-		sum.lost_sideband += reader->counts.lost_sideband;
-		sum.throttled += reader->counts.throttled;
-		sum.whole += reader->counts.whole;
-		sum.joined += reader->counts.joined;
-		sum.cut += reader->counts.cut;
-	}
-	return sum;
+	counts.lost_sideband += session->tracker.lost;
+	return counts;
 }
 
-/*
- * Rings report a loss only ahead of the next record that fits. The events themselves know them all.
- */
+/* A ring reports a loss only ahead of the next record that fits, but the events count them all. */
 const struct ringtap_health *ringtap_session_health(struct ringtap_session *session)
 {
 	struct ringtap_health counts = session_counts(session), exact = counts;
 
 	exact.lost = 0;
 	exact.lost_sideband -= session->tracker.lost;
-	exact.lost_is_exact = true;
-	for (size_t i = 0; i < session->set.events.count; i++) {
-		const struct open_event *event = &session->set.events.items[i];
-		uint64_t lost;
-
-		if (i != SIDEBAND_EVENT && event->role == RING_SIDEBAND)
-			continue;
-		exact.lost_is_exact &= open_event_lost(event, &lost);
-		*(i - FIRST_EVENT < session->events.count ? &exact.lost : &exact.lost_sideband) +=
-			lost;
-	}
+	exact.lost_is_exact = tap_count_losses(&session->tap, &exact.lost, &exact.lost_sideband);
 	session->health = exact.lost_is_exact ? exact : counts;
-	session->health.rings_had_room = !counts.lost && !session->was_crowded;
+	session->health.rings_had_room = !counts.lost && !session->pacing.was_crowded;
 	return &session->health;
 }

@@ -5,11 +5,13 @@
  */
 #pragma once
 
-#include "base/buffer.h"
+#include "capture/reader.h"
 
-struct ringtap_session;
-
+/* Set the first two fields, and leave the rest zero. */
 struct spans {
+	const struct tap *tap;
+	struct tracker *tracker;
+
 	struct buffer notes; /* until the next pass */
 	bool is_open;
 	bool owes_census;
@@ -18,9 +20,10 @@ struct spans {
 };
 
 /* Call the first after context switches are enabled, and the second before they are disabled. */
-MUST_CHECK bool spans_begin(struct ringtap_session *session, uint64_t time);
-MUST_CHECK bool spans_end(struct ringtap_session *session, uint64_t time);
-/* For each pass, once the process table is up to date. */
-MUST_CHECK bool spans_follow(struct ringtap_session *session, uint64_t now);
+MUST_CHECK bool spans_begin(struct spans *spans, uint64_t time);
+MUST_CHECK bool spans_end(struct spans *spans, uint64_t time);
+/* For each pass, once the process table is up to date. The reader unwinds blocked threads. */
+MUST_CHECK bool spans_follow(struct spans *spans, struct reader *reader, uint64_t now);
 /* Overwrite rings hold a span of their own in each snapshot. They reach back to `oldest`. */
-MUST_CHECK bool spans_note_snapshot(struct ringtap_session *session, uint64_t oldest, uint64_t now);
+MUST_CHECK bool spans_note_snapshot(struct spans *spans, struct reader *reader, uint64_t oldest,
+				    uint64_t now);

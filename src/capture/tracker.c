@@ -3,7 +3,7 @@
 #include <signal.h>
 
 #include "base/thread.h"
-#include "capture/session.h"
+#include "capture/attach.h"
 #include "symbol/kernel_symbols.h"
 
 #define REPAIR_INTERVAL (200 * MILLISECOND)
@@ -29,23 +29,22 @@ static void add_identity(const struct process_table *table, struct sideband *sid
 /* Applies it and writes it anew, with no id in its trailer: files do not list the sideband's. */
 static bool note(void *context, const struct sideband *given)
 {
-	struct ringtap_session *session = context;
-	struct tracker *tracker = &session->tracker;
+	struct tracker *tracker = context;
 	struct sideband sideband = *given;
 
-	if (sideband.is_data && !session_follows_data(session))
+	if (sideband.is_data && !tracker->tap->follows_data)
 		return true;
 	/* A recording without the kernel has no use for its addresses, and should not show them. */
-	if (sideband.is_function && !session->processes.kernel_space->current.root)
+	if (sideband.is_function && !tracker->processes.kernel_space->current.root)
 		return true;
-	if (!process_table_apply(&session->processes, &sideband))
+	if (!process_table_apply(&tracker->processes, &sideband))
 		return false;
-	if (session->only_overwrites)
+	if (tracker->tap->only_overwrites)
 		return true;
 	if (sideband.kind == SIDEBAND_MAPPING && !sideband.in_kernel)
-		add_identity(&session->processes, &sideband);
-	sideband_encode(&sideband, tracker->merge.layout, &tracker->waiting);
-	return !tracker->waiting.failed;
+		add_identity(&tracker->processes, &sideband);
+	sideband_encode(&sideband, tracker->merge.layout, &tracker->outbox);
+	return !tracker->outbox.failed;
 }
 
 /*
@@ -59,7 +58,7 @@ static uint64_t room_for_kernel(uint64_t start)
 	return MIN(largest_image, (start < x86_64_modules ? x86_64_modules : UINT64_MAX) - start);
 }
 
-bool tracker_describe_kernel(struct ringtap_session *session)
+static bool describe_kernel(struct tracker *tracker)
 {
 	errno = 0;
 	uint64_t text = kernel_anchor_address("_text"),
@@ -77,61 +76,72 @@ bool tracker_describe_kernel(struct ringtap_session *session)
 	};
 
 	if (start)
-		return note(session, &kernel) && proc_describe_modules(note, session);
+		return note(tracker, &kernel) && proc_describe_modules(note, tracker);
 	if (cause == EMFILE || cause == ENFILE)
 		log_warning(
-			&session->log,
+			&tracker->tap->log,
 			"descriptors ran out, so the kernel's functions show as [kernel]: raise the limit (ulimit -n)");
 	else
 		log_notice(
-			&session->log,
+			&tracker->tap->log,
 			"the kernel hides its addresses, so its functions show as [kernel]: naming them takes root, and kernel.kptr_restrict below 2");
 	return true;
 }
 
-static bool describe_all(struct ringtap_session *session, const id_list *pids, uint64_t time)
+static bool describe_all(struct tracker *tracker, const id_list *pids, uint64_t time)
 {
 	vector_for_each(pid, pids)
-		if (!proc_describe_process(*pid, time, note, session))
+		if (!proc_describe_process(*pid, time, note, tracker))
 			return false;
 	return true;
 }
 
-bool tracker_describe_target(struct ringtap_session *session)
+bool tracker_open(struct tracker *tracker, struct tap *tap)
 {
 	AUTO_VECTOR id_list pids = { 0 };
+	bool sees_kernel = false;
 
-	return target_list_processes(&session->target, &pids) && describe_all(session, &pids, 0);
+	for (size_t i = 0; i < tap->event_count; i++)
+		sees_kernel |= !tap_event(tap, i)->spec.attr.exclude_kernel;
+	tracker->tap = tap;
+	tracker->merge.layout = tap_layout(tap);
+	if (!merge_reserve(&tracker->merge, tap->rings.stations.count) ||
+	    !(tracker->binaries = binary_store_new(true)) ||
+	    !process_table_init(&tracker->processes, tracker->binaries) ||
+	    (sees_kernel && !describe_kernel(tracker)))
+		return false;
+	return tap->target.kind == TARGET_COMMAND ||
+	       (target_list_processes(&tap->target, &pids) && describe_all(tracker, &pids, 0));
 }
 
 /* What is read from /proc now is taken to have held since the last thing that we know of. */
-static uint64_t time_of_late_news(const struct ringtap_session *session)
+static uint64_t time_of_late_news(const struct tracker *tracker)
 {
-	return MAX(session->tracker.latest, session->horizon);
+	return MAX(tracker->latest, tracker->horizon);
 }
 
-static bool describe_once(struct ringtap_session *session, int32_t pid, uint64_t time)
+static bool describe_once(struct tracker *tracker, int32_t pid, uint64_t time)
 {
-	struct map *strangers = &session->tracker.strangers;
+	struct map *strangers = &tracker->strangers;
 
 	if (map_number(strangers, (uint32_t)pid))
 		return true;
 	if (strangers->count == STRANGER_LIMIT)
 		map_release(strangers);
 	return map_set_number(strangers, (uint32_t)pid, 1) &&
-	       proc_describe_process(pid, time, note, session);
+	       proc_describe_process(pid, time, note, tracker);
 }
 
-bool tracker_describe_stranger(struct ringtap_session *session, int32_t pid)
+bool tracker_describe_stranger(struct tracker *tracker, int32_t pid)
 {
-	return describe_once(session, pid, time_of_late_news(session));
+	return describe_once(tracker, pid, time_of_late_news(tracker));
 }
 
 /* Adds the unknown processes in a ring's open batch, and lowers `*since` to their first sample. */
-static bool find_newcomers(const struct ringtap_session *session, const struct ringtap_ring *ring,
+static bool find_newcomers(const struct tracker *tracker, const struct ringtap_ring *ring,
 			   id_list *pids, uint64_t *since)
 {
-	const size_t task_at = session->tracker.merge.layout->sample_time_at - (size_t)8;
+	const size_t task_at = tracker->merge.layout->sample_time_at - (size_t)8;
 	const struct perf_event_header *header;
 	struct {
 		int32_t pid, tid;
@@ -148,8 +158,8 @@ static bool find_newcomers(const struct ringtap_session *session, const struct r
 		if (task.pid <= 0 || task.pid == last)
 			continue;
 		last = task.pid;
-		if (process_table_thread(&session->processes, task.pid, task.tid, task.time) ||
-		    map_number(&session->tracker.strangers, (uint32_t)task.pid))
+		if (process_table_thread(&tracker->processes, task.pid, task.tid, task.time) ||
+		    map_number(&tracker->strangers, (uint32_t)task.pid))
 			continue;
 		*since = MIN(*since, task.time - 1);
 		if (!vector_push(pids, task.pid))
@@ -158,26 +168,25 @@ static bool find_newcomers(const struct ringtap_session *session, const struct r
 	return true;
 }
 
-bool tracker_describe_newcomers(struct ringtap_session *session)
+bool tracker_describe_newcomers(struct tracker *tracker)
 {
 	AUTO_VECTOR id_list pids = { 0 };
 	uint64_t since = UINT64_MAX;
 
-	vector_for_each(station, &session->rings.stations) {
+	vector_for_each(station, &tracker->tap->rings.stations) {
 		const struct ringtap_ring *ring = (*station)->rings[RING_SAMPLES];
 
-		if (ring && !find_newcomers(session, ring, &pids, &since))
+		if (ring && !find_newcomers(tracker, ring, &pids, &since))
 			return false;
 	}
 	vector_for_each(pid, &pids)
-		if (!describe_once(session, *pid, since))
+		if (!describe_once(tracker, *pid, since))
 			return false;
 	return true;
 }
 
-bool tracker_repair(struct ringtap_session *session, uint64_t now)
+bool tracker_repair(struct tracker *tracker, uint64_t now)
 {
-	struct tracker *tracker = &session->tracker;
 	AUTO_VECTOR VECTOR(struct sideband) exits = { 0 };
 	AUTO(map_release) struct map seen = { 0 };
 	AUTO_VECTOR id_list pids = { 0 };
@@ -187,7 +196,7 @@ bool tracker_repair(struct ringtap_session *session, uint64_t now)
 	tracker->has_gap = false;
 	tracker->last_repair = now;
 	map_release(&tracker->strangers);
-	map_for_each(slot, &session->processes.threads) {
+	map_for_each(slot, &tracker->processes.threads) {
 		const struct thread *thread = slot->pointer;
 		struct sideband exit = {
 			.kind = SIDEBAND_EXIT, .time = now, .pid = thread->pid, .tid = thread->tid
@@ -206,19 +215,18 @@ bool tracker_repair(struct ringtap_session *session, uint64_t now)
 		}
 	}
 	vector_for_each(exit, &exits)
-		if (!process_table_apply(&session->processes, exit))
+		if (!process_table_apply(&tracker->processes, exit))
 			return false;
-	return describe_all(session, &pids, time_of_late_news(session));
+	return describe_all(tracker, &pids, time_of_late_news(tracker));
 }
 
 /* A probe may fire in any task. The pid and the tid lie just before the time. */
-static bool is_of_target(const struct ringtap_session *session, const struct feed *feed)
+static bool is_of_target(const struct tracker *tracker, const struct feed *feed)
 {
-	const char *task =
-		(const char *)feed->record + session->tracker.merge.layout->sample_time_at - 8;
+	const char *task = (const char *)feed->record + tracker->merge.layout->sample_time_at - 8;
 
-	return !session->sampling.follows_processes ||
-	       process_table_thread(&session->processes, (int32_t)load_u32(task),
+	return !tracker->tap->sampling.follows_processes ||
+	       process_table_thread(&tracker->processes, (int32_t)load_u32(task),
 				    (int32_t)load_u32(task + 4), feed->time);
 }
 
@@ -226,69 +234,66 @@ static bool is_of_target(const struct ringtap_session *session, const struct fee
  * When a program gains privileges in exec(), the kernel detaches its events and reports an exit.
  * That comes before it has mapped anything.
  */
-static const struct thread *detached_by(const struct ringtap_session *session,
-					const struct sideband *exit)
+static const struct thread *detached_by(const struct tracker *tracker, const struct sideband *exit)
 {
 	const struct thread *thread =
-		process_table_thread(&session->processes, exit->pid, exit->tid, exit->time);
+		process_table_thread(&tracker->processes, exit->pid, exit->tid, exit->time);
 
-	return exit->kind == SIDEBAND_EXIT && target_is_tasks(&session->target) && thread &&
+	return exit->kind == SIDEBAND_EXIT && target_is_tasks(&tracker->tap->target) && thread &&
 			       thread->began_with_exec && !thread->space->current.root &&
-			       !session->tracker.has_gap
+			       !tracker->has_gap
 		       ? thread
 		       : NULL;
 }
 
-static bool follow_detached(struct ringtap_session *session, const struct thread *thread,
+static bool follow_detached(struct tracker *tracker, const struct thread *thread,
 			    const struct sideband *exit)
 {
 	AUTO_VECTOR id_list family = { 0 };
 	struct ringtap_error *error =
-		session->is_stopped ? NULL : attach_again(session, exit->pid, &family);
+		tracker->tap->is_stopped ? NULL : attach_again(tracker->tap, exit->pid, &family);
 	const enum ringtap_error_kind kind = error ? ringtap_error_code(error) : 0;
 	const enum unfollowed_cause cause =
 		kind == RINGTAP_ERROR_PERMISSION || (kind == RINGTAP_ERROR_NOT_FOUND && geteuid())
 			? UNFOLLOWED_PRIVILEGED
 		: kind && kind != RINGTAP_ERROR_NOT_FOUND ? UNFOLLOWED_FAILED
 							  : UNFOLLOWED_LATE;
-	const bool is_prompt = !error && session_now(session) - exit->time < PROMPT_ATTACH;
+	const bool is_prompt = !error && tap_now(tracker->tap) - exit->time < PROMPT_ATTACH;
 
 	ringtap_error_free(error);
 	return kind != RINGTAP_ERROR_NO_MEMORY &&
 	       (is_prompt ||
-		unfollowed_add(&session->tracker.unfollowed, exit->pid, thread->comm, cause)) &&
-	       (kind ? note(session, exit) : describe_all(session, &family, exit->time));
+		unfollowed_add(&tracker->tap->unfollowed, exit->pid, thread->comm, cause)) &&
+	       (kind ? note(tracker, exit) : describe_all(tracker, &family, exit->time));
 }
 
-static bool take_record(struct ringtap_session *session, const struct feed *feed)
+static bool take_record(struct tracker *tracker, const struct feed *feed)
 {
-	struct tracker *tracker = &session->tracker;
 	struct sideband sideband;
 
 	tracker->latest = MAX(tracker->latest, feed->time);
 	if (sideband_decode(feed->record, feed->time, &sideband)) {
 		sideband.edition = 0;
-		sideband.date = feed->time - session_now(session) + clock_now(CLOCK_REALTIME);
-		const struct thread *detached = detached_by(session, &sideband);
+		sideband.date = feed->time - tap_now(tracker->tap) + clock_now(CLOCK_REALTIME);
+		const struct thread *detached = detached_by(tracker, &sideband);
 
-		return detached ? follow_detached(session, detached, &sideband)
-				: note(session, &sideband);
+		return detached ? follow_detached(tracker, detached, &sideband)
+				: note(tracker, &sideband);
 	}
 	if (feed->record->type == PERF_RECORD_LOST) {
 		tracker->lost += record_lost_count(feed->record);
 		tracker->has_gap = true;
 	}
 	tracker->is_triggered |=
-		feed->record->type == PERF_RECORD_SAMPLE && is_of_target(session, feed);
+		feed->record->type == PERF_RECORD_SAMPLE && is_of_target(tracker, feed);
 	return true;
 }
 
-bool tracker_collect(struct ringtap_session *session, uint64_t horizon)
+bool tracker_collect(struct tracker *tracker, uint64_t horizon)
 {
-	struct tracker *tracker = &session->tracker;
 	bool stored = true;
 
-	vector_for_each(station, &session->rings.stations) {
+	vector_for_each(station, &tracker->tap->rings.stations) {
 		struct ringtap_ring *ring = (*station)->rings[RING_SIDEBAND];
 		size_t size = ring ? ringtap_ring_begin(ring) : 0;
 
@@ -301,24 +306,26 @@ bool tracker_collect(struct ringtap_session *session, uint64_t horizon)
 		}
 	}
 	for (const struct feed *feed; stored && (feed = merge_next(&tracker->merge, horizon));)
-		stored = take_record(session, feed);
+		stored = take_record(tracker, feed);
 	merge_end(&tracker->merge);
-	unfollowed_tell(&tracker->unfollowed, tracker->latest, &tracker->waiting, &session->log);
-	return stored && !tracker->waiting.failed;
+	unfollowed_tell(&tracker->tap->unfollowed, tracker->latest, &tracker->outbox,
+			&tracker->tap->log);
+	return stored && !tracker->outbox.failed;
 }
 
 void tracker_consume(struct tracker *tracker, size_t size)
 {
 	if (!size)
 		return;
-	tracker->waiting.size -= size;
-	memmove(tracker->waiting.bytes, tracker->waiting.bytes + size, tracker->waiting.size);
+	tracker->outbox.size -= size;
+	memmove(tracker->outbox.bytes, tracker->outbox.bytes + size, tracker->outbox.size);
 }
 
 void tracker_release(struct tracker *tracker)
 {
 	merge_release(&tracker->merge);
-	buffer_release(&tracker->waiting);
+	buffer_release(&tracker->outbox);
 	map_release(&tracker->strangers);
-	vector_release(&tracker->unfollowed.processes);
+	process_table_release(&tracker->processes);
+	binary_store_free(tracker->binaries);
 }

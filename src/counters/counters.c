@@ -1,8 +1,8 @@
 #include <ringtap/counters.h>
 
 #include "base/options.h"
-#include "target/target.h"
 #include "event/event_set.h"
+#include "target/target.h"
 
 struct ringtap_counters {
 	struct target target;
@@ -212,7 +212,7 @@ static struct ringtap_error *read_count(struct ringtap_counters *counters, uint3
 		/* A pinned event that lost its counter reads as nothing. */
 		if (size != sizeof(words))
 			continue;
-		if (measure->is_per_package && !target_is_tasks(&counters->target)) {
+		if (count_unit->is_per_package && !target_is_tasks(&counters->target)) {
 			if (!words[2])
 				continue;
 			choose_for_package(event, descriptor);

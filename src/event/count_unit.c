@@ -34,14 +34,15 @@ static bool take_part(struct count_unit *count_unit, enum part part, const char 
 	if (part == PART_SCALE)
 		return parse_scale(text, &count_unit->scale);
 	if (part == PART_UNIT)
-		return (size_t)snprintf(measure->unit, sizeof(measure->unit), "%s", text) <
-		       sizeof(measure->unit);
+		return (size_t)snprintf(count_unit->unit, sizeof(count_unit->unit), "%s", text) <
+		       sizeof(count_unit->unit);
 	*(part == PART_SNAPSHOT ? &count_unit->is_snapshot : &count_unit->is_per_package) =
 		strcmp(text, "0") != 0;
 	return true;
 }
 
-struct ringtap_error *count_unit_read(struct count_unit *count_unit, const char *folder, const char *alias)
+struct ringtap_error *count_unit_read(struct count_unit *count_unit, const char *folder,
+				      const char *alias)
 {
 	*count_unit = (struct count_unit){ 0 };
 	for (enum part part = 0; part < PARTS; part++) {
@@ -51,7 +52,7 @@ struct ringtap_error *count_unit_read(struct count_unit *count_unit, const char 
 		if (!text && errno != ENOENT)
 			return error_system(errno, "cannot read %s/events/%s%s", folder, alias,
 					    suffix);
-		if (text && !take_part(measure, part, text))
+		if (text && !take_part(count_unit, part, text))
 			return error_advise(
 				error_new(RINGTAP_ERROR_INVALID, "%s/events/%s%s holds no %s: '%s'",
 					  folder, alias, suffix, suffix + 1, text),

@@ -14,9 +14,9 @@ enum {
  * position.
  */
 struct sampling {
-	const struct ringtap_session_options *options;
-	uint64_t common_fields; /* PERF_SAMPLE_* */
-	uint64_t frame_mask;	/* see struct architecture */
+	const struct ringtap_session_options *options; /* only while the events are planned */
+	uint64_t common_fields;			       /* PERF_SAMPLE_* */
+	uint64_t frame_mask;			       /* see struct architecture */
 	uint64_t register_mask; /* 0 if this architecture cannot be unwound */
 	uint64_t frequency;	/* the default, within the kernel's limit */
 	clockid_t clock;

@@ -1,6 +1,6 @@
 #include "base/options.h"
+#include "compare/diff.h"
 #include "export/formats.h"
-#include "diff/diff.h"
 #include "profile/profile.h"
 
 static struct ringtap_error *export_flame_graph(struct ringtap_profile *profile,

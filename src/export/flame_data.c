@@ -4,10 +4,10 @@
 #include <math.h>
 
 #include "base/intern.h"
+#include "compare/diff.h"
 #include "export/escape.h"
 #include "export/palette.h"
 #include "export/walk.h"
-#include "diff/diff.h"
 
 /* A frame takes about four bytes. Beyond this many, the lightest are merged. */
 enum {

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/base.h"
-#include "diff/diff.h"
+#include "compare/diff.h"
 
 enum {
 	SHADES = 16

@@ -7,7 +7,7 @@ static uint64_t period_of(const struct ringtap_event *event)
 {
 	const struct ringtap_measure *measure = ringtap_event_measure(event);
 
-	if (measure->has_waits)
+	if (measure->has_waits || measure->kind == RINGTAP_MEASURE_FIELD)
 		return 0;
 	if (!event->attr->freq)
 		return event->attr->sample_period;

@@ -6,13 +6,13 @@
  * Every number is written as an integer, because printf's decimal point follows the locale.
  */
 #include "base/vector.h"
+#include "compare/diff.h"
 #include "export/escape.h"
 #include "export/flame_data.h"
 #include "export/formats.h"
 #include "export/palette.h"
 #include "export/subject.h"
 #include "export/walk.h"
-#include "diff/diff.h"
 
 /* The files in web/, embedded by the build. */
 extern const char web_flame_graph_css[], web_flame_graph_js[];

@@ -45,8 +45,10 @@ struct sample {
 	bool has_return_addresses;
 	bool has_exact_kernel_callers; /* look up kernel callers without adjusting them */
 	const struct thread *thread;   /* NULL if unknown */
-	struct symbolizer *symbolizer;
-	struct tracepoint_catalog *tracepoints; /* NULL if its source has no formats */
+	struct ringtap_source *source;
+	/* In a query's copy of a sample, the frames that are left after folding; or NULL. */
+	const struct located_frame *folded;
+	uint32_t folded_count;
 };
 
 static inline const struct sample *sample_of(const struct ringtap_sample *fields)

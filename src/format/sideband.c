@@ -23,9 +23,11 @@ static void decode_file_identity(struct cursor *body, uint16_t misc, struct side
 		sideband->device_major = cursor_u32(&identity);
 		sideband->device_minor = cursor_u32(&identity);
 		sideband->inode = cursor_u64(&identity);
-		sideband->edition = (uint32_t)cursor_u64(&identity);
+		sideband->generation = cursor_u64(&identity);
+		sideband->edition = (uint32_t)sideband->generation;
 	}
-	cursor_bytes(body, 8); /* protection and flags */
+	sideband->protection = cursor_u32(body);
+	sideband->flags = cursor_u32(body);
 }
 
 static bool decode_mapping(struct cursor *body, const struct perf_event_header *record,

@@ -38,6 +38,9 @@ struct sideband {
 	uint32_t device_major; /* these three are stored only without a build id */
 	uint32_t device_minor;
 	uint64_t inode;
+	uint64_t generation; /* this and the next two are decoded, and never encoded */
+	uint32_t protection;
+	uint32_t flags;
 	uint32_t edition; /* see binary/edition.h; only ringtap's files have it */
 	uint64_t date;	  /* `time` in nanoseconds since 1970, while recording; otherwise 0 */
 };

@@ -1,6 +1,7 @@
 #include "profile/profile.h"
 
 #include "format/limits.h"
+#include "source/source.h"
 
 enum {
 	NODE_GRACE = 16 << 20,
@@ -52,7 +53,8 @@ void ringtap_profile_keep_times(struct ringtap_profile *profile)
 	profile->keeps_times = true;
 }
 
-static struct recent_attributes *attributes_of(struct ringtap_profile *profile, const struct sample *sample)
+static struct recent_attributes *attributes_of(struct ringtap_profile *profile,
+					       const struct sample *sample)
 {
 	const struct ringtap_sample *fields = &sample->fields;
 	uint64_t thread = sample->thread ? sample->thread->serial : 0;
@@ -78,11 +80,13 @@ static struct recent_attributes *attributes_of(struct ringtap_profile *profile, 
 	};
 	uint32_t number;
 
-	if (!attributes.comm || !intern(&profile->attribute_sets, &attributes, sizeof(attributes), &number))
+	if (!attributes.comm ||
+	    !intern(&profile->attribute_sets, &attributes, sizeof(attributes), &number))
 		return NULL;
 	*recent = (struct recent_attributes){ .thread = thread,
-					  .attributes = intern_at(&profile->attribute_sets, number),
-					  .number = number };
+					      .attributes =
+						      intern_at(&profile->attribute_sets, number),
+					      .number = number };
 	return recent;
 }
 
@@ -109,8 +113,8 @@ static uint32_t intern_stack(struct ringtap_profile *profile, const struct locat
 	return path[count - 1];
 }
 
-static struct bucket *bucket_of(struct ringtap_profile *profile, const struct recent_attributes *attributes,
-			      uint32_t stack)
+static struct bucket *bucket_of(struct ringtap_profile *profile,
+				const struct recent_attributes *attributes, uint32_t stack)
 {
 	uint64_t key = pair_key(attributes->number, stack);
 
@@ -133,11 +137,11 @@ static struct bucket *bucket_of(struct ringtap_profile *profile, const struct re
 	return vector_last(&profile->buckets);
 }
 
-static struct bucket *find_bucket(struct ringtap_profile *profile, struct recent_attributes *attributes,
-				const struct sample *sample)
+static struct bucket *find_bucket(struct ringtap_profile *profile,
+				  struct recent_attributes *attributes, const struct sample *sample)
 {
 	struct locations *locations = symbolizer_locations(profile->symbolizer);
-	uint64_t tag = sample->fields.chain_length || sample->fields.is_wait
+	uint64_t tag = sample->fields.chain_length || sample->fields.is_wait || sample->folded
 			       ? 0
 			       : locations_tag_of_ip(locations, sample);
 
@@ -159,21 +163,22 @@ struct ringtap_error *ringtap_profile_add(struct ringtap_profile *profile,
 {
 	const struct sample *sample = sample_of(fields);
 
-	if (unlikely(profile->symbolizer != sample->symbolizer)) {
+	if (unlikely(profile->symbolizer != sample->source->symbolizer)) {
 		if (profile->symbolizer)
 			return error_advise(
 				error_new(RINGTAP_ERROR_INVALID,
 					  "the profile holds samples of another source"),
 				"make one profile for each session or recording");
-		profile->symbolizer = sample->symbolizer;
+		profile->symbolizer = sample->source->symbolizer;
 	}
 	struct recent_attributes *attributes = attributes_of(profile, sample);
 	struct bucket *bucket = attributes ? find_bucket(profile, attributes, sample) : NULL;
 
-	if (!bucket || (profile->keeps_times &&
-		       !vector_push(&profile->timeline,
-				    (struct timed_sample){ fields->time, fields->period,
-						     (uint32_t)(bucket - profile->buckets.items) })))
+	if (!bucket ||
+	    (profile->keeps_times &&
+	     !vector_push(&profile->timeline,
+			  (struct timed_sample){ fields->time, fields->period,
+						 (uint32_t)(bucket - profile->buckets.items) })))
 		return profile_failure(profile);
 	cost_add(&bucket->cost, (struct ringtap_cost){ 1, fields->period });
 	return NULL;
@@ -185,4 +190,11 @@ bool profile_has_waits(const struct ringtap_profile *profile, uint32_t event)
 		if (bucket->attributes->is_wait && bucket_is_of(bucket, event))
 			return true;
 	return event == RINGTAP_WALL_CLOCK;
+}
+
+double ringtap_cost_percent(struct ringtap_cost part, struct ringtap_cost whole)
+{
+	if (whole.weight)
+		return 100 * (double)part.weight / (double)whole.weight;
+	return whole.samples ? 100 * (double)part.samples / (double)whole.samples : 0;
 }

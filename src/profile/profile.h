@@ -12,7 +12,7 @@
 #include "profile/trie.h"
 #include "symbol/symbolizer.h"
 
-/* All that tells samples apart besides their stack. */
+/* What tells samples apart besides their stack. */
 struct attributes {
 	const char *comm; /* equal names are the same pointer */
 	uint32_t event;
@@ -23,6 +23,7 @@ struct attributes {
 	uint32_t is_wait; /* wide, so that there is no padding */
 };
 
+/* The sum of the samples that have the same attributes and stack. */
 struct bucket {
 	const struct attributes *attributes;
 	uint32_t stack;
@@ -56,7 +57,7 @@ struct ringtap_profile {
 	bool is_too_deep; /* see profile_has_room() */
 
 	/*
-	 * Indexes + 1. Most stacks have one attributes, and only the others take a look into the map.
+	 * Indexes + 1. Most stacks have one bucket, and only further ones are in the map.
 	 */
 	VECTOR(uint32_t) first_buckets; /* by stack */
 	struct map bucket_numbers;	/* by attributes and stack */

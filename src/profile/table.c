@@ -17,7 +17,7 @@ struct builder {
 	struct ringtap_table *table;
 	struct groups groups;
 	struct intern_table attribute_sets; /* with only the fields that the keys cover */
-	struct map entry_numbers;    /* attributes and group -> index + 1 */
+	struct map entry_numbers;	    /* attributes and group -> index + 1 */
 };
 
 static void builder_release(struct builder *builder)
@@ -126,4 +126,13 @@ void ringtap_table_free(struct ringtap_table *table)
 const struct ringtap_row *ringtap_table_row(const struct ringtap_table *table, size_t index)
 {
 	return index < table->entries.count ? &table->entries.items[index].row : NULL;
+}
+
+struct ringtap_cost ringtap_table_cost(const struct ringtap_table *table)
+{
+	struct ringtap_cost sum = { 0 };
+
+	vector_for_each(entry, &table->entries)
+		cost_add(&sum, entry->row.self);
+	return sum;
 }

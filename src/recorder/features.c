@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "base/intern.h"
 #include "base/thread.h"
-#include "capture/session.h"
+#include "capture/tap.h"
 #include "event/event_features.h"
 
 enum {
@@ -14,38 +14,38 @@ enum {
 };
 
 /* The first event stands in for ringtap's own, which have no samples and are not listed. */
-static void take_over_sideband(struct perf_event_attr *attr, const struct ringtap_session *session)
+static void take_over_sideband(struct perf_event_attr *attr, const struct tap *tap)
 {
 	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
-	attr->mmap_data = session->set.events.items[SIDEBAND_EVENT].spec.attr.mmap_data;
-	attr->context_switch = session->options.switch_events;
+	attr->mmap_data = tap->set.events.items[SIDEBAND_EVENT].spec.attr.mmap_data;
+	attr->context_switch = tap->has_switches;
 }
 
-static struct perf_event_attr attr_in_file(const struct ringtap_session *session, size_t index)
+static struct perf_event_attr attr_in_file(const struct tap *tap, size_t index)
 {
-	const struct event_spec *spec = &session_event(session, index)->spec;
+	const struct event_spec *spec = &tap_event(tap, index)->spec;
 	struct perf_event_attr attr = spec->attr;
 
 	attr.size = FILE_ATTR_SIZE;
 	if (spec->probe)
 		attr.config1 = 0;
 	if (!index)
-		take_over_sideband(&attr, session);
-	if (!session->options.no_unwind) {
+		take_over_sideband(&attr, tap);
+	if (!tap->keeps_raw_stacks) {
 		attr.sample_type &= ~(uint64_t)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
 		attr.sample_regs_user = attr.sample_stack_user = attr.exclude_callchain_user = 0;
 	}
 	return attr;
 }
 
-static void add_groups(struct metadata *metadata, const struct ringtap_session *session)
+static void add_groups(struct metadata *metadata, const struct tap *tap)
 {
 	AUTO(buffer_release) struct buffer groups = { 0 };
 	uint32_t count = 0;
 
-	for (uint32_t leader = 0, end; leader < session->events.count; leader = end) {
-		for (end = leader + 1; end < session->events.count &&
-				       session_event(session, end)->spec.follows_leader;)
+	for (uint32_t leader = 0, end; leader < tap->event_count; leader = end) {
+		for (end = leader + 1;
+		     end < tap->event_count && tap_event(tap, end)->spec.follows_leader;)
 			end++;
 		if (end - leader < 2)
 			continue;
@@ -63,14 +63,14 @@ static void add_groups(struct metadata *metadata, const struct ringtap_session *
 	feature->failed |= groups.failed;
 }
 
-bool features_add_events(struct metadata *metadata, const struct ringtap_session *session)
+bool features_add_events(struct metadata *metadata, const struct tap *tap)
 {
-	for (size_t i = FIRST_EVENT; i < session->set.events.count; i++) {
-		const struct open_event *event = &session->set.events.items[i];
+	for (size_t i = FIRST_EVENT; i < tap->set.events.count; i++) {
+		const struct open_event *event = &tap->set.events.items[i];
 		size_t index = i - FIRST_EVENT;
 
-		if (index < session->events.count) {
-			struct perf_event_attr attr = attr_in_file(session, index);
+		if (index < tap->event_count) {
+			struct perf_event_attr attr = attr_in_file(tap, index);
 
 			if (!metadata_add_event(metadata, &attr, event->spec.name))
 				return false;
@@ -78,7 +78,7 @@ bool features_add_events(struct metadata *metadata, const struct ringtap_session
 				metadata_set(metadata, FEATURE_BRANCH_STACK);
 		}
 		struct file_event *listed =
-			metadata->events.items[index < session->events.count ? index : 0];
+			metadata->events.items[index < tap->event_count ? index : 0];
 
 		vector_for_each(descriptor, &event->descriptors)
 			if (event->role != RING_SIDEBAND &&
@@ -86,9 +86,9 @@ bool features_add_events(struct metadata *metadata, const struct ringtap_session
 				return false;
 	}
 	metadata_describe_events(metadata);
-	add_groups(metadata, session);
-	feature_add_tracing_data(metadata, &session->set);
-	feature_add_pmu_mappings(metadata, &session->set);
+	add_groups(metadata, tap);
+	feature_add_tracing_data(metadata, &tap->set);
+	feature_add_pmu_mappings(metadata, &tap->set);
 	return true;
 }
 

@@ -6,11 +6,10 @@
 #include "format/metadata.h"
 #include "symbol/locations.h"
 
-struct ringtap_session;
+struct tap;
 
 /* Adds the events as their samples are written. Returns false if memory ran out. */
-MUST_CHECK bool features_add_events(struct metadata *metadata,
-				    const struct ringtap_session *session);
+MUST_CHECK bool features_add_events(struct metadata *metadata, const struct tap *tap);
 void features_add_machine(struct metadata *metadata, const char *const *command_line,
 			  clockid_t clock);
 /* Reads the date again for a new file, as it may have been set or the machine suspended. */

@@ -1,6 +1,6 @@
 #include "recorder/file_sink.h"
 
-#include "capture/session.h"
+#include "capture/tap.h"
 
 void file_sink_flush(struct file_sink *sink)
 {
@@ -42,16 +42,16 @@ unsigned char *file_sink_reserve(struct file_sink *sink, size_t size, enum need 
  */
 static void use_listed_id(const struct file_sink *sink, unsigned char *record)
 {
-	const struct ringtap_session *session = sink->session;
-	const struct layout *layout = session->tracker.merge.layout;
+	const struct tap *tap = sink->tap;
+	const struct layout *layout = tap_layout(tap);
 	const struct perf_event_header *header = (const void *)record;
-	uintptr_t number = map_number(&session->events_by_id, record_id(layout, header));
+	uintptr_t number = map_number(&tap->events_by_id, record_id(layout, header));
 
 	if (number)
 		memcpy(header->type == PERF_RECORD_SAMPLE
 			       ? record + layout->sample_id_at
 			       : record + header->size - layout->trailer_id_at,
-		       &session->set.events.items[number - 1].first_id, sizeof(uint64_t));
+		       &tap->set.events.items[number - 1].first_id, sizeof(uint64_t));
 }
 
 static unsigned char *put_deep_sample(struct file_sink *sink, struct sample *sample)
@@ -89,7 +89,7 @@ static bool take_sample(void *context, struct sample *sample, enum sample_form f
 
 	if (!room)
 		return false;
-	if (unlikely(sink->session->target.has_reopened))
+	if (unlikely(sink->tap->attachment.has_reopened))
 		use_listed_id(sink, room);
 	return true;
 }
@@ -106,7 +106,7 @@ static bool take_record(void *context, const struct perf_event_header *record)
 	if (!room)
 		return false;
 	memcpy(room, record, record->size);
-	if (unlikely(sink->session->target.has_reopened))
+	if (unlikely(sink->tap->attachment.has_reopened))
 		use_listed_id(sink, room);
 	return true;
 }

@@ -1,13 +1,13 @@
 /* The sink that packs one reader's records into blocks for the writer. */
 #pragma once
 
-#include "recorder/queue.h"
 #include "capture/sink.h"
 #include "format/overflow.h"
+#include "recorder/queue.h"
 
 struct file_sink {
 	struct queue *queue;
-	const struct ringtap_session *session;
+	const struct tap *tap;
 	uint32_t number; /* among the recorder's */
 	int node;
 	bool is_patient; /* wait for room, rather than shed */

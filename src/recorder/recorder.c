@@ -3,12 +3,12 @@
 
 #include "base/options.h"
 #include "base/thread.h"
+#include "capture/session.h"
+#include "format/private.h"
 #include "recorder/features.h"
 #include "recorder/file_sink.h"
-#include "capture/session.h"
 #include "recorder/trace_info.h"
 #include "recorder/writer.h"
-#include "format/private.h"
 
 /* The file is brought up to date at the end of each round. */
 #define ROUND_TIME (250 * MILLISECOND)
@@ -61,11 +61,12 @@ static struct ringtap_error *set_up_writing(struct ringtap_recorder *recorder,
 	/* A pipe takes its bytes in order, so there the writer's thread is all that can be done. */
 	if (options->writes_in_flight && !writer->output.is_stream &&
 	    !disk_use_io_uring(&writer->disk, options->writes_in_flight))
-		log_notice(&session->log,
+		log_notice(&session->tap.log,
 			   "io_uring is not available (%m): writing through a thread instead");
-	features_add_machine(&writer->metadata, options->command_line, session->sampling.clock);
-	trace_info_encode(session, &writer->preamble);
-	if (!features_add_events(&writer->metadata, session) || metadata_failed(&writer->metadata))
+	features_add_machine(&writer->metadata, options->command_line, session->tap.sampling.clock);
+	trace_info_encode(&session->tap, &writer->preamble);
+	if (!features_add_events(&writer->metadata, &session->tap) ||
+	    metadata_failed(&writer->metadata))
 		return error_no_memory();
 	return NULL;
 }
@@ -73,16 +74,16 @@ static struct ringtap_error *set_up_writing(struct ringtap_recorder *recorder,
 static bool attach_sinks(struct ringtap_recorder *recorder)
 {
 	struct ringtap_session *session = recorder->session;
-	size_t count = session->crew.readers.count;
+	size_t count = session->pool.readers.count;
 
 	if (!vector_extend(&recorder->sinks, count) ||
 	    !vector_extend(&recorder->lost_before_file, session->events.count))
 		return false;
 	for (size_t i = 0; i < count; i++) {
-		struct reader *reader = &session->crew.readers.items[i];
+		struct reader *reader = &session->pool.readers.items[i];
 
 		recorder->sinks.items[i] = (struct file_sink){ .queue = &recorder->writer.queue,
-							       .session = session,
+							       .tap = &session->tap,
 							       .number = (uint32_t)i,
 							       .node = reader->node };
 		reader->operations = &file_sink_operations;
@@ -102,24 +103,25 @@ struct ringtap_error *ringtap_recorder_open(struct ringtap_session *session,
 
 	if (error)
 		return error;
-	if (session->symbolizer ||
-	    (session->crew.readers.count && session->crew.readers.items[0].sink))
+	if (session->is_read_by_caller ||
+	    (session->pool.readers.count && session->pool.readers.items[0].sink))
 		return error_new(RINGTAP_ERROR_INVALID, "the session is being drained already");
-	if (!session->crew.readers.count && (error = crew_assemble(session)))
+	if (!session->pool.readers.count &&
+	    (error = pool_open(&session->pool, &session->tracker, &session->pool_settings)))
 		return error;
 	struct ringtap_recorder *recorder = calloc(1, sizeof(*recorder));
 
 	if (!recorder)
 		return error_no_memory();
 	struct writer *writer = &recorder->writer;
-	size_t blocks = 2 * session->crew.readers.count + options.writes_in_flight;
+	size_t blocks = 2 * session->pool.readers.count + options.writes_in_flight;
 
 	recorder->session = session;
 	recorder->forget_at = FEW_BINARIES;
 	recorder->round_size = blocks * BLOCK_SIZE;
 	queue_init(&writer->queue, MAX(QUEUE_SIZE, 4 * blocks * BLOCK_SIZE));
 	pthread_mutex_init(&writer->lock, NULL);
-	writer->binaries = session->binaries;
+	writer->binaries = session->tracker.binaries;
 	writer->rotates = options.rotates;
 	writer->disk = (struct disk){ .output = &writer->output, .queue = &writer->queue };
 	options.path = options.path ?: "perf.data";
@@ -159,7 +161,7 @@ void ringtap_recorder_close(struct ringtap_recorder *recorder)
 		file_sink_forget(sink);
 	}
 	writer_release(&recorder->writer);
-	vector_for_each(reader, &recorder->session->crew.readers) {
+	vector_for_each(reader, &recorder->session->pool.readers) {
 		locations_free(take(reader->locations));
 		reader->sink = NULL;
 	}
@@ -238,12 +240,12 @@ static bool forget_binaries(struct ringtap_recorder *recorder)
 {
 	struct ringtap_session *session = recorder->session;
 
-	if (binary_store_count(session->binaries) < recorder->forget_at ||
+	if (binary_store_count(session->tracker.binaries) < recorder->forget_at ||
 	    recorder->writer.files_ended != recorder->files_ended)
 		return true;
 	bool forgot = session_forget_binaries(session);
 
-	recorder->forget_at = 2 * binary_store_count(session->binaries) + FEW_BINARIES;
+	recorder->forget_at = 2 * binary_store_count(session->tracker.binaries) + FEW_BINARIES;
 	return forgot;
 }
 
@@ -261,9 +263,9 @@ struct ringtap_error *ringtap_recorder_drain(struct ringtap_recorder *recorder)
 	bool is_due = size && clock_now(CLOCK_MONOTONIC) - recorder->round_began >= ROUND_TIME &&
 		      !queue_waiting(&recorder->writer.queue);
 	/* A round promises that nothing much older follows, which overwrite rings may yet hold. */
-	bool is_in_order = !session->rings.pages[RING_OVERWRITE];
+	bool is_in_order = !session->tap.rings.pages[RING_OVERWRITE];
 
-	if ((is_due || size >= recorder->round_size) && !session->holds_back &&
+	if ((is_due || size >= recorder->round_size) && !session->pacing.holds_back &&
 	    !end_round(recorder, NULL, is_in_order))
 		return error_no_memory();
 	/* Sideband that was shed is made up for from /proc, once there is room again. */
@@ -280,7 +282,7 @@ static struct ringtap_error *take_snapshot(struct ringtap_recorder *recorder)
 	struct ringtap_session *session = recorder->session;
 
 	vector_for_each(sink, &recorder->sinks)
-		sink->is_patient = session->is_stopped || session->only_overwrites;
+		sink->is_patient = session->tap.is_stopped || session->tap.only_overwrites;
 	return session_snapshot(session);
 }
 
@@ -300,7 +302,7 @@ static bool add_lost_samples(struct ringtap_recorder *recorder)
 	AUTO(buffer_release) struct buffer records = { 0 };
 
 	for (size_t i = 0; i < session->events.count; i++) {
-		const struct open_event *event = session_event(session, i);
+		const struct open_event *event = tap_event(&session->tap, i);
 		uint64_t lost, *before = &recorder->lost_before_file.items[i];
 
 		if (!open_event_lost(event, &lost) || lost <= *before)
@@ -322,7 +324,7 @@ static struct ringtap_error *end_file(struct ringtap_recorder *recorder, bool is
 	struct ending *ending = error ? NULL : calloc(1, sizeof(*ending));
 	bool stored = ending && add_lost_samples(recorder);
 
-	vector_for_each(reader, &session->crew.readers) {
+	vector_for_each(reader, &session->pool.readers) {
 		reader_settle_locations(reader);
 		if (!stored || !reader->locations ||
 		    !(stored = vector_push(&ending->locations, reader->locations)))
@@ -356,21 +358,15 @@ struct ringtap_error *ringtap_recorder_rotate(struct ringtap_recorder *recorder)
 		return error_new(RINGTAP_ERROR_INVALID,
 				 "the recorder was not opened to rotate its files");
 	const bool is_timing_waits = session->spans.is_open;
-	struct ringtap_error *error = spans_end(session, session_now(session))
+	struct ringtap_error *error = spans_end(&session->spans, tap_now(&session->tap))
 					      ? end_file(recorder, false)
 					      : error_no_memory();
 
 	if (error)
 		return error;
-	if (is_timing_waits && !spans_begin(session, session->spans.noted))
+	if (is_timing_waits && !spans_begin(&session->spans, session->spans.noted))
 		return error_no_memory();
-	unfollowed_renew(&session->tracker.unfollowed);
-	session->told_until = 0;
-	/* The history has only code, so the rest has to come from /proc. */
-	session->tracker.has_gap |= session_follows_data(session);
-	if (!session->only_overwrites && !session_tell_history(session, 0))
-		return error_no_memory();
-	return writer_error(&recorder->writer);
+	return session_retell(session) ? writer_error(&recorder->writer) : error_no_memory();
 }
 
 struct ringtap_error *ringtap_recorder_finish(struct ringtap_recorder *recorder)
@@ -381,7 +377,8 @@ struct ringtap_error *ringtap_recorder_finish(struct ringtap_recorder *recorder)
 
 	error = error_first(error, end_file(recorder, true));
 	writer_join(&recorder->writer);
-	binary_store_tell_troubles(recorder->session->binaries, &recorder->session->log);
+	binary_store_tell_troubles(recorder->session->tracker.binaries,
+				   &recorder->session->tap.log);
 	return error_first(writer_error(&recorder->writer), error);
 }
 

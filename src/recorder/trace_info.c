@@ -4,7 +4,7 @@
 #include <cpuid.h>
 #endif
 
-#include "capture/session.h"
+#include "capture/tap.h"
 #include "event/trace_pmu.h"
 
 struct id_entry {
@@ -54,7 +54,7 @@ static uint64_t index_of(const struct ring_set *rings, const struct station *sta
 	return index;
 }
 
-static void add_id_index(const struct ringtap_session *session, const struct open_event *event,
+static void add_id_index(const struct tap *tap, const struct open_event *event,
 			 struct buffer *records)
 {
 	for (size_t done = 0; done < event->descriptors.count;) {
@@ -65,9 +65,8 @@ static void add_id_index(const struct ringtap_session *session, const struct ope
 		for (; count; count--) {
 			const struct descriptor *descriptor = &event->descriptors.items[done++];
 			const struct station *station = descriptor->station;
-			struct id_entry entry = { descriptor->id,
-						  index_of(&session->rings, station), station->cpu,
-						  station->tid };
+			struct id_entry entry = { descriptor->id, index_of(&tap->rings, station),
+						  station->cpu, station->tid };
 
 			buffer_add(records, &entry, sizeof(entry));
 		}
@@ -96,7 +95,7 @@ static void find_crystal_ratio(struct intel_pt_info *info)
 	info->crystal_denominator = denominator;
 }
 
-static void add_intel_pt(const struct ringtap_session *session, const struct event_spec *spec,
+static void add_intel_pt(const struct tap *tap, const struct event_spec *spec,
 			 const struct time_conversion *time, struct buffer *records)
 {
 	struct intel_pt_info info = {
@@ -107,11 +106,11 @@ static void add_intel_pt(const struct ringtap_session *session, const struct eve
 		.time_is_known = time->is_known,
 		.tsc_bit = INTEL_PT_TSC,
 		.noretcomp_bit = INTEL_PT_NORETCOMP,
-		.switch_source = !session->options.switch_events     ? SWITCHES_NONE
-				 : target_is_tasks(&session->target) ? SWITCHES_OF_TASKS
-								     : SWITCHES_OF_CPUS,
-		.is_snapshot = session->options.aux_snapshots,
-		.is_per_cpu = !session->options.per_thread,
+		.switch_source = !tap->has_switches		 ? SWITCHES_NONE
+				 : target_is_tasks(&tap->target) ? SWITCHES_OF_TASKS
+								 : SWITCHES_OF_CPUS,
+		.is_snapshot = tap->rings.aux_snapshots,
+		.is_per_cpu = !tap->is_per_thread,
 		.mtc_bit = INTEL_PT_MTC,
 		.mtc_period_bits = INTEL_PT_MTC_PERIOD,
 		.cyc_bit = INTEL_PT_CYC,
@@ -127,10 +126,10 @@ static void add_intel_pt(const struct ringtap_session *session, const struct eve
 	buffer_add_u64(records, intel_pt_number("caps/event_trace", 16));
 }
 
-static void add_decoder_info(const struct ringtap_session *session, const struct event_spec *spec,
+static void add_decoder_info(const struct tap *tap, const struct event_spec *spec,
 			     struct buffer *records)
 {
-	struct time_conversion time = trace_clock_conversion(&session->trace_clock);
+	struct time_conversion time = trace_clock_conversion(&tap->trace_clock);
 	enum trace_kind kind = trace_kind_of(spec->pmu);
 
 	/* perf refuses a file that names a decoder which it lacks. */
@@ -143,22 +142,22 @@ static void add_decoder_info(const struct ringtap_session *session, const struct
 	buffer_add_u32(records, kind);
 	buffer_add_u32(records, 0);
 	if (kind == TRACE_INTEL_PT) {
-		add_intel_pt(session, spec, &time, records);
+		add_intel_pt(tap, spec, &time, records);
 	} else {
 		buffer_add_u64(records, spec->attr.type);
-		buffer_add_u64(records, !session->options.per_thread);
+		buffer_add_u64(records, !tap->is_per_thread);
 	}
 	record_end(records, start, NULL, NULL);
 }
 
-void trace_info_encode(const struct ringtap_session *session, struct buffer *records)
+void trace_info_encode(const struct tap *tap, struct buffer *records)
 {
-	vector_for_each(tracer, &session->set.events) {
+	vector_for_each(tracer, &tap->set.events) {
 		if (tracer->role != RING_AUX)
 			continue;
-		vector_for_each(event, &session->set.events)
+		vector_for_each(event, &tap->set.events)
 			if (event->role != RING_SIDEBAND)
-				add_id_index(session, event, records);
-		add_decoder_info(session, &tracer->spec, records);
+				add_id_index(tap, event, records);
+		add_decoder_info(tap, &tracer->spec, records);
 	}
 }

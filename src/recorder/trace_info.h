@@ -3,7 +3,7 @@
 
 #include "base/buffer.h"
 
-struct ringtap_session;
+struct tap;
 
 /* Appends them, or nothing if the session has no trace. */
-void trace_info_encode(const struct ringtap_session *session, struct buffer *records);
+void trace_info_encode(const struct tap *tap, struct buffer *records);

@@ -69,8 +69,7 @@ static bool settle_stack(struct ringtap_recording *recording, struct sample *sam
 
 		sample->has_return_addresses = !recording->file.outline.is_ours &&
 					       !dialect_adjusts_callers(recording, layout);
-		sample_set_end(sample,
-			       recording->file.outline.is_ours ? end : STACK_END_UNCHECKED);
+		sample_set_end(sample, recording->file.outline.is_ours ? end : STACK_END_UNCHECKED);
 		if (unlikely(sample->record->misc & SAMPLE_HAS_OVERFLOW) &&
 		    recording->file.outline.is_ours)
 			return overflow_decode(&recording->deep_stacks, sample);
@@ -160,8 +159,7 @@ static bool deliver_sample(struct ringtap_recording *recording,
 	const uint32_t event = (uint32_t)ordered->event;
 	struct sample *sample = &recording->sample;
 	const struct layout *layout =
-		event == NO_EVENT ? NULL
-					 : &recording->file.metadata.events.items[event]->layout;
+		event == NO_EVENT ? NULL : &recording->file.metadata.events.items[event]->layout;
 
 	if (unlikely(!layout || !sample_decode(layout, record, sample))) {
 		if (!recording->info.damaged_samples++)
@@ -174,8 +172,6 @@ static bool deliver_sample(struct ringtap_recording *recording,
 			deferred_give_up(&recording->deferred);
 		return deferred_hold(&recording->deferred, sample);
 	}
-	sample->symbolizer = recording->symbolizer;
-	sample->tracepoints = &recording->tracepoints;
 	process_table_attribute(&recording->processes, sample);
 	if (unlikely(recording->dialect.kind) && !dialect_complete_sample(recording, sample))
 		return false;
@@ -184,45 +180,26 @@ static bool deliver_sample(struct ringtap_recording *recording,
 	    (unlikely(layout->sample_type & PERF_SAMPLE_READ) && !begin_counts(recording, layout)))
 		return false;
 	count_sample(recording, sample);
-	if (unlikely(event && event == recording->waiting_event))
-		return waits_note_stack(&recording->waits, sample) &&
-		       recording->waits.size <= MODEL_SIZE_LIMIT;
-	recording->record = (struct ringtap_record){ record, sample->fields.time, &sample->fields };
+	if (!source_take_sample(&recording->source, sample))
+		return false;
+	if (!source_holds_back(&recording->source, sample))
+		recording->record =
+			(struct ringtap_record){ record, sample->fields.time, &sample->fields };
 	return true;
 }
 
 static void deliver_wait(struct ringtap_recording *recording, struct sample *sample)
 {
-	sample->fields.event = recording->waiting_event;
-	sample->symbolizer = recording->symbolizer;
-	sample->tracepoints = &recording->tracepoints;
-	process_table_attribute(&recording->processes, sample);
-	recording->events.items[recording->waiting_event]->samples++;
+	recording->events.items[recording->source.waiting_event]->samples++;
 	count_time(recording, sample->fields.time, sample->fields.time + sample->fields.period);
 	recording->record =
 		(struct ringtap_record){ sample->record, sample->fields.time, &sample->fields };
 }
 
-/* The idle task does not wait, and nor does a thread that leaves its CPU for the last time. */
-static bool follow_waits(struct ringtap_recording *recording,
-			 const struct perf_event_header *record)
-{
-	struct trailer trailer =
-		record_trailer(&recording->file.metadata.events.items[0]->layout, record);
-	const struct thread *thread =
-		process_table_version(&recording->processes, trailer.tid, trailer.time);
-
-	if (trailer.tid > 0 && record->type != PERF_RECORD_EXIT && !(thread && thread->exited))
-		return waits_note_switch(&recording->waits, record, &trailer,
-					 thread ? thread->born : 0);
-	waits_forget_thread(&recording->waits, trailer.tid);
-	return true;
-}
-
 bool deliver_pending(struct ringtap_recording *recording)
 {
 	struct ringtap_sample *fields = &recording->sample.fields;
-	struct sample *wait = waits_take(&recording->waits);
+	struct sample *wait = source_next_wait(&recording->source);
 
 	if (wait) {
 		deliver_wait(recording, wait);
@@ -275,12 +252,9 @@ bool deliver_sideband(struct ringtap_recording *recording, const struct perf_eve
 
 static bool follow_note(struct ringtap_recording *recording, const struct note *note)
 {
-	const struct thread *thread =
-		process_table_version(&recording->processes, note->tid, note->time);
-
 	if (note->kind == PRIVATE_UNFOLLOWED)
 		return recording_note_unfollowed(recording, note);
-	if (!recording->waiting_event)
+	if (!recording->source.waiting_event)
 		return true;
 	if (note->kind == PRIVATE_BLOCKED) {
 		recording->health.samples++;
@@ -288,8 +262,7 @@ static bool follow_note(struct ringtap_recording *recording, const struct note *
 		health_count_stack(&recording->health,
 				   stack_end_status(note->value % STACK_END_COUNT));
 	}
-	return waits_note(&recording->waits, note, thread ? thread->born : 0) &&
-	       recording->waits.size <= MODEL_SIZE_LIMIT;
+	return source_take_note(&recording->source, note);
 }
 
 bool deliver(struct ringtap_recording *recording, const struct ordered_record *ordered)
@@ -310,10 +283,8 @@ bool deliver(struct ringtap_recording *recording, const struct ordered_record *o
 	if (record->type == PERF_RECORD_EXIT ||
 	    (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC))
 		count_elapsed(recording, ordered->time);
-	if (recording->waiting_event &&
-	    (record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE ||
-	     record->type == PERF_RECORD_EXIT) &&
-	    !follow_waits(recording, record))
+	if (!source_take_record(&recording->source,
+				&recording->file.metadata.events.items[0]->layout, record))
 		return false;
 	if (recording_decode_note(recording, record, &note))
 		return follow_note(recording, &note);

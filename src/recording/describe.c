@@ -124,14 +124,13 @@ static const char *name_of_event(struct ringtap_recording *recording,
 
 static void find_waiting_event(struct ringtap_recording *recording)
 {
-	for (uint32_t i = 1; recording->file.outline.is_ours && i < recording->events.count;
-	     i++) {
+	for (uint32_t i = 1; recording->file.outline.is_ours && i < recording->events.count; i++) {
 		const struct file_event *event = recording->file.metadata.events.items[i];
 
 		if (event->name && strcmp(event->name, WAITING_EVENT_NAME) == 0 &&
 		    event->attr.type == PERF_TYPE_SOFTWARE &&
 		    event->attr.config == PERF_COUNT_SW_CONTEXT_SWITCHES) {
-			recording->waiting_event = i;
+			recording->source.waiting_event = i;
 			recording->events.items[i]->is_waiting = true;
 		}
 	}
@@ -255,5 +254,5 @@ const char *ringtap_recording_cut_cause(const struct ringtap_recording *recordin
 const struct ringtap_nameless_binary *
 ringtap_recording_nameless(const struct ringtap_recording *recording, uint32_t index)
 {
-	return symbolizer_nameless(recording->symbolizer, index);
+	return symbolizer_nameless(recording->source.symbolizer, index);
 }

@@ -41,9 +41,8 @@ const struct ringtap_sample *ringtap_recording_origin(struct ringtap_recording *
 	struct ringtap_sample writer = { .event = event, .pid = -1, .tid = -1, .cpu = -1 };
 
 	read_trailer(layout, record, &writer);
-	*origin = (struct sample){ .fields = writer,
-				   .record = record,
-				   .symbolizer = recording->symbolizer };
+	*origin =
+		(struct sample){ .fields = writer, .record = record, .source = &recording->source };
 	/* Records that a tool made up have a trailer of zeros, and name their thread themselves. */
 	if (sideband_decode(record, writer.time, &sideband) && sideband.pid != -1) {
 		origin->fields.pid = sideband.pid;

@@ -6,30 +6,27 @@
 #include "base/intern.h"
 #include "format/overflow.h"
 #include "recording/deferred.h"
+#include "recording/file/file.h"
 #include "recording/foreign/dialect.h"
 #include "recording/order.h"
-#include "recording/file/file.h"
-#include "tracepoint/catalog.h"
-#include "source/waits.h"
-#include "symbol/symbolizer.h"
+#include "source/source.h"
 #include "unwind/unwinder.h"
 
 struct ringtap_recording {
+	struct ringtap_source source; /* first, so that a source converts to its recording */
 	struct perf_file file;
 	struct file_record held; /* read while opening, and not yet dealt with */
 	struct order order;
 	struct deferred deferred;
-	struct waits waits;
-	uint32_t waiting_event; /* 0 if there is none: it is never the first */
-	uint64_t latest_time;	/* of any record */
-	uint64_t began; /* the time from which `info.elapsed` counts; 0 until there is one */
-	struct tracepoint_catalog tracepoints;
+	uint64_t latest_time; /* of any record */
+	uint64_t began;	      /* the time from which `info.elapsed` counts; 0 until there is one */
 	struct dialect dialect;
 	struct binary_store *binaries;
 	struct process_table processes;
-	struct symbolizer *symbolizer;
 	struct unwinder *unwinder; /* made for the first raw stack */
 	bool no_join;
+	bool has_ended;
+	char *path;		/* NULL for a stream, which cannot be read twice */
 	struct map deep_stacks; /* see overflow.h */
 
 	struct ringtap_recording_facts info;
@@ -45,7 +42,7 @@ struct ringtap_recording {
 	VECTOR(const char *) unfollowed; /* the texts of those warnings */
 	size_t more_unfollowed;
 
-	/* Three tallies of the same losses, which must not be added up. */
+	/* Three counts of the same losses, which must not be added up. */
 	uint64_t lost_in_rings;
 	uint64_t lost_by_events;
 	struct losses losses;
@@ -81,7 +78,7 @@ MUST_CHECK bool recording_follow_changes(struct ringtap_recording *recording);
 void recording_find_date(struct ringtap_recording *recording);
 /* warnings.c: makes the list, once the last record has been read. */
 MUST_CHECK bool recording_list_warnings(struct ringtap_recording *recording);
-/* Why a function here returned false: the recording has passed a limit, or memory ran out. */
+/* failure.c: why a function here returned false. A limit was passed, or memory ran out. */
 ERROR_MAKER struct ringtap_error *recording_failure(const struct ringtap_recording *recording);
 
 /*

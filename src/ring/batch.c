@@ -16,30 +16,6 @@ size_t ringtap_ring_begin(struct ringtap_ring *ring)
 	return ring->head - ring->tail;
 }
 
-size_t ring_whole_records(const struct ringtap_ring *ring, size_t room)
-{
-	size_t size = 0;
-
-	while (size < room) {
-		const struct perf_event_header *header =
-			ring_header_at(ring, ring->position + size);
-
-		if (!ring_header_is_sound(header, room - size))
-			break;
-		/*
-		 * Adjacent records mostly have the same size. Stepping by that size, and only
-		 * comparing each header with it, lets the CPU load many headers in parallel.
-		 */
-		size_t step = header->size;
-
-		do
-			size += step;
-		while (step <= room - size &&
-		       ring_header_at(ring, ring->position + size)->size == step);
-	}
-	return size;
-}
-
 bool ringtap_ring_next(struct ringtap_ring *ring, struct ringtap_span *span)
 {
 	const struct perf_event_header *first = ring_header_at(ring, ring->position);

@@ -79,3 +79,27 @@ void ring_copy(const struct ringtap_ring *ring, uint64_t position, void *to, siz
 	memcpy(to, ring->data + offset, first);
 	memcpy((unsigned char *)to + first, ring->data, size - first);
 }
+
+size_t ring_whole_records(const struct ringtap_ring *ring, size_t room)
+{
+	size_t size = 0;
+
+	while (size < room) {
+		const struct perf_event_header *header =
+			ring_header_at(ring, ring->position + size);
+
+		if (!ring_header_is_sound(header, room - size))
+			break;
+		/*
+		 * Adjacent records mostly have the same size. Stepping by that size, and only
+		 * comparing each header with it, lets the CPU load many headers in parallel.
+		 */
+		size_t step = header->size;
+
+		do
+			size += step;
+		while (step <= room - size &&
+		       ring_header_at(ring, ring->position + size)->size == step);
+	}
+	return size;
+}

@@ -61,12 +61,20 @@ static void begin_wait(struct wait *wait, uint64_t time, bool is_runnable)
 	wait->has_begun = true;
 }
 
-static void end_wait(struct waits *waits, struct wait *wait, uint64_t time)
+/* Has the part of a wait up to that time delivered. */
+static void split_wait(struct waits *waits, struct wait *wait, uint64_t time)
 {
 	if (wait->has_begun && time > wait->sample.fields.time) {
-		wait->sample.fields.period = time - wait->sample.fields.time;
-		waits->ended = wait;
+		waits->ended = wait->sample;
+		waits->ended.fields.period = time - wait->sample.fields.time;
+		waits->has_ended = true;
+		wait->sample.fields.time = time;
 	}
+}
+
+static void end_wait(struct waits *waits, struct wait *wait, uint64_t time)
+{
+	split_wait(waits, wait, time);
 	wait->has_begun = wait->has_stack = false;
 }
 
@@ -166,9 +174,17 @@ void waits_end_all(struct waits *waits, uint64_t time)
 	waits->ending_at = time;
 }
 
+void waits_split_all(struct waits *waits, uint64_t time)
+{
+	if (waits->is_paused)
+		return;
+	waits->swept = 0;
+	waits->ending_at = time;
+}
+
 struct sample *waits_take(struct waits *waits)
 {
-	while (!waits->ended && waits->ending_at) {
+	while (!waits->has_ended && waits->ending_at) {
 		const struct map_slot *slot = map_next(&waits->by_thread, waits->swept);
 
 		if (!slot) {
@@ -176,9 +192,12 @@ struct sample *waits_take(struct waits *waits)
 			break;
 		}
 		waits->swept = (size_t)(slot - waits->by_thread.slots) + 1;
-		end_wait(waits, slot->pointer, waits->ending_at);
+		(waits->is_paused ? end_wait : split_wait)(waits, slot->pointer, waits->ending_at);
 	}
-	return waits->ended ? &take(waits->ended)->sample : NULL;
+	if (!waits->has_ended)
+		return NULL;
+	waits->has_ended = false;
+	return &waits->ended;
 }
 
 void waits_release(struct waits *waits)

@@ -24,9 +24,10 @@ struct waits {
 	struct map by_thread; /* the threads that have been seen in this span */
 	uint64_t span_start;  /* 0 unless a thread that is not seen is known to be waiting */
 	bool is_paused;	      /* a span has ended */
-	struct wait *ended;   /* the one to deliver next */
-	uint64_t ending_at;   /* the time at which all waits are being ended, or 0 */
-	size_t swept;	      /* how many slots have been looked at for that */
+	struct sample ended;  /* the one to deliver next, with `has_ended` */
+	bool has_ended;
+	uint64_t ending_at; /* the time at which all waits are being ended, or 0 */
+	size_t swept;	    /* how many slots have been looked at for that */
 };
 
 /* Takes a sample of the event. This and the next two return false if memory ran out. */
@@ -39,10 +40,12 @@ MUST_CHECK bool waits_note(struct waits *waits, const struct note *note, uint64_
 void waits_forget_thread(struct waits *waits, int32_t tid);
 /* Ends every wait that is going on. */
 void waits_end_all(struct waits *waits, uint64_t time);
+/* Likewise, but each goes on as a new wait from that time. */
+void waits_split_all(struct waits *waits, uint64_t time);
 
 static inline bool waits_are_pending(const struct waits *waits)
 {
-	return waits->ended || waits->ending_at;
+	return waits->has_ended || waits->ending_at;
 }
 
 /* The next wait that has ended, valid until the next call of any of these; or NULL. */

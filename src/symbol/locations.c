@@ -1,7 +1,5 @@
 #include "symbol/locations.h"
 
-#define NO_LOCATION UINT32_MAX
-
 struct locations *locations_new(const struct process_table *processes)
 {
 	AUTO_FREE struct locations *locations = calloc(1, sizeof(*locations));
@@ -147,12 +145,12 @@ static bool locate_afresh(struct locations *locations, const struct context *con
 	uint64_t address = frame->tag ^ context->salt;
 	const struct mapping *mapping =
 		address_space_find(context->space, address, sample->fields.time);
-	struct location location = { locations->unknown, address, context->in_kernel, true };
+	struct location location = { locations->unknown, address, context->in_kernel, true, false };
 	bool varies = !mapping && !context->in_kernel; /* a mapping may yet come */
 
 	if (mapping)
 		location = (struct location){ mapping->binary, mapping_place(mapping, address),
-					      context->in_kernel, false };
+					      context->in_kernel, false, false };
 	else if (context->in_kernel)
 		location.binary = the_kernel(locations);
 	if (mapping && mapping->binary->pid &&
@@ -225,7 +223,8 @@ static bool add_label(struct locations *locations, const char *label, size_t *co
 {
 	struct mapped_file mapped = { .path = label };
 	struct location location = { .binary = binary_store_find(locations->processes->binaries,
-								 &mapped) };
+								 &mapped),
+				     .is_state = true };
 	struct located_frame *frame = &locations->frames.items[(*count)++];
 
 	*frame = (struct located_frame){ .location = number_of(locations, location) };
@@ -259,14 +258,32 @@ static bool find_chain(struct locations *locations, const struct sample *sample,
 	return found;
 }
 
+static bool copy_folded(struct locations *locations, const struct sample *sample, size_t count)
+{
+	locations->frames.count = locations->shared = 0;
+	if (!vector_extend(&locations->frames, count))
+		return false;
+	memcpy(locations->frames.items, sample->folded + sample->folded_count - count,
+	       count * sizeof(*sample->folded));
+	return true;
+}
+
+bool locations_find_inner(struct locations *locations, const struct sample *sample, uint32_t length)
+{
+	return find_chain(locations, sample, sample->fields.chain, length);
+}
+
 bool locations_find_stack(struct locations *locations, const struct sample *sample)
 {
+	if (unlikely(sample->folded))
+		return copy_folded(locations, sample, sample->folded_count);
 	return find_chain(locations, sample, sample->fields.chain, sample->fields.chain_length);
 }
 
 bool locations_find_ip(struct locations *locations, const struct sample *sample)
 {
-	return find_chain(locations, sample, NULL, 0);
+	return sample->folded ? copy_folded(locations, sample, 1)
+			      : find_chain(locations, sample, NULL, 0);
 }
 
 uint64_t locations_tag_of_ip(const struct locations *locations, const struct sample *sample)

@@ -13,7 +13,11 @@ struct location {
 	uint64_t place; /* see binary_has_file(), and jit.h */
 	bool in_kernel;
 	bool is_unmapped;
+	bool is_state; /* it is no code, and its binary's name says what kind of wait it stands for
+			*/
 };
+
+#define NO_LOCATION UINT32_MAX
 
 /* One frame of the last sample. */
 struct located_frame {
@@ -31,11 +35,8 @@ struct locations {
 	VECTOR(struct location) all;
 	VECTOR(struct map) by_binary; /* place -> number + 1 */
 
-	/*
-	 * The last sample's frames, outermost first. So many of them were the sample before's too.
-	 */
-	VECTOR(struct located_frame) frames;
-	size_t shared;
+	VECTOR(struct located_frame) frames; /* the last sample's, outermost first */
+	size_t shared; /* number of outer frames shared with the previous sample */
 
 	/*
 	 * A recorder must not wait for a JIT's files, and keeps the addresses of its code instead.
@@ -60,6 +61,9 @@ MUST_CHECK bool locations_add(struct locations *locations, struct location locat
 MUST_CHECK bool locations_revise(struct locations *locations, uint32_t *number);
 /* Sets `frames` from the sample's chain, or else its ip. Returns false if memory ran out. */
 MUST_CHECK bool locations_find_stack(struct locations *locations, const struct sample *sample);
+/* The same from the first `length` entries of its chain. */
+MUST_CHECK bool locations_find_inner(struct locations *locations, const struct sample *sample,
+				     uint32_t length);
 /* The same from its ip alone. */
 MUST_CHECK bool locations_find_ip(struct locations *locations, const struct sample *sample);
 /* The tag that its ip would get as a frame. Equal tags, unless 0, mean the same location. */

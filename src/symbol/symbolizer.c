@@ -245,6 +245,7 @@ static struct frames expand(struct symbolizer *symbolizer, const struct binary *
 		frames[i].line = source->at.line;
 		if (i + 1 < count) {
 			frames[i].function = source->function->name;
+			frames[i].kind = RINGTAP_KIND_INLINED;
 			frames[i].flags = RINGTAP_FRAME_INLINED |
 					  (outermost->flags & ~(uint32_t)RINGTAP_FRAME_UNNAMED);
 		}
@@ -255,6 +256,18 @@ static struct frames expand(struct symbolizer *symbolizer, const struct binary *
 			return (struct frames){ 0 };
 	}
 	return (struct frames){ frames, frames ? (uint32_t)count : 0 };
+}
+
+static enum ringtap_frame_kind kind_of(const struct location *location, const char *name)
+{
+	if (location->is_state)
+		return RINGTAP_KIND_STATE;
+	if (location->in_kernel)
+		return RINGTAP_KIND_KERNEL;
+	if (location->binary->kind != BINARY_ANONYMOUS)
+		return RINGTAP_KIND_NATIVE;
+	/* CPython names a trampoline after the function that it enters the interpreter for. */
+	return starts_with(name, "py::") ? RINGTAP_KIND_INTERPRETED : RINGTAP_KIND_GENERATED;
 }
 
 static struct frames name_location(struct symbolizer *symbolizer, const struct location *location)
@@ -276,6 +289,7 @@ static struct frames name_location(struct symbolizer *symbolizer, const struct l
 			 (location->binary->kind == BINARY_ANONYMOUS ? RINGTAP_FRAME_JIT : 0U),
 		.offset = names_offset(&binary->names, location->place),
 		.function_offset = location->place - function.start,
+		.kind = kind_of(location, function.name),
 	};
 
 	if ((!*function.name && !note_unnamed(symbolizer, binary)) ||
@@ -339,24 +353,34 @@ bool symbolizer_has_inlines(const struct symbolizer *symbolizer, uint32_t locati
 	return symbolizer->dwarf.calls && inlines && inlines_has_dwarf(inlines);
 }
 
-struct ringtap_error *ringtap_sample_frames(const struct ringtap_sample *fields,
-					    enum ringtap_extent extent, ringtap_frame_fn *visit,
-					    void *context)
+bool symbolizer_narrow(struct symbolizer *symbolizer, uint32_t *location,
+		       bool (*keeps)(void *context, const struct ringtap_frame *frame),
+		       void *context)
 {
-	const struct sample *sample = sample_of(fields);
-	struct locations *locations = sample->symbolizer->locations;
+	const struct frames all = symbolizer_frames(symbolizer, *location);
+	struct locations *locations = symbolizer->locations;
+	struct ringtap_frame *kept = arena_allocate(&symbolizer->memory, all.count * sizeof(*kept));
+	uint32_t count = 0;
 
-	if (!(extent == RINGTAP_EXTENT_IP ? locations_find_ip : locations_find_stack)(locations,
-										      sample))
-		return error_no_memory();
-	for (size_t i = locations->frames.count; i-- > 0;) {
-		const struct located_frame *located = &locations->frames.items[i];
-		struct frames frames = symbolizer_frames(sample->symbolizer, located->location);
+	if (!all.count || !kept)
+		return false;
+	for (uint32_t i = 0; i < all.count; i++)
+		if (keeps(context, &all.items[i]))
+			kept[count++] = all.items[i];
+	if (!count)
+		*location = NO_LOCATION;
+	if (!count || count == all.count)
+		return true;
+	/* The outermost that is left stands for the code at the address. */
+	kept[count - 1].flags &= ~(uint32_t)RINGTAP_FRAME_INLINED;
+	kept[count - 1].kind = all.items[all.count - 1].kind;
 
-		if (!frames.count)
-			return error_no_memory();
-		for (uint32_t j = 0; j < frames.count; j++)
-			visit(context, located->address, &frames.items[j]);
-	}
-	return NULL;
+	const struct location copy = locations->all.items[*location];
+
+	*location = (uint32_t)locations->all.count;
+	if (!vector_extend(&symbolizer->frames, *location + (size_t)1) ||
+	    !vector_push(&locations->all, copy))
+		return false;
+	symbolizer->frames.items[*location] = (struct frames){ kept, count };
+	return true;
 }

@@ -40,3 +40,10 @@ struct frames symbolizer_frames(struct symbolizer *symbolizer, uint32_t location
 struct frames symbolizer_labelled_frames(struct symbolizer *symbolizer, uint32_t location);
 /* Whether inlined frames can be had in the binary of a location that has been named. */
 bool symbolizer_has_inlines(const struct symbolizer *symbolizer, uint32_t location);
+/*
+ * Replaces a location with one that has only the frames which `keeps` accepts, or with NO_LOCATION
+ * if there are none. The first location stays as it is. Returns false if memory ran out.
+ */
+MUST_CHECK bool symbolizer_narrow(struct symbolizer *symbolizer, uint32_t *location,
+				  bool (*keeps)(void *context, const struct ringtap_frame *frame),
+				  void *context);

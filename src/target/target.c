@@ -264,11 +264,5 @@ void target_release(struct target *target)
 		vector_for_each(fd, &target->ids)
 			close(*fd);
 	vector_release(&target->ids);
-	vector_release(&target->adopted);
 	vector_release(&target->cpus);
-	vector_for_each(witness, &target->witnesses)
-		release_descriptor(&witness->fd);
-	vector_release(&target->witnesses);
-	map_release(&target->attached);
-	map_release(&target->closed);
 }

@@ -1,4 +1,5 @@
-/* What a session watches, and opening its events there. */
+/* What a session or a set of counters watches: a command, processes, threads, a user, cgroups or
+ * CPUs. */
 #pragma once
 
 #include <ringtap/session.h>
@@ -16,17 +17,6 @@ enum target_kind {
 	TARGET_CPUS
 };
 
-/* An idle event on a CPU. Its clock stops if the CPU goes away. */
-struct witness {
-	int fd;
-	uint64_t time_enabled;
-};
-
-/* For so many ticks after events are enabled or disabled, that is done again: see attach.c. */
-enum {
-	SWITCH_REPEATS = 3
-};
-
 struct target {
 	enum target_kind kind;
 	id_list ids;	      /* pids, tids, or descriptors of cgroups */
@@ -34,16 +24,6 @@ struct target {
 	uid_t user;
 	cpu_set cpus;
 	bool is_on_some_cpus;
-
-	struct map attached; /* the threads that have descriptors of their own */
-	struct map closed;   /* and those that refused them */
-	size_t ended; /* so many of the sideband's descriptors, from the first, have hung up */
-	/* A thread that started while we attached may have inherited events as well as its own. */
-	bool may_count_twice;
-	unsigned switches_owed;
-	id_list adopted;   /* the threads that were attached to after they gained privileges */
-	bool has_reopened; /* some events were opened late, and have ids that no file lists */
-	VECTOR(struct witness) witnesses; /* by station */
 };
 
 static inline bool target_is_tasks(const struct target *target)
@@ -62,14 +42,3 @@ MUST_CHECK bool target_list_family(int32_t pid, id_list *pids);
 /* Whether a thread belongs to it without having been named, so that it may be closed to us. */
 bool target_includes_unasked(const struct target *target, int32_t tid);
 void target_release(struct target *target);
-
-/* attach.c */
-MUST_CHECK struct ringtap_error *attach_events(struct ringtap_session *session);
-/* Opens the events again for a process that the kernel has detached, and for what it has started.
- */
-MUST_CHECK struct ringtap_error *attach_again(struct ringtap_session *session, int32_t pid,
-					      id_list *family);
-/* Once events are enabled, reaches the threads that were starting at that moment. */
-MUST_CHECK struct ringtap_error *attach_confirm_start(struct ringtap_session *session);
-/* Notices threads that have ended, and CPUs that have come back. For every tick. */
-MUST_CHECK struct ringtap_error *attach_check(struct ringtap_session *session);

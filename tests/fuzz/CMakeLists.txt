@@ -16,6 +16,6 @@ endforeach()
 set(cli ${PROJECT_SOURCE_DIR}/cli)
 target_include_directories(fuzz_flag_values PRIVATE ${cli})
 target_sources(fuzz_flag_values PRIVATE ${cli}/flags/values.c ${cli}/terminal/figures.c
-                                        ${cli}/reading/filter_parse.c)
+                                        ${cli}/reading/clauses.c)
 target_include_directories(fuzz_push_reason PRIVATE ${cli})
 target_sources(fuzz_push_reason PRIVATE ${cli}/push/reason.c)

@@ -5,7 +5,7 @@
 #include "event/syntax.h"
 #include "flags/flags.h"
 #include "fuzz.h"
-#include "reading/filter.h"
+#include "reading/clauses.h"
 
 static char root[] = "/tmp/ringtap-fuzz-XXXXXX";
 static unsigned lines_said;
@@ -20,6 +20,17 @@ void say(const char *format, ...)
 	vsnprintf(line, sizeof(line), format, arguments);
 	va_end(arguments);
 	lines_said++;
+}
+
+bool failed_for(const char *flag, struct ringtap_error *error)
+{
+	if (!error)
+		return false;
+	say("%s: %s", flag, ringtap_error_message(error));
+	if (ringtap_error_advice(error))
+		say("%s", ringtap_error_advice(error));
+	ringtap_error_free(error);
+	return true;
 }
 
 static void remove_machine(void)
@@ -103,14 +114,13 @@ static void parse_amounts(const char *text)
 
 static void parse_filters(const char *text)
 {
-	struct filter filter = { 0 };
+	struct ringtap_query *query;
 
-	for (enum filter_kind kind = 0; kind < FILTER_KINDS; kind++)
-		if (is_taken(filter_parse(&filter, kind, text)))
-			REQUIRE(filter.criteria[kind]->count > 0);
-	if (filter.has_shares)
-		filter_place_shares(&filter, 1000, 5000000000);
-	filter_release(&filter);
+	REQUIRE(!ringtap_query_new(&query));
+	/* The patterns that follow these are the C library's to parse. */
+	for (enum ringtap_clause clause = 0; clause < RINGTAP_CLAUSE_FOCUS; clause++)
+		is_taken(clause_parse(query, clause, text));
+	ringtap_query_free(query);
 }
 
 /* The first byte chooses the parser. */

@@ -30,9 +30,9 @@ static void dump_header(FILE *stream, const struct perf_file *file)
 		dump_over(stream, cursor_over(header, MIN(header->size, sizeof(*header))));
 
 	fprintf(stream, "0x0 HEADER layout=%s byte_order=%s\n",
-		file->is_pipe		  ? "pipe"
+		file->is_pipe		? "pipe"
 		: file->parts.count > 1 ? "folder"
-					  : "file",
+					: "file",
 		is_big_endian ? "big" : "little");
 	dump_fields(&dump, "magic:x size:u attr_size:u attrs.offset:x attrs.size:u data.offset:x "
 			   "data.size:u event_types.offset:x event_types.size:u");
@@ -128,7 +128,7 @@ static struct ringtap_error *extract(struct extraction *extraction, struct perf_
 	struct cursor body = perf_file_body(file, record);
 	struct ringtap_error *error = NULL;
 	const void *piece;
-	AUTO(destination_release) struct destination file = DESTINATION_NONE;
+	AUTO(destination_release) struct destination output = DESTINATION_NONE;
 	AUTO(buffer_release) struct buffer path = { 0 };
 
 	cursor_bytes(&body, offsetof(struct auxtrace_record, index) - sizeof(*record));
@@ -138,12 +138,12 @@ static struct ringtap_error *extract(struct extraction *extraction, struct perf_
 	buffer_printf(&path, "%s/aux-%u.bin", extraction->path, ring);
 	if (path.failed || !map_set_number(&extraction->begun, ring, 1))
 		return error_no_memory();
-	if ((error = destination_find(&file, (char *)path.bytes, extraction->owner)
-			     ?: destination_open(&file, O_WRONLY | O_CREAT | mode, 0600)))
+	if ((error = destination_find(&output, (char *)path.bytes, extraction->owner)
+			     ?: destination_open(&output, O_WRONLY | O_CREAT | mode, 0600)))
 		return error;
 	for (size_t size; !(error = stream_payload(&file->part->stream, &piece, &size)) && size;)
-		if (!file_write(file.fd, piece, size))
-			return destination_failure(file.resolved.path, errno);
+		if (!file_write(output.fd, piece, size))
+			return destination_failure(output.resolved.path, errno);
 	return error;
 }
 

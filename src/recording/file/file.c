@@ -10,15 +10,6 @@ enum {
 	TURN_SIZE = 64 * 1024
 };
 
-bool perf_file_index_events(struct perf_file *file)
-{
-	for (; file->indexed_events < file->metadata.events.count; file->indexed_events++)
-		vector_for_each(id, &file->metadata.events.items[file->indexed_events]->ids)
-			if (!map_set_number(&file->events_by_id, *id, file->indexed_events + 1))
-				return false;
-	return true;
-}
-
 static bool add_part(struct perf_file *file, int *fd)
 {
 	struct stream stream = { .fd = *fd,
@@ -33,7 +24,8 @@ static bool add_part(struct perf_file *file, int *fd)
 	return true;
 }
 
-struct ringtap_error *perf_file_open(struct perf_file *file, const char *path, const struct log *log)
+struct ringtap_error *perf_file_open(struct perf_file *file, const char *path,
+				     const struct log *log)
 {
 	AUTO(input_release) struct input input = { .fd = -1 };
 	struct ringtap_error *error;

@@ -1,6 +1,15 @@
 /* Records that describe their file. A pipe has no other way to, and files have some as well. */
 #include "recording/file/file.h"
 
+bool perf_file_index_events(struct perf_file *file)
+{
+	for (; file->indexed_events < file->metadata.events.count; file->indexed_events++)
+		vector_for_each(id, &file->metadata.events.items[file->indexed_events]->ids)
+			if (!map_set_number(&file->events_by_id, *id, file->indexed_events + 1))
+				return false;
+	return true;
+}
+
 enum {
 	UPDATE_NAME = 2
 };
@@ -20,7 +29,7 @@ static struct ringtap_error *absorb_attr(struct perf_file *file, struct cursor b
 	}
 	return header_add_event(&file->metadata, attr, body)
 		       ?: perf_file_index_events(file) ? NULL
-						      : error_no_memory();
+						       : error_no_memory();
 }
 
 static bool absorb_feature(struct perf_file *file, struct cursor body)

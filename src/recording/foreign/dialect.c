@@ -162,7 +162,7 @@ bool dialect_complete_sample(struct ringtap_recording *recording, struct sample 
 
 	/* The file has the names of the addresses as they stand, and maybe not of those before. */
 	sample->has_exact_kernel_callers = true;
-	return (!dialect->lexicon.changed ||
-		lexicon_publish(&dialect->lexicon, recording->binaries, recording->symbolizer)) &&
+	return (!dialect->lexicon.changed || lexicon_publish(&dialect->lexicon, recording->binaries,
+							     recording->source.symbolizer)) &&
 	       (!dialect->stacks.nodes.count || hiperf_stacks_expand(&dialect->stacks, sample));
 }

@@ -1,0 +1,42 @@
+#include "terminal/options.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli.h"
+
+static const struct {
+	const char *option;
+	const char *flag;
+} flags[] = {
+	{ "`off_cpu`", "--off-cpu" },
+};
+
+char *name_flags_for_options(const char *text)
+{
+	char *result = NULL;
+	size_t size;
+	FILE *stream = open_memstream(&result, &size);
+
+	if (!stream)
+		return NULL;
+	while (*text) {
+		size_t i = *text == '`' ? 0 : COUNT_OF(flags);
+
+		while (i < COUNT_OF(flags) &&
+		       strncmp(text, flags[i].option, strlen(flags[i].option)) != 0)
+			i++;
+		if (i == COUNT_OF(flags)) {
+			putc(*text++, stream);
+			continue;
+		}
+		fputs(flags[i].flag, stream);
+		text += strlen(flags[i].option);
+	}
+	const bool has_failed = ferror(stream);
+
+	if (!fclose(stream) && !has_failed)
+		return result;
+	free(result);
+	return NULL;
+}

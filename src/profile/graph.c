@@ -1,0 +1,166 @@
+#include <ringtap/graph.h>
+
+#include "profile/profile.h"
+
+#define FADED 0.1 /* samples */
+
+struct entry {
+	struct ringtap_call call;
+	size_t nesting; /* how often it is on the path that is being added */
+};
+
+struct ringtap_graph {
+	VECTOR(struct entry) entries;
+	struct map numbers; /* a hash of function and caller -> index + 1 */
+	double weight;
+};
+
+static const struct ringtap_function cut_function = { .name = "[cut]", .signature = "[cut]" };
+static const struct ringtap_frame cut = { .function = "[cut]",
+					  .binary = "",
+					  .path = "",
+					  .identity = &cut_function,
+					  .kind = RINGTAP_KIND_STATE };
+
+struct ringtap_error *ringtap_graph_new(struct ringtap_graph **graph)
+{
+	return (*graph = calloc(1, sizeof(**graph))) ? NULL : error_no_memory();
+}
+
+void ringtap_graph_free(struct ringtap_graph *graph)
+{
+	if (!graph)
+		return;
+	vector_release(&graph->entries);
+	map_release(&graph->numbers);
+	free(graph);
+}
+
+static uintptr_t identity_of(const struct ringtap_frame *frame)
+{
+	return frame ? (uintptr_t)frame->identity : 0;
+}
+
+/* The key at which a call is, or at which it belongs. Equal hashes take the keys that follow. */
+static uint64_t key_of(const struct ringtap_graph *graph, const struct ringtap_call *call)
+{
+	uint64_t key = hash_u64(identity_of(call->function)) + identity_of(call->caller);
+
+	for (uintptr_t number; (number = map_number(&graph->numbers, key)); key++) {
+		const struct ringtap_call *known = &graph->entries.items[number - 1].call;
+
+		if (identity_of(known->function) == identity_of(call->function) &&
+		    identity_of(known->caller) == identity_of(call->caller))
+			break;
+	}
+	return key;
+}
+
+struct ringtap_error *ringtap_graph_fade(struct ringtap_graph *graph, double factor)
+{
+	const size_t count = graph->entries.count;
+
+	graph->weight *= factor;
+	graph->entries.count = 0;
+	map_release(&graph->numbers);
+	for (size_t i = 0; i < count; i++) {
+		struct ringtap_call call = graph->entries.items[i].call;
+
+		call.self *= factor;
+		call.total *= factor;
+		call.samples *= factor;
+		if (call.samples < FADED)
+			continue;
+		graph->entries.items[graph->entries.count++] = (struct entry){ .call = call };
+		if (!map_set_number(&graph->numbers, key_of(graph, &call), graph->entries.count))
+			return error_no_memory();
+	}
+	return NULL;
+}
+
+/* Counts a node on the way into it. This and the next two return false if memory ran out. */
+static bool pass_call(struct ringtap_graph *graph, const struct ringtap_node *node,
+		      const struct ringtap_frame *caller, bool enters)
+{
+	const struct entry fresh = { .call = { .function = node->frame, .caller = caller } };
+	const uint64_t key = key_of(graph, &fresh.call);
+
+	if (!map_number(&graph->numbers, key) &&
+	    (!vector_push(&graph->entries, fresh) ||
+	     !map_set_number(&graph->numbers, key, graph->entries.count)))
+		return false;
+	struct entry *entry = &graph->entries.items[map_number(&graph->numbers, key) - 1];
+
+	if (!enters) {
+		entry->nesting--;
+		return true;
+	}
+	/* A label grows when a namesake turns up. */
+	entry->call.function = node->frame;
+	entry->call.caller = caller;
+	entry->call.self += (double)node->self.weight;
+	if (!entry->nesting++) {
+		entry->call.total += (double)node->total.weight;
+		entry->call.samples += (double)node->total.samples;
+	}
+	return true;
+}
+
+static bool pass_node(struct ringtap_graph *graph, const struct ringtap_node *node, bool enters)
+{
+	if (!node->frame)
+		return true;
+	const struct ringtap_frame *caller =
+		node->parent->kind == RINGTAP_NODE_CUT ? &cut : node->parent->frame;
+
+	return pass_call(graph, node, NULL, enters) &&
+	       (!caller || caller->identity == node->frame->identity ||
+		pass_call(graph, node, caller, enters));
+}
+
+static bool add_tree(struct ringtap_graph *graph, const struct ringtap_node *node)
+{
+	graph->weight += (double)node->total.weight;
+	for (bool enters = true; node;) {
+		if (!pass_node(graph, node, enters))
+			return false;
+		if (enters) {
+			enters = node->first_child;
+			node = node->first_child ?: node;
+		} else {
+			enters = node->next_sibling;
+			node = node->next_sibling ?: node->parent;
+		}
+	}
+	return true;
+}
+
+struct ringtap_error *ringtap_graph_add(struct ringtap_graph *graph,
+					struct ringtap_profile *profile, uint32_t event)
+{
+	struct ringtap_tree *tree;
+	struct ringtap_error *error =
+		ringtap_tree_new(profile, event, RINGTAP_TREE_CALLERS_FIRST, &tree);
+
+	if (error)
+		return error;
+	const bool was_added = add_tree(graph, ringtap_tree_root(tree));
+
+	ringtap_tree_free(tree);
+	return was_added ? NULL : error_no_memory();
+}
+
+const struct ringtap_call *ringtap_graph_call(const struct ringtap_graph *graph, size_t index)
+{
+	return index < graph->entries.count ? &graph->entries.items[index].call : NULL;
+}
+
+size_t ringtap_graph_size(const struct ringtap_graph *graph)
+{
+	return graph->entries.count;
+}
+
+double ringtap_graph_weight(const struct ringtap_graph *graph)
+{
+	return graph->weight;
+}

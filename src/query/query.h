@@ -1,0 +1,23 @@
+/* The inside of a query, for the files of this folder. */
+#pragma once
+
+#include "query/filter.h"
+
+struct time_share {
+	double from; /* percent */
+	double to;
+};
+
+struct ringtap_query {
+	struct filter filter;
+	VECTOR(struct time_share) shares; /* they become ranges when the source is known */
+	enum ringtap_measure_kind time;	  /* RINGTAP_MEASURE_COUNT unless one was chosen */
+	char *field;
+	uint32_t keys;
+
+	struct ringtap_source *source; /* NULL until the first read */
+	VECTOR(uint64_t) samples;      /* that have passed, by event */
+
+	struct ringtap_subject subject;
+	struct ringtap_miss miss;
+};

@@ -1,0 +1,148 @@
+/* Reading a source through a query. */
+#include "query/query.h"
+
+struct passage {
+	struct ringtap_query *query;
+	ringtap_visit_fn *visit;
+	void *context;
+	bool ran_out_of_memory;
+};
+
+/* Slices that meet have no sample in common, and leave none out. */
+static struct ringtap_error *turn_shares_into_times(struct ringtap_query *query,
+						    struct ringtap_source *source)
+{
+	uint64_t first, last;
+
+	if (!source->operations->find_span)
+		return error_advise(
+			error_new(RINGTAP_ERROR_INVALID,
+				  "percentages of time need a file, and %s can be read only once",
+				  source->name),
+			"save the recording first, or give the range in seconds");
+	struct ringtap_error *error = source->operations->find_span(source, &first, &last);
+
+	if (error)
+		return error;
+	const double hundredth = (double)(last - first) / 100;
+
+	vector_for_each(share, &query->shares) {
+		const struct number_range range = {
+			first + (uint64_t)(hundredth * share->from),
+			share->to >= 100 ? last : first + (uint64_t)(hundredth * share->to) - 1,
+		};
+
+		if (!clause_add_range(&query->filter.clauses[RINGTAP_CLAUSE_TIME], range))
+			return error_no_memory();
+	}
+	return NULL;
+}
+
+static struct ringtap_error *bind_source(struct ringtap_query *query, struct ringtap_source *source)
+{
+	if (query->source)
+		return error_advise(
+			error_new(RINGTAP_ERROR_INVALID, "the query has read another source"),
+			"make one query for each session or recording");
+	if (query->time > RINGTAP_MEASURE_CPU_TIME && !source->waiting_event)
+		return error_advise(error_new(RINGTAP_ERROR_NOT_FOUND,
+					      "%s does not hold waiting time", source->name),
+				    "record it with `off_cpu`");
+	struct ringtap_error *error = query->field ? source_sum_field(source, query->field) : NULL;
+
+	if (error || (query->shares.count && (error = turn_shares_into_times(query, source))))
+		return error;
+	clause_merge_ranges(&query->filter.clauses[RINGTAP_CLAUSE_TIME]);
+	query->source = source;
+	return NULL;
+}
+
+static bool give_up(struct passage *passage)
+{
+	passage->ran_out_of_memory = true;
+	return false;
+}
+
+static bool count_and_visit(struct passage *passage, const struct ringtap_record *record)
+{
+	struct ringtap_query *query = passage->query;
+	const uint32_t event = record->sample->event;
+
+	if (unlikely(event >= query->samples.count) &&
+	    !vector_extend(&query->samples, event + (size_t)1))
+		return give_up(passage);
+	query->samples.items[event]++;
+	return passage->visit(passage->context, record);
+}
+
+/* The source's sample never changes. A wait that spans several ranges gives a part for each. */
+static bool visit_copy(struct passage *passage, const struct ringtap_record *record)
+{
+	struct filter *filter = &passage->query->filter;
+	const struct clause *time = &filter->clauses[RINGTAP_CLAUSE_TIME];
+	struct sample copy = *sample_of(record->sample);
+	struct ringtap_record changed = { record->header, record->time, &copy.fields };
+
+	if (!filter_fold(filter, &copy))
+		return give_up(passage);
+	if (!time->is_given)
+		return count_and_visit(passage, &changed);
+	vector_for_each(range, &time->ranges) {
+		if (!filter_clip(*range, record->sample, &copy.fields))
+			continue;
+		changed.time = copy.fields.time;
+		if (!count_and_visit(passage, &changed))
+			return false;
+	}
+	return true;
+}
+
+static bool pass_record(void *context, const struct ringtap_record *record)
+{
+	struct passage *passage = context;
+	struct filter *filter = &passage->query->filter;
+	bool passes;
+
+	if (!record->sample)
+		return passage->visit(passage->context, record);
+	if (!filter->is_used)
+		return count_and_visit(passage, record);
+	if (!filter_test(filter, sample_of(record->sample), &passes))
+		return give_up(passage);
+	return !passes || visit_copy(passage, record);
+}
+
+struct ringtap_error *ringtap_query_read(struct ringtap_query *query, struct ringtap_source *source,
+					 enum ringtap_reach reach, ringtap_visit_fn *visit,
+					 void *context)
+{
+	struct passage passage = { query, visit, context, false };
+	struct ringtap_error *error = query->source == source ? NULL : bind_source(query, source);
+
+	error = error ?: ringtap_source_read(source, reach, pass_record, &passage);
+	return error ?: passage.ran_out_of_memory ? error_no_memory() : NULL;
+}
+
+struct gathering {
+	struct ringtap_profile *profile;
+	struct ringtap_error *error;
+};
+
+static bool add_to_profile(void *context, const struct ringtap_record *record)
+{
+	struct gathering *gathering = context;
+
+	return !record->sample ||
+	       !(gathering->error = ringtap_profile_add(gathering->profile, record->sample));
+}
+
+struct ringtap_error *ringtap_query_gather(struct ringtap_query *query,
+					   struct ringtap_source *source, enum ringtap_reach reach,
+					   struct ringtap_profile *profile)
+{
+	struct gathering gathering = { profile, NULL };
+	struct ringtap_error *error =
+		ringtap_query_read(query, source, reach, add_to_profile, &gathering);
+
+	return error_first(gathering.error, error);
+}
