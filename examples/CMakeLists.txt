@@ -7,7 +7,7 @@ project(ringtap_examples LANGUAGES C)
 set(LIBRARY ringtap::ringtap CACHE STRING "ringtap::ringtap, which is shared, or ringtap::static")
 find_package(ringtap 0.1 REQUIRED)
 
-foreach(name count flight_recorder read_recording self_profile tracepoint)
+foreach(name count flight_recorder read_recording self_profile tracepoint wall_clock)
   add_executable(${name} ${name}.c)
   target_link_libraries(${name} PRIVATE ${LIBRARY})
 endforeach()

@@ -9,7 +9,32 @@ static const struct {
 	const char *option;
 	const char *flag;
 } flags[] = {
+	{ "`affinity`", "--affinity" },
+	{ "`aux_pages`", "-m ,PAGES" },
+	{ "`aux_snapshots`", "-S" },
+	{ "`branch_filter`", "-b and -j" },
+	{ "`call_graph`", "--call-graph" },
+	{ "`cgroups`", "-G" },
+	{ "`clock`", "-k" },
+	{ "`compression_level`", "-z" },
+	{ "`cpus`", "-a" },
+	{ "`events`", "-e" },
+	{ "`frequency`", "-F" },
+	{ "`kept_files`", "--switch-max-files" },
+	{ "`kernel_only`", "--all-kernel" },
+	{ "`no_inherit`", "--no-inherit" },
+	{ "`no_unwind`", "--no-unwind" },
 	{ "`off_cpu`", "--off-cpu" },
+	{ "`path`", "-o" },
+	{ "`per_thread`", "--per-thread" },
+	{ "`period`", "-c" },
+	{ "`pids`", "-p" },
+	{ "`readers`", "--threads" },
+	{ "`ring_pages`", "-m" },
+	{ "`rotates`", "--switch-output and --timestamp-filename" },
+	{ "`tids`", "-t" },
+	{ "`user`", "-u" },
+	{ "`user_only`", "--all-user" },
 };
 
 char *name_flags_for_options(const char *text)

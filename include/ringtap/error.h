@@ -22,7 +22,7 @@ RINGTAP_API enum ringtap_error_kind ringtap_error_code(const struct ringtap_erro
 RINGTAP_API int ringtap_error_errno(const struct ringtap_error *error);
 /* One line on what failed. It can quote names from outside: see ringtap_printable(). */
 RINGTAP_API const char *ringtap_error_message(const struct ringtap_error *error);
-/* One line on what to do about it, or NULL. */
+/* One line on what to do about it, or NULL. It names a field of the options in backquotes. */
 RINGTAP_API const char *ringtap_error_advice(const struct ringtap_error *error);
 /* The caller frees every error that it is given. NULL is allowed. */
 RINGTAP_API void ringtap_error_free(struct ringtap_error *error);

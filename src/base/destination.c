@@ -95,7 +95,7 @@ struct ringtap_error *destination_busy(const struct destination *destination)
 {
 	return error_advise(error_new(RINGTAP_ERROR_BUSY, "a recorder is already writing %s",
 				      destination->resolved.path),
-			    "stop it, or name another file with -o");
+			    "stop it, or name another file with `path`");
 }
 
 struct ringtap_error *destination_check_free(struct destination *destination)

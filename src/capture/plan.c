@@ -20,10 +20,11 @@ static struct ringtap_error *refuse(const char *what, const char *cure)
 static struct ringtap_error *check_options(const struct ringtap_session_options *options)
 {
 	if (options->frequency && options->period)
-		return refuse("both a frequency and a period are given", "give either -F or -c");
+		return refuse("both a frequency and a period are given",
+			      "give either `frequency` or `period`");
 	if (options->user_only && options->kernel_only)
 		return refuse("both user space and the kernel are left out",
-			      "give either --all-user or --all-kernel, or neither for both");
+			      "give either `user_only` or `kernel_only`, or neither for both");
 	if (options->period > INT64_MAX)
 		return refuse("the period is too large", "give one below 2^63");
 	if (options->stack_window > STACK_WINDOW_MAX)
@@ -36,11 +37,11 @@ static struct ringtap_error *check_options(const struct ringtap_session_options 
 	    (options->readers > RINGTAP_GROUPING_ALL || options->affinity > RINGTAP_GROUPING_ALL))
 		return refuse(
 			"a thread's ring belongs to no CPU, so its reader cannot be chosen by one",
-			"use --threads and --affinity without --per-thread");
+			"use `readers` and `affinity` without `per_thread`");
 	if (options->no_unwind && (options->call_graph == RINGTAP_CALL_GRAPH_NONE ||
 				   options->call_graph == RINGTAP_CALL_GRAPH_FP))
 		return refuse("there are no raw stacks to keep with that kind of call graph",
-			      "use --no-unwind with --call-graph dwarf");
+			      "use `no_unwind` with `call_graph` dwarf");
 	return NULL;
 }
 
@@ -104,7 +105,7 @@ static struct ringtap_error *prepare_for_decoding(struct tap *tap,
 		if (options->has_clock)
 			return refuse(
 				"a hardware trace can be timed only by the kernel's own clock",
-				"leave out -k");
+				"leave out `clock`");
 		tap->has_switches |= !options->per_thread;
 		if (trace_clock_open(&tap->trace_clock))
 			tap->sampling.clock = CLOCK_OF_TRACES;
@@ -150,14 +151,15 @@ static struct ringtap_error *add_asked_for(struct tap *tap, const struct ringtap
 		if (event->spec.attr.inherit != tap_event(tap, leader)->spec.attr.inherit)
 			return refuse(
 				"a probe is not inherited, so it cannot share a group with an event that is",
-				"take it out of the group, or add --no-inherit");
+				"take it out of the group, or add `no_inherit`");
 	}
 	if (tracers > 1)
 		return refuse("more than one event writes to an AUX ring",
 			      "record one trace at a time");
 	if (!tracers && (tap->sampling.options->aux_pages || tap->rings.aux_snapshots))
-		return refuse("no event writes to an AUX ring",
-			      "-S and -m ,PAGES are for events such as intel_pt// and arm_spe//");
+		return refuse(
+			"no event writes to an AUX ring",
+			"`aux_snapshots` and `aux_pages` are for events such as intel_pt// and arm_spe//");
 	return NULL;
 }
 
@@ -257,7 +259,7 @@ static void tell_what_was_given_up(struct tap *tap, const struct ringtap_session
 	if (lacks_children)
 		log_notice(
 			&tap->log,
-			"threads and processes that start later are left out: a probe follows them only with -p or a command, and :S only since Linux 6.12");
+			"threads and processes that start later are left out: a probe follows them only with `pids` or a command, and :S only since Linux 6.12");
 }
 
 /* Notes what follows from the events as the kernel has accepted them. */

@@ -112,7 +112,7 @@ static void tell_reach(struct tap *tap)
 		log_notice(
 			&tap->log,
 			"a snapshot reaches back only %" PRIu64
-			" ms on a busy CPU: for more, lower -F, raise -m, or shrink stacks with --call-graph",
+			" ms on a busy CPU: for more, lower `frequency`, raise `ring_pages`, or shrink stacks with `call_graph`",
 			size * 1000 / bytes_a_second);
 }
 

@@ -34,6 +34,6 @@ struct ringtap_error *waiting_add_events(struct ringtap_events *events,
 			error_new(RINGTAP_ERROR_INVALID,
 				  "waiting time adds up only with a clock, and %s is none",
 				  events->specs.items[0].name),
-			"leave out -e, or name cpu-clock first");
+			"leave out `events`, or name cpu-clock first");
 	return NULL;
 }

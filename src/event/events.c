@@ -65,8 +65,8 @@ struct ringtap_error *ringtap_events_set_filter(struct ringtap_events *events, c
 	}
 	if (is_taken)
 		return NULL;
-	return error_advise(
-		error_new(RINGTAP_ERROR_INVALID,
-			  "the filter '%s' follows no tracepoint or hardware trace", filter),
-		"put it after its event, as in: -e sched:sched_switch --filter 'prev_pid != 0'");
+	return error_advise(error_new(RINGTAP_ERROR_INVALID,
+				      "the filter '%s' follows no tracepoint or hardware trace",
+				      filter),
+			    "give the event first, and then its filter");
 }

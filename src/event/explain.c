@@ -98,12 +98,12 @@ static struct ringtap_error *explain_unsupported(int cause, const struct event_s
 		return error_advise(
 			error_new(RINGTAP_ERROR_UNSUPPORTED,
 				  "the kernel cannot time %s by that clock", spec->name),
-			"only software events take any clock: use -k monotonic or -k monotonic_raw");
+			"only software events take any clock: set `clock` to monotonic or monotonic_raw");
 	if (attr->branch_sample_type)
 		return error_advise(
 			error_new(RINGTAP_ERROR_UNSUPPORTED,
 				  "this machine cannot record branches with %s", spec->name),
-			"that takes a hardware event on a CPU with a branch record (LBR, BRS or BRBE); leave out -b and -j");
+			"that takes a hardware event on a CPU with a branch record (LBR, BRS or BRBE); leave out `branch_filter`");
 	if (attr->precise_ip && !spec->wants_most_precise)
 		return error_advise(error_new(RINGTAP_ERROR_UNSUPPORTED,
 					      "this machine cannot sample %s that precisely",
@@ -127,7 +127,7 @@ static struct ringtap_error *explain_unsupported(int cause, const struct event_s
 		error_system(cause, "the kernel cannot sample %s", spec->name),
 		spec->follows_leader ? "a group must fit one PMU's counters: try the event alone"
 		: scope.task > 0
-			? "some PMUs only count, or watch only whole CPUs (-a); see: ringtap list"
+			? "some PMUs only count, or watch only whole CPUs (`cpus`); see: ringtap list"
 			: "some PMUs only count; see: ringtap list");
 }
 

@@ -139,10 +139,9 @@ static struct ringtap_error *unknown_term(const struct pmu *pmu, const char *key
 	struct nearest nearest = { .word = key };
 
 	if (!strcasecmp(key, "max-stack"))
-		return error_advise(
-			error_new(RINGTAP_ERROR_UNSUPPORTED,
-				  "ringtap does not have perf's term max-stack"),
-			"leave it out, and shorten the stacks with: ringtap script --max-stack N");
+		return error_advise(error_new(RINGTAP_ERROR_UNSUPPORTED,
+					      "ringtap does not have perf's term max-stack"),
+				    "leave it out: a stack can be shortened when it is read");
 	for (const char *const *name = common_terms; *name; name++)
 		nearest_offer(&nearest, *name);
 	if (!pmu)

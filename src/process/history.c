@@ -76,6 +76,7 @@ static bool add_version(struct history *history, const struct thread *thread)
 
 	fork.kind = SIDEBAND_FORK;
 	comm.kind = SIDEBAND_COMM;
+	comm.start = thread->ordinal; /* so that of two names with one time, the later one holds */
 	comm.starts_afresh =
 		thread->tid == thread->pid && (is_new || earlier->space != thread->space);
 	exit.kind = SIDEBAND_EXIT;

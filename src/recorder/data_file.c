@@ -28,11 +28,12 @@ struct ringtap_error *data_file_failure(const struct data_file *file, int cause)
 	case EDQUOT:
 		return error_advise(
 			error,
-			"%sfree some space, choose another place with -o, or compress with -z",
+			"%sfree some space, choose another place with `path`, or compress with `compression_level`",
 			kept);
 	case EFBIG:
 		return error_advise(
-			error, "%sraise the limit on file size (ulimit -f), or compress with -z",
+			error,
+			"%sraise the limit on file size (ulimit -f), or compress with `compression_level`",
 			kept);
 	case EPIPE:
 		return error_advise(error, "the program that was reading the recording has ended");
@@ -86,7 +87,7 @@ struct ringtap_error *data_file_open(struct data_file *file,
 	if (isatty(fd))
 		return error_advise(
 			error_new(RINGTAP_ERROR_INVALID, "a recording is not for a terminal"),
-			"pipe it into a reader, as in: ringtap record -o - ... | perf script -i -");
+			"pipe it into a reader such as 'perf script', or name a file with `path`");
 	/* A file that the shell made for us is as private as one of our own. */
 	if (!fstat(fd, &status) && S_ISREG(status.st_mode) && status.st_mode & OTHERS)
 		fchmod(fd, status.st_mode & S_IRWXU);
@@ -129,7 +130,7 @@ static struct ringtap_error *cannot_keep_earlier(const struct resolved_path *res
 {
 	return error_advise(error_system(cause, "cannot keep the earlier %s as %s.old",
 					 resolved->path, resolved->path),
-			    "move them away, or choose another file with -o");
+			    "move them away, or choose another file with `path`");
 }
 
 struct ringtap_error *data_file_claim(struct data_file *file)
@@ -237,7 +238,7 @@ static struct ringtap_error *remove_oldest(struct data_file *file)
 		return NULL;
 	return error_advise(
 		error_system(errno, "cannot remove %s%s", resolved->path, oldest.suffix),
-		"make it removable, or leave out --switch-max-files");
+		"make it removable, or leave out `kept_files`");
 }
 
 struct ringtap_error *data_file_retire(struct data_file *file, bool is_last, char **name)

@@ -48,10 +48,10 @@ static struct ringtap_error *set_up_writing(struct ringtap_recorder *recorder,
 			error_new(RINGTAP_ERROR_INVALID, "there is no compression level %d", level),
 			"give one from 1 to %d", ZSTD_maxCLevel());
 	if (options->rotates && !writer->output.is_file)
-		return error_advise(
-			error_new(RINGTAP_ERROR_INVALID,
-				  "only a file can be rotated, and %s is none", options->path),
-			"write to a file, or leave out --switch-output and --timestamp-filename");
+		return error_advise(error_new(RINGTAP_ERROR_INVALID,
+					      "only a file can be rotated, and %s is none",
+					      options->path),
+				    "write to a file, or leave out `rotates`");
 	if (level &&
 	    (!(writer->packer = ZSTD_createCCtx()) ||
 	     ZSTD_isError(ZSTD_CCtx_setParameter(writer->packer, ZSTD_c_compressionLevel, level))))

@@ -37,9 +37,10 @@ static bool warn_of_lost_samples(struct ringtap_recording *recording)
 {
 	const struct ringtap_health *health = &recording->health;
 	const uint64_t taken = health->samples + health->lost + health->dropped;
-	const char *cause = health->rings_had_room
-				    ? "skipped by the kernel, though the rings had room: lower -F"
-				    : "could not be stored by the kernel: lower -F, or raise -m";
+	const char *cause =
+		health->rings_had_room
+			? "skipped by the kernel, though the rings had room: sample less often"
+			: "could not be stored by the kernel: sample less often, or use larger rings";
 
 	if (health->lost &&
 	    !add_warning(recording, "lost", "Lost", "%s%s sample%s (%s) %s",
@@ -48,10 +49,11 @@ static bool warn_of_lost_samples(struct ringtap_recording *recording)
 			 ringtap_figure_share(health->lost, taken).text, cause))
 		return false;
 	return !health->dropped ||
-	       add_warning(recording, "dropped", "Dropped",
-			   "%s sample%s (%s) outran the output: use a faster disk or lower -F",
-			   ringtap_figure_count(health->dropped).text, plural(health->dropped),
-			   ringtap_figure_share(health->dropped, taken).text);
+	       add_warning(
+		       recording, "dropped", "Dropped",
+		       "%s sample%s (%s) outran the output: use a faster disk, or sample less often",
+		       ringtap_figure_count(health->dropped).text, plural(health->dropped),
+		       ringtap_figure_share(health->dropped, taken).text);
 }
 
 static bool warn_of_lost_sideband(struct ringtap_recording *recording)
@@ -69,9 +71,10 @@ static bool warn_of_throttling(struct ringtap_recording *recording)
 	const uint64_t count = recording->health.throttled;
 
 	return !count ||
-	       add_warning(recording, "throttled", "Throttled",
-			   "%s time%s by the kernel, so some time went unsampled: lower -F",
-			   ringtap_figure_count(count).text, plural(count));
+	       add_warning(
+		       recording, "throttled", "Throttled",
+		       "%s time%s by the kernel, so some time went unsampled: sample less often",
+		       ringtap_figure_count(count).text, plural(count));
 }
 
 static bool warn_if_unfinished(struct ringtap_recording *recording)

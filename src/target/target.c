@@ -125,11 +125,11 @@ struct ringtap_error *target_parse(struct target *target,
 			error_new(RINGTAP_ERROR_INVALID,
 				  count ? "there is more than one kind of target"
 					: "there is no target"),
-			"choose one: a command, processes (-p), threads (-t), a user (-u), cgroups (-G) or CPUs (-a)");
+			"choose one: a command, processes (`pids`), threads (`tids`), a user (`user`), cgroups (`cgroups`) or CPUs (`cpus`)");
 	if (options->per_thread && (options->cpus || options->cgroups))
 		return error_advise(error_new(RINGTAP_ERROR_INVALID,
 					      "rings for each thread cannot watch CPUs or cgroups"),
-				    "leave out --per-thread");
+				    "leave out `per_thread`");
 	if (options->command)
 		return vector_push(&target->ids, ringtap_command_pid(options->command))
 			       ? NULL

@@ -118,7 +118,9 @@ def test_by_percent(mixed):
 
 
 def test_percent_needs_a_file():
-    assert "need a file" in ringtap("report", "--time", "10%/1", feed="", status=1).stderr
+    stream = ringtap("record", "-o", "-", "--", "true", text=False).stdout
+    refusal = ringtap("report", "--time", "10%/1", feed=stream, text=False, status=1)
+    assert b"need a file" in refusal.stderr
 
 
 @pytest.mark.parametrize("flags", [("--comms", "spin"), ("--dsos", "deep"), ("--symbols", "spin")])

@@ -2,10 +2,22 @@
 
 import re
 import shutil
+import subprocess
+import time
 from pathlib import Path
 
 import pytest
-from harness import REPOSITORY, new_folder, run, with_tracefs
+from harness import (
+    REPOSITORY,
+    finish,
+    hear,
+    new_folder,
+    run,
+    start,
+    wait_until,
+    with_tracefs,
+    workload,
+)
 
 EXAMPLES = REPOSITORY / "examples"
 WARNINGS = "-Wall -Wextra -Wconversion -pedantic -Werror"
@@ -86,6 +98,36 @@ def test_read_recording(built, prefix):
     assert output.startswith(f"{sum(map(int, re.findall(r' ([0-9]+)$', folded, re.M)))} samples\n")
     assert f" {sum(map(int, re.findall(r';work ([0-9]+)', folded)))} work\n" in output
     assert "missing.data" in run(built / "read_recording", "missing.data", status=1).stderr
+
+
+def test_wall_clock_prints_the_table_of_report(built, prefix):
+    ringtap = prefix / "bin/ringtap"
+    run(ringtap, "record", "--off-cpu", "--", workload("waits"), 1)
+    flags = ("--focus", "work|queue_up", "-s", "sym", "-t", ",", "-q")
+    table = run(built / "wall_clock", "work|queue_up", "perf.data").stdout.splitlines()
+    assert sorted(table) == sorted(run(ringtap, "report", *flags).stdout.splitlines())
+    assert any(row.endswith(",work") for row in table)
+    assert not any(row.endswith(",doze") for row in table)
+
+
+def test_wall_clock_prints_the_same_from_a_live_process(built, prefix):
+    ringtap = prefix / "bin/ringtap"
+    with start(workload("stuck"), stdin=subprocess.PIPE) as target:
+        hear(target)
+        run(ringtap, "record", "--off-cpu", "--duration", "100ms", "-p", target.pid)
+        with start(built / "wall_clock", "take_twice", "-p", target.pid) as watcher:
+            wait_until(lambda: "poll" in Path(f"/proc/{watcher.pid}/wchan").read_text())
+            time.sleep(0.2)
+            target.stdin.close()
+            live = finish(watcher).stdout
+
+    def main_rows(table):
+        """On its way out, the live thread may wait for a CPU."""
+        rows = (row.split(",") for row in table.splitlines())
+        return {name for _, total, name in rows if float(total) > 50}
+
+    stored = run(built / "wall_clock", "take_twice", "perf.data").stdout
+    assert main_rows(live) == main_rows(stored) >= {"deadlock", "take_twice"}
 
 
 def test_fetch_content(folder):

@@ -98,3 +98,34 @@ def test_the_layer_check_can_fail(path, complaint):
     Path(path).parent.mkdir(parents=True)
     Path(path).write_text('#include "symbol/symbolizer.h"\n')
     assert complaint in run("awk", "-f", REPOSITORY / "scripts/layers.awk", path, status=1).stdout
+
+
+def test_the_librarys_messages_name_its_options_and_no_flag_of_the_command(prefix):
+    def texts(folder):
+        code = "".join(path.read_text() for path in (REPOSITORY / folder).rglob("*.c"))
+        return "\n".join(re.findall(r'"(?:[^"\\\n]|\\.)*"', code))
+
+    flags = set()
+    for command in ("record", "report", "export"):
+        flags |= set(re.findall(r"--[a-z-]+", run(prefix / "bin/ringtap", command, "-h").stdout))
+    options = set(re.findall(r"`(\w+)`", texts("src")))
+    headers = "".join(path.read_text() for path in prefix.glob("include/ringtap/*.h"))
+
+    assert "--off-cpu" in flags
+    assert not flags & set(re.findall(r"--[a-z-]+", texts("src")))
+    assert not re.findall(r"\b(?:with|out|lower|raise|either|or|use) -[a-zA-Z]\b", texts("src"))
+    assert options == set(re.findall(r"`(\w+)`", texts("cli/terminal")))
+    assert options <= set(re.findall(r"(\w+);", headers))
+
+
+def test_no_files_use_one_another_in_a_circle(build):
+    run(REPOSITORY / "scripts/circles.py", build)
+
+
+def test_a_circle_of_files_would_be_found():
+    objects = Path("CMakeFiles/ringtap_objects.dir/src/base")
+    objects.mkdir(parents=True)
+    for own, other in (("map", "arena"), ("arena", "map")):
+        code = f"int {other}(void); int {own}(void) {{ return {other}(); }}"
+        run("gcc", "-xc", "-c", "-", "-o", objects / f"{own}.c.o", feed=code)
+    assert "src/base/map.c" in run(REPOSITORY / "scripts/circles.py", ".", status=1).stdout

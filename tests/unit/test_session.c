@@ -1,6 +1,7 @@
 /* Sessions and counters through the public API, on this very process. */
 #include <poll.h>
 #include <ringtap/ringtap.h>
+#include <sched.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -288,6 +289,86 @@ static void recorder_refuses_calls_out_of_order(void **state)
 	ringtap_session_close(session);
 }
 
+static void the_callers_thread_keeps_its_cpus(void **state)
+{
+	RINGTAP_OPTIONS(ringtap_session_options, options, .self = true, .no_inherit = true,
+			.affinity = RINGTAP_GROUPING_CPU, .call_graph = RINGTAP_CALL_GRAPH_NONE,
+			.frequency = 10000);
+	RINGTAP_OPTIONS(ringtap_recorder_options, output, .path = "/dev/null");
+	struct ringtap_session *session;
+	struct ringtap_recorder *recorder;
+	cpu_set_t before, after;
+
+	(void)state;
+	assert_int_equal(sched_getaffinity(0, sizeof(before), &before), 0);
+	assert_succeeds(ringtap_session_open(&options, &session));
+	assert_succeeds(ringtap_recorder_open(session, &output, &recorder));
+	assert_succeeds(ringtap_recorder_start(recorder));
+	assert_succeeds(ringtap_session_start(session));
+	while (!ringtap_session_health(session)->samples)
+		assert_succeeds(ringtap_recorder_drain(recorder));
+	assert_int_equal(sched_getaffinity(0, sizeof(after), &after), 0);
+	assert_true(CPU_EQUAL(&before, &after));
+	ringtap_recorder_close(recorder);
+	ringtap_session_close(session);
+}
+
+struct stacks_seen {
+	size_t count;
+	size_t whole;
+};
+
+static bool note_stack(void *context, const struct ringtap_record *record)
+{
+	struct stacks_seen *seen = context;
+	const struct ringtap_stack *stack;
+
+	if (!record->sample)
+		return true;
+	assert_succeeds(ringtap_sample_stack(record->sample, &stack));
+	assert_string_equal(stack->frames[0]->identity->name, "touch");
+	assert_int_equal(stack->frames[0]->kind, RINGTAP_KIND_NATIVE);
+	assert_int_equal(stack->addresses[0], record->sample->ip);
+	seen->count++;
+	seen->whole += strcmp(stack->frames[stack->count - 1]->function, "_start") == 0;
+	return true;
+}
+
+static void a_query_on_a_live_source_outlives_its_names(void **state)
+{
+	RINGTAP_OPTIONS(ringtap_session_options, options, .self = true, .period = 1,
+			.user_only = true, .call_graph = RINGTAP_CALL_GRAPH_DWARF,
+			.stack_window = 16384);
+	struct stacks_seen seen = { 0 };
+	struct ringtap_session *session;
+	struct ringtap_events *events;
+	struct ringtap_query *query;
+
+	(void)state;
+	assert_succeeds(ringtap_events_new(&events));
+	assert_succeeds(ringtap_events_add(events, "page-faults"));
+	options.events = events;
+	assert_succeeds(ringtap_query_new(&query));
+	assert_succeeds(ringtap_query_add_name(query, RINGTAP_CLAUSE_FOCUS, "^touch$"));
+	assert_fails_with(ringtap_query_add_name(query, RINGTAP_CLAUSE_PID, "1"), "takes no name");
+	assert_succeeds(ringtap_session_open(&options, &session));
+	for (int round = 0; round < 3; round++) {
+		assert_succeeds(ringtap_session_enable(session, NULL, true));
+		touch(10);
+		assert_succeeds(ringtap_session_enable(session, NULL, false));
+		assert_succeeds(ringtap_query_read(query, ringtap_session_source(session),
+						   RINGTAP_REACH_ALL, note_stack, &seen));
+		assert_succeeds(ringtap_session_forget(session));
+	}
+	assert_int_equal(seen.count, 30);
+	assert_int_equal(seen.whole, 30);
+	assert_int_equal(ringtap_query_samples(query, 0), 30);
+	assert_fails_with(ringtap_query_add_name(query, RINGTAP_CLAUSE_COMM, "x"), "already");
+	ringtap_query_free(query);
+	ringtap_session_close(session);
+	ringtap_events_free(events);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -297,6 +378,8 @@ int main(void)
 		TEST(a_snapshot_has_the_latest_samples_once),
 		TEST(a_live_profile_has_whole_stacks),
 		TEST(a_session_has_one_kind_of_reader),
+		TEST(the_callers_thread_keeps_its_cpus),
+		TEST(a_query_on_a_live_source_outlives_its_names),
 		TEST(options_can_grow),
 		TEST(counters_count_only_while_enabled),
 		TEST(an_overwrite_ring_of_the_callers_gives_the_newest_first),

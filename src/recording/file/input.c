@@ -28,7 +28,7 @@ static struct ringtap_error *cannot_read(int cause, const char *name)
 	if (cause == ENOENT)
 		return error_advise(
 			error,
-			"name a recording with -i FILE, or make one with: ringtap record -- COMMAND");
+			"name a recording that exists, or make one with: ringtap record -- COMMAND");
 	if (cause == EACCES)
 		return error_advise(
 			error,
@@ -203,7 +203,7 @@ struct ringtap_error *input_open(struct input *input, const char *path, const ch
 	if (isatty(input->fd))
 		return error_advise(
 			error_new(RINGTAP_ERROR_INVALID, "%s is a terminal, not a recording", name),
-			"pipe one in, as in: ringtap record -o - -- COMMAND | ringtap report -i -");
+			"pipe a recording in, or name a file");
 	input->size = S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0;
 	if (S_ISDIR(status.st_mode) && (error = enter_folder(input, name)))
 		return error;
