@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.19)
-project(ringtap VERSION 0.1.0 DESCRIPTION "A profiler and event recorder for Linux" LANGUAGES C)
+project(ringtap VERSION 0.1.1 DESCRIPTION "A profiler and event recorder for Linux" LANGUAGES C)
 
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" top_level)
 

@@ -33,7 +33,7 @@ const struct flag reading_flags[] = {
 	{ FLAG_INLINE, "inline", NULL, "Show them (the default)" },
 	{ FLAG_DEMANGLE, "demangle", NULL, NULL }, /* perf's flag for what is always done */
 	{ FLAG_SYMFS, "symfs", "FOLDER", "Look for binaries and debug files under this folder" },
-	{ FLAG_NO_JOIN, "no-join", NULL, "When unwinding raw stacks, leave cut ones cut" },
+	{ FLAG_NO_JOIN, "no-join", NULL, "Never complete a raw stack by its frame pointers" },
 	{ 'e', "event", "NAMES", "Use only samples of these events" },
 	{ 'c', "comms", "NAMES", "... of threads with these names" },
 	{ FLAG_PID, "pid", "IDS", "... of these processes" },

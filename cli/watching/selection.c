@@ -26,7 +26,7 @@ const struct flag target_flags[] = {
 	{ 'G', "cgroup", "NAMES", "These cgroups" },
 	{ 'a', "all-cpus", NULL, "The whole machine" },
 	{ 'C', "cpu", "CPUS", "These CPUs, as 0,2-3" },
-	{ 'i', "no-inherit", NULL, "Leave out threads and processes that start later" },
+	{ 'i', "no-inherit", NULL, "Leave out child processes, and threads that start later" },
 	{ 0, NULL, NULL, "As root" },
 	{ FLAG_AS_USER, "as-user", "[=USER]",
 	  "Run the command as USER (default: the one who ran sudo)" },

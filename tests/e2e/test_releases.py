@@ -23,7 +23,7 @@ def release(request):
         run("git", "-C", REPOSITORY, "archive", "-o", folder / "tree.tar", request.param)
         run("tar", "-xf", "tree.tar", cwd=folder)
         run("cmake", "-GNinja", "-B", "build", "-DCMAKE_BUILD_TYPE=None", cwd=folder)
-        run("cmake", "--build", "build", "--target", "ringtap_command", cwd=folder, timeout=900)
+        run("cmake", "--build", "build", "--target", "ringtap", cwd=folder, timeout=900)
         kept.parent.mkdir(parents=True, exist_ok=True)
         Path(shutil.copy(folder / "build/ringtap", f"{kept}.{folder.name}")).rename(kept)
     return kept

@@ -198,7 +198,7 @@ def test_top_shows_a_deadlock():
         one = ringtap("top", *flags, "--ignore", "listen", "-p", target.pid).stdout
 
     def totals(text):
-        return [float(total) for total in re.findall(r"([\d.]+)%  \w.* take_twice$", text, re.M)]
+        return [float(total) for total in re.findall(r"([\d.]+)%  [a-z].* take_twice$", text, re.M)]
 
     assert both.startswith("wall-clock: ")
     assert totals(both) == [50, 50]
