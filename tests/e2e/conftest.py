@@ -20,6 +20,11 @@ def pytest_configure():
         os.environ["RINGTAP"] = os.path.abspath(os.environ["RINGTAP"])
 
 
+def pytest_itemcollected(item):
+    if item.get_closest_marker("once") and item.get_closest_marker("unsanitized"):
+        raise pytest.UsageError(f"{item.nodeid} is both once and unsanitized, so CI never runs it")
+
+
 @pytest.fixture(autouse=True)
 def folder(monkeypatch):
     """The test's own folder, which is also its working directory."""
