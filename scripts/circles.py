@@ -26,7 +26,7 @@ def objects(folder: Path) -> dict[str, Path]:
 
 
 def symbols(path: Path, which: str) -> list[str]:
-    command = ["gcc-nm", "--extern-only", "--just-symbols", which, path]
+    command = ["gcc-nm", "--extern-only", "--just-symbols", which, str(path)]
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout.split()
 
 

@@ -44,14 +44,14 @@ static struct cursor next_text(struct cursor *input)
 }
 
 /* The copy ends where the fields do, for ASan to see. One byte of it may be changed. */
-static void print(const struct tracepoint_format *format, const void *fields, size_t size, size_t at,
-		  uint8_t value)
+static void print(const struct tracepoint_format *format, const void *fields, size_t size,
+		  size_t at, uint8_t value)
 {
 	AUTO(buffer_release) struct buffer text = { 0 };
 	AUTO_FREE uint8_t *copy = malloc(size);
 	struct tracepoint_record record = { .format = format,
-				       .bytes = cursor_over(copy, size),
-				       .find_function = find_function };
+					    .bytes = cursor_over(copy, size),
+					    .find_function = find_function };
 
 	REQUIRE(copy);
 	memcpy(copy, fields, size);
@@ -67,7 +67,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct cursor input = cursor_over(data, size);
 	const uint8_t choices = cursor_u8(&input);
 	struct tracepoint_description description = { .is_big_endian = choices & IS_BIG_ENDIAN,
-						 .long_size = choices & HAS_SHORT_LONGS ? 4 : 8 };
+						      .long_size =
+							      choices & HAS_SHORT_LONGS ? 4 : 8 };
 
 	fuzzer = getpid();
 	__asan_set_error_report_callback(on_bad_access);

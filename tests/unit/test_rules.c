@@ -30,8 +30,8 @@ static int open_subject(void **state)
 	path[strcspn(path, "\n")] = 0;
 	subject->source =
 		(struct rule_source){ architecture_native(), binary_store_new(false), false };
-	subject->mapping.binary = binary_store_find(subject->source.binaries,
-						    &(struct mapped_file){ .path = path });
+	subject->mapping.binary =
+		binary_store_find(subject->source.binaries, &(struct mapped_file){ .path = path });
 	subject->image = binary_store_image(subject->source.binaries, subject->mapping.binary);
 	assert_non_null(subject->image);
 	subject->text = image_section(subject->image, ".text");
