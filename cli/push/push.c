@@ -93,35 +93,34 @@ void push_close(struct push *push)
 	free(push);
 }
 
-static void note_nameless(void *context, uint64_t address, const struct ringtap_frame *frame)
+static bool has_nameless_code(const struct ringtap_stack *stack)
 {
-	bool *is_nameless = context;
-
-	(void)address;
-	*is_nameless |= frame->flags & RINGTAP_FRAME_JIT && frame->flags & RINGTAP_FRAME_UNNAMED;
+	for (size_t i = 0; i < stack->count; i++)
+		if (stack->frames[i]->kind == RINGTAP_KIND_GENERATED &&
+		    stack->frames[i]->flags & RINGTAP_FRAME_UNNAMED)
+			return true;
+	return false;
 }
 
 /*
  * Symbolizing each sample on arrival spreads out the loading of symbols, during which the rings are
  * not drained.
  */
-static void take_record(void *context, const struct ringtap_record *record)
+static bool take_record(void *context, const struct ringtap_record *record)
 {
 	struct push *push = context;
-	bool is_nameless = false;
+	const struct ringtap_stack *stack;
 
-	if (!record->sample || push->error)
-		return;
-	push->error = ringtap_sample_frames(record->sample, RINGTAP_EXTENT_STACK, note_nameless,
-					    &is_nameless);
-	if (!push->error)
-		push->error = push_batch_add(is_nameless ? &push->nameless : &push->named,
-					     record->sample);
+	if (record->sample && !(push->error = ringtap_sample_stack(record->sample, &stack)))
+		push->error = push_batch_add(
+			has_nameless_code(stack) ? &push->nameless : &push->named, record->sample);
+	return !push->error;
 }
 
 static bool read_session(struct push *push, enum ringtap_reach reach)
 {
-	bool was_read = !failed(ringtap_session_read(push->session, reach, take_record, push));
+	bool was_read = !failed(ringtap_source_read(ringtap_session_source(push->session), reach,
+						    take_record, push));
 	struct ringtap_error *error = push->error;
 
 	push->error = NULL;

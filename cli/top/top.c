@@ -81,7 +81,7 @@ static void let_command_finish(struct top *top)
 	top_replay_output(&top->output);
 }
 
-/* That top has ended the command is no failure of the command's. */
+/* If top ends the command, its status is 0. */
 static int end_command(struct top *top)
 {
 	bool is_our_doing = !launch_is_over(&top->launch);

@@ -56,7 +56,7 @@ struct top_screen {
 	bool shows_help;
 };
 
-/* The end of what the command writes while the screen is ours. */
+/* The last of the command's output, held while top has the screen. */
 struct top_held_output {
 	int pipe; /* or -1 */
 	uint64_t size;
@@ -77,7 +77,7 @@ struct top {
 	struct top_view view;
 	struct top_screen screen;
 	struct top_held_output output;
-	char notice[512]; /* the library's latest, while the screen is ours */
+	char notice[512]; /* the library's latest message, shown on the screen */
 	bool is_interactive;
 	bool is_paused;
 	bool has_ended; /* the target */

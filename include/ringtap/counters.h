@@ -9,8 +9,9 @@
 struct ringtap_counters;
 
 /*
- * Of the options, this heeds the log, the events, the target, `no_inherit`, `starts_paused` and
- * `allow_unsupported`. Counting begins at once, or for a command with its exec().
+ * The options that apply are the log, the events, the target, `no_inherit`, `starts_paused`,
+ * `user_only`, `kernel_only` and `allow_unsupported`. The others are for sampling, and the log gets
+ * a notice if any is set. Counting begins at once, or for a command with its exec().
  */
 RINGTAP_API RINGTAP_CHECK struct ringtap_error *
 ringtap_counters_open(const struct ringtap_session_options *options,

@@ -182,7 +182,7 @@ struct ringtap_piece_options {
 	size_t stacks;	    /* what pprof calls samples */
 	size_t depth;	    /* a deeper stack has "[frames left out]" for its middle */
 	size_t text;	    /* a name with more bytes ends in an ellipsis */
-	uint64_t time_step; /* each piece starts so many nanoseconds after the one before */
+	uint64_t time_step; /* nanoseconds between the start times of pieces */
 };
 
 /* A piece lasts until its callback returns. */

@@ -20,7 +20,7 @@ struct ringtap_recorder_options {
 	int32_t compression_level;	 /* of zstd; 0 for none */
 	uint32_t writes_in_flight;	 /* through io_uring; 0 for one at a time without */
 	bool rotates;			 /* every finished file is renamed to PATH.TIMESTAMP */
-	uint32_t kept_files;		 /* of those, only so many of the latest stay; 0 for all */
+	uint32_t kept_files;		 /* number of the latest rotated files to keep; 0 for all */
 	const struct ringtap_owner *owner; /* may be NULL */
 };
 
@@ -55,7 +55,7 @@ ringtap_recorder_rotate(struct ringtap_recorder *recorder);
 /* Stops sampling, takes a snapshot, writes all that is left, and waits for it. */
 RINGTAP_API RINGTAP_CHECK struct ringtap_error *
 ringtap_recorder_finish(struct ringtap_recorder *recorder);
-/* One that was never started leaves no file. */
+/* A recorder that was never started leaves no file. */
 RINGTAP_API void ringtap_recorder_close(struct ringtap_recorder *recorder);
 
 /* Points into the recorder, and is current as of this call. */

@@ -10,7 +10,7 @@ struct ringtap_recording;
 
 struct ringtap_recording_options {
 	size_t size;
-	ringtap_log_fn *log; /* hears of damage, and of binaries that cannot be used */
+	ringtap_log_fn *log; /* gets warnings of damage, and of binaries that cannot be used */
 	void *log_context;
 	bool no_join;	   /* when unwinding raw stacks, never complete one by frame pointers */
 	bool no_inline;	   /* leave out the frames of inlined functions */
@@ -111,13 +111,13 @@ struct ringtap_nameless_binary {
 	enum ringtap_nameless_cause cause;
 };
 
-/* Those among the frames that have been named so far. NULL past the last. */
+/* The nameless binaries of the frames named so far. NULL past the last. */
 RINGTAP_API const struct ringtap_nameless_binary *
 ringtap_recording_nameless(const struct ringtap_recording *recording, uint32_t index);
 
 struct ringtap_dump_options {
 	size_t size;
-	ringtap_log_fn *log; /* hears of damage */
+	ringtap_log_fn *log; /* gets warnings of damage */
 	void *log_context;
 	const char *aux_folder; /* gets a file aux-N.bin with the data of each AUX ring */
 	const struct ringtap_owner *owner; /* of those; may be NULL */

@@ -37,8 +37,8 @@ struct ringtap_sample {
 	uint32_t branch_count;
 	const struct perf_branch_entry *branches;
 	/*
-	 * Its thread was off the CPU from `time` on, for `period` nanoseconds. It comes when that
-	 * ends.
+	 * Its thread was off the CPU from `time` on, for `period` nanoseconds. A wait is delivered
+	 * when it ends.
 	 */
 	bool is_wait;
 	bool is_runnable; /* of a wait: for a CPU alone. Its innermost frame is "[runnable]". */
@@ -82,8 +82,8 @@ struct ringtap_function {
 /* An address with its names. It lives as long as the session or recording that it came from. */
 struct ringtap_frame {
 	/*
-	 * Demangled; never NULL. In tables, trees and exports it is the name of `identity`, with as
-	 * much else as tells that from the namesakes in its binary.
+	 * Demangled; never NULL. In tables, trees and exports it is the name of `identity`, with
+	 * the parameters or file that set it apart from namesakes.
 	 */
 	const char *function;
 	const char *binary;	  /* a short name such as "libc.so.6"; never NULL */

@@ -55,7 +55,7 @@ struct ringtap_session_options {
 	bool no_join;	       /* never complete a stack that outgrows its window */
 	bool overwrite;	       /* keep the latest samples until a snapshot is taken */
 	bool user_only;	       /* as the modifier u does */
-	bool kernel_only;      /* and k */
+	bool kernel_only;      /* as the modifier k does */
 
 	/* What frames have besides function names. Both take DWARF, and so time. */
 	bool inline_frames;

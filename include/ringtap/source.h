@@ -11,12 +11,13 @@
 
 #include <ringtap/sample.h>
 
-/* It belongs to its session or recording, and ends with it. */
+/* A source belongs to its session or recording, and ends with it. */
 struct ringtap_source;
 
 /* How far one read goes. */
 enum ringtap_reach {
-	/* Live, all but the last moment, which other CPUs may yet undercut. Of a file, a stretch.
+	/* Of a session, all but the newest records, which may not be in order yet. Of a file, the
+	 * next few thousand.
 	 */
 	RINGTAP_REACH_SETTLED,
 	/*

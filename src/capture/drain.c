@@ -13,7 +13,7 @@
 #define HOLDING_TIME (300 * MILLISECOND)
 /* Threads that have exited stay known for samples that are this late. */
 #define HISTORY_TIME SECOND
-/* An overwrite ring can hold samples of any age. So many exits and renames stay known for them. */
+/* Number of exits and renames to remember for overwrite rings, whose samples have any age. */
 enum {
 	OVERWRITE_HISTORY = 16384
 };

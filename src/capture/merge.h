@@ -23,7 +23,7 @@ struct merge {
 	bool top_is_taken;
 };
 
-/* Makes room for so many feeds, so that the rest cannot fail. */
+/* Makes room for that number of feeds, so that merge_add() cannot fail. */
 MUST_CHECK bool merge_reserve(struct merge *merge, size_t feeds);
 void merge_release(struct merge *merge);
 

@@ -1,7 +1,7 @@
 #include "capture/reader.h"
 
 /*
- * With this much waiting in a ring, merging costs more than it is worth: readers of the file sort.
+ * A batch of this size is copied without merging. Readers of the file sort it.
  */
 enum {
 	SPAN_THRESHOLD = 128 * 1024
@@ -191,7 +191,7 @@ void reader_read_merge(struct reader *reader, uint64_t horizon)
 	}
 }
 
-/* A sample that goes in a span is looked into only if its place is not the one before's. */
+/* Notes the location of a sample that is copied as part of a span. */
 static void note_place_of(struct reader *reader, const struct perf_event_header *record,
 			  uint32_t index)
 {

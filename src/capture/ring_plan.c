@@ -36,7 +36,7 @@ static struct ringtap_error *add_stations(struct tap *tap)
 }
 
 /*
- * In a small ring the stack window shrinks until so many samples fit, but no further than perf's.
+ * Number of samples that a ring must hold. The stack window shrinks to fit, down to 8 KB.
  */
 static size_t samples_to_fit(const struct perf_event_attr *attr)
 {

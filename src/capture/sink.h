@@ -8,7 +8,7 @@ struct station;
 
 /* Each returns false if it had to shed what it was given. Nothing is valid after the call. */
 struct sink_operations {
-	/* It marks the stack as cut if it could not keep all of it. */
+	/* Marks the stack as cut if the sink could not keep every frame. */
 	bool (*take_sample)(void *sink, struct sample *sample, enum sample_form form);
 	bool (*take_record)(void *sink, const struct perf_event_header *record);
 	/* Up to SINK_SPAN_LIMIT bytes of records that need no work. May be NULL. */

@@ -39,7 +39,7 @@ struct tap {
 	/* The event that carries the sideband, those that were asked for, and any others of ours.
 	 */
 	struct event_set set;
-	size_t event_count;	 /* of those that were asked for */
+	size_t event_count;	 /* number of events that were asked for */
 	struct map events_by_id; /* id -> index in `set` + 1 */
 	struct ring_set rings;
 	struct attachment attachment;

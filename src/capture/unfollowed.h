@@ -13,7 +13,7 @@ struct unfollowed_process {
 
 struct unfollowed {
 	VECTOR(struct unfollowed_process) processes;
-	size_t told; /* how many of them the current file has been told of */
+	size_t told; /* number of processes that the current file has a note of */
 	size_t logged;
 };
 
@@ -23,5 +23,5 @@ MUST_CHECK bool unfollowed_add(struct unfollowed *unfollowed, int32_t tid, const
 /* Appends a note, and gives a warning, for each that is new. */
 void unfollowed_tell(struct unfollowed *unfollowed, uint64_t time, struct buffer *notes,
 		     const struct log *log);
-/* For a new file: forgets those that have ended, and has the others told again. */
+/* For a new file: forgets the processes that have ended, and notes the others again. */
 void unfollowed_renew(struct unfollowed *unfollowed);

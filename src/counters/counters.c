@@ -2,6 +2,7 @@
 
 #include "base/options.h"
 #include "event/event_set.h"
+#include "event/sampling.h"
 #include "target/target.h"
 
 struct ringtap_counters {
@@ -28,6 +29,7 @@ static bool add_events(struct ringtap_counters *counters, const struct ringtap_e
 		/* For why a probe is never inherited, see sampling_choose_reach(). */
 		attr->inherit =
 			target_is_tasks(&counters->target) && !options->no_inherit && !spec->probe;
+		sampling_choose_levels(options, &event->spec);
 		event->is_paused = options->starts_paused;
 		event->is_optional = options->allow_unsupported;
 	}
@@ -105,6 +107,17 @@ static void tell_what_was_given_up(const struct ringtap_counters *counters, cons
 	}
 }
 
+static bool asks_for_sampling(const struct ringtap_session_options *options)
+{
+	return options->triggers || options->frequency || options->period || options->call_graph ||
+	       options->stack_window || options->no_unwind || options->no_join ||
+	       options->overwrite || options->inline_frames || options->source_lines ||
+	       options->sample_fields || options->branch_filter || options->switch_events ||
+	       options->off_cpu || options->has_clock || options->ring_pages ||
+	       options->aux_pages || options->aux_snapshots || options->aux_snapshot_size ||
+	       options->least_drain || options->readers || options->affinity;
+}
+
 static struct ringtap_error *open_counters(struct ringtap_counters *counters,
 					   const struct ringtap_session_options *given)
 {
@@ -116,12 +129,20 @@ static struct ringtap_error *open_counters(struct ringtap_counters *counters,
 	if (!options.events || !options.events->specs.count)
 		return error_advise(error_new(RINGTAP_ERROR_INVALID, "there is no event to count"),
 				    "add some with ringtap_events_add()");
+	if (options.user_only && options.kernel_only)
+		return error_advise(
+			error_new(RINGTAP_ERROR_INVALID,
+				  "both user space and the kernel are left out"),
+			"give either `user_only` or `kernel_only`, or neither for both");
 	if (!add_events(counters, options.events, &options) || !add_stations(counters, &options))
 		return error_no_memory();
 	vector_for_each(event, &counters->set.events)
 		event->is_running = !event->is_paused && !counters->set.waits_for_exec;
 	const struct log log = { options.log, options.log_context };
 
+	if (asks_for_sampling(&options))
+		log_notice(&log,
+			   "counters take no samples, so the options for sampling have no effect");
 	if (!(error = open_descriptors(counters, &log)))
 		tell_what_was_given_up(counters, &log);
 	return error;

@@ -58,7 +58,7 @@ static void choose_rate(const struct sampling *sampling, struct event_spec *spec
 		attr->sample_type &= ~(uint64_t)PERF_SAMPLE_PERIOD;
 }
 
-static void choose_levels(const struct ringtap_session_options *options, struct event_spec *spec)
+void sampling_choose_levels(const struct ringtap_session_options *options, struct event_spec *spec)
 {
 	if (spec->chose_levels || (!options->user_only && !options->kernel_only))
 		return;
@@ -122,7 +122,7 @@ void sampling_configure(const struct sampling *sampling, struct event_spec *spec
 	attr->sample_type |= sampling->common_fields | options->sample_fields;
 	attr->read_format |= PERF_FORMAT_ID | PERF_FORMAT_LOST;
 	sampling_choose_reach(sampling, spec);
-	choose_levels(options, spec);
+	sampling_choose_levels(options, spec);
 	attr->sample_id_all = 1;
 	attr_set_clock(attr, sampling->clock);
 	attr->write_backward = !spec->has_aux && (spec->overwrite ? spec->overwrite == CHOICE_YES
@@ -157,6 +157,13 @@ void sampling_configure(const struct sampling *sampling, struct event_spec *spec
 			       options->events->specs.count == 1 && attr->freq &&
 			       attr->type == PERF_TYPE_HARDWARE &&
 			       attr->config == PERF_COUNT_HW_CPU_CYCLES;
+}
+
+uint64_t sampling_clock_period(const struct perf_event_attr *attr)
+{
+	if (!attr_is_clock(attr) || !attr->sample_period)
+		return 0;
+	return attr->freq ? SECOND / attr->sample_freq : attr->sample_period;
 }
 
 uint64_t sampling_rate(const struct perf_event_attr *attr)

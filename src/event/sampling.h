@@ -31,6 +31,8 @@ void sampling_configure(const struct sampling *sampling, struct event_spec *spec
 			const struct event_spec *leader);
 /* The part of sampling_configure() that decides how the event follows new threads and processes. */
 void sampling_choose_reach(const struct sampling *sampling, struct event_spec *spec);
+/* Applies `user_only` and `kernel_only` to an event that has neither modifier. */
+void sampling_choose_levels(const struct ringtap_session_options *options, struct event_spec *spec);
 /* The attr of a dummy event, which counts nothing and only carries other records. */
 struct perf_event_attr sampling_carrier(const struct sampling *sampling);
 
@@ -43,5 +45,7 @@ static inline bool attr_is_clock(const struct perf_event_attr *attr)
 	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
 						    attr->config == PERF_COUNT_SW_TASK_CLOCK);
 }
+/* The nanoseconds between two samples of a clock, or 0 for another event. */
+uint64_t sampling_clock_period(const struct perf_event_attr *attr);
 /* Whether its samples carry enough of a stack to be large. */
 bool sampling_has_window(const struct perf_event_attr *attr);

@@ -90,7 +90,7 @@ static struct recent_attributes *attributes_of(struct ringtap_profile *profile,
 	return recent;
 }
 
-/* One sample mostly has the same outer frames as the one before, and those need no look-up. */
+/* Outer frames that are shared with the previous sample need no look-up. */
 static uint32_t intern_stack(struct ringtap_profile *profile, const struct locations *locations)
 {
 	const struct located_frame *frames = locations->frames.items;

@@ -30,7 +30,7 @@ struct bucket {
 	struct ringtap_cost cost;
 };
 
-/* One sample. They come in time order, except that a wait comes when it ends. */
+/* An entry of the timeline. Entries are in time order, and a wait is at its end. */
 struct timed_sample {
 	uint64_t time;
 	uint64_t weight;
@@ -42,7 +42,7 @@ struct recent_attributes {
 	const struct attributes *attributes;
 	uint32_t number;
 	/*
-	 * Its last sample, if that had no stack. A tracepoint's next is mostly from the same spot.
+	 * The bucket and address of the last sample without a stack, which a tracepoint repeats.
 	 */
 	uint32_t bucket;
 	uint64_t tag;
@@ -93,8 +93,9 @@ static inline bool bucket_is_of(const struct bucket *bucket, uint32_t event)
 bool profile_has_waits(const struct ringtap_profile *profile, uint32_t event);
 
 /*
- * Whether a tree of the profile's stacks may have so many nodes. A few bytes of a file can stand
- * for a very deep stack, and trees would otherwise grow thousands of times as fast as the file.
+ * Whether a tree of the profile's stacks may have that number of nodes. A few bytes of a file can
+ * stand for a very deep stack, and trees would otherwise grow thousands of times as fast as the
+ * file.
  */
 MUST_CHECK bool profile_has_room(struct ringtap_profile *profile, const struct trie *tree);
 /* Why work on the profile has just failed: it had no such room, or memory ran out. */

@@ -146,7 +146,7 @@ struct ringtap_error *data_file_claim(struct data_file *file)
 		if (errno != EEXIST)
 			return data_file_failure(file, errno);
 		file->earlier = resolved_path_open_to_lock(resolved);
-		/* One that we may not read is moved aside all the same, which does it no harm. */
+		/* An earlier file that we may not read is still renamed. */
 		if (file->earlier < 0 && errno != ENOENT)
 			break;
 		if (attempt == CLAIM_ATTEMPTS ||

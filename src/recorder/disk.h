@@ -24,7 +24,7 @@ struct disk {
 	uint32_t in_flight;
 };
 
-/* Lets so many writes be in flight. Returns false, with errno, where io_uring is not to be had. */
+/* Allows `depth` writes in flight. Returns false, with errno, if io_uring is unavailable. */
 MUST_CHECK bool disk_use_io_uring(struct disk *disk, uint32_t depth);
 void disk_release(struct disk *disk);
 
@@ -40,7 +40,8 @@ void disk_append_bulk(struct disk *disk, struct block *block);
 void disk_rewind(struct disk *disk);
 /* Waits for every write in flight. */
 void disk_settle(struct disk *disk);
-/* These settle first. The first asks for the failures that NFS keeps until a file is closed. */
+/* These wait for all writes. disk_confirm() also asks for the failures that NFS keeps until a file
+ * is closed. */
 void disk_confirm(struct disk *disk);
 void disk_append(struct disk *disk, const void *bytes, size_t size);
 void disk_overwrite(struct disk *disk, const void *bytes, size_t size, uint64_t offset);

@@ -26,10 +26,10 @@ struct ringtap_recorder {
 	uint64_t round_size;
 	unsigned files_ended;
 	bool was_started;
-	size_t forget_at; /* so many binaries */
+	size_t forget_at; /* number of binaries at which unused ones are dropped */
 
 	struct ringtap_health noted; /* the session's counts when losses were last written down */
-	struct ringtap_health before_file; /* and its health when this file began */
+	struct ringtap_health before_file; /* the session's health when this file began */
 	VECTOR(uint64_t) lost_before_file; /* by event */
 
 	struct ringtap_recorder_sizes status;
@@ -235,7 +235,7 @@ static bool end_round(struct ringtap_recorder *recorder, struct ending *ending, 
 	return true;
 }
 
-/* It is due when they have doubled, or a file has ended and the writer is done with its names. */
+/* Drops unused binaries when their number has doubled, or the writer has finished a file. */
 static bool forget_binaries(struct ringtap_recorder *recorder)
 {
 	struct ringtap_session *session = recorder->session;

@@ -4,8 +4,8 @@
 #include <stdatomic.h>
 #include <zstd.h>
 
-#include "recorder/disk.h"
 #include "format/framing.h"
+#include "recorder/disk.h"
 #include "symbol/locations.h"
 
 /* What it takes to end a file. The writer frees it. */
@@ -41,7 +41,7 @@ struct writer {
 	atomic_uint_least64_t earlier_size; /* of the files before */
 	atomic_uint files_ended;
 	pthread_mutex_t lock;
-	VECTOR(char *) finished; /* under the lock: rotated files that nobody has been told of */
+	VECTOR(char *) finished; /* under the lock: rotated files not yet given to the caller */
 };
 
 /* Writes the start of the first file, on the calling thread. */

@@ -1,4 +1,4 @@
-/* What happens to a record when its turn has come: it changes the model, or is made a sample. */
+/* Delivering records in time order: each updates the process table, or becomes a sample. */
 #include "recording/recording.h"
 
 /* How long, and how many, threads that have exited are remembered for samples that come late. */

@@ -60,7 +60,7 @@ static bool pass_directly(struct ringtap_recording *recording, struct ordered_re
 	       order_end_round(&recording->order);
 }
 
-/* Reads until some record is ready. One that does not wait its turn is put in `direct`. */
+/* Reads until some record is ready. A record without a time is put in `direct`. */
 static struct ringtap_error *read_ahead(struct ringtap_recording *recording,
 					struct ordered_record *direct)
 {

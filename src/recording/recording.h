@@ -46,7 +46,7 @@ struct ringtap_recording {
 	uint64_t lost_in_rings;
 	uint64_t lost_by_events;
 	struct losses losses;
-	uint64_t first_damaged; /* the offset of that sample, until it has been told */
+	uint64_t first_damaged; /* offset of the first damaged sample, until it is reported */
 
 	/* The record that the caller holds. */
 	struct ringtap_record record;

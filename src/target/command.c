@@ -13,7 +13,7 @@ enum {
 
 struct failure {
 	int cause;
-	int is_of_user; /* and not of the program */
+	int is_of_user; /* changing the user failed, and not exec() */
 };
 
 struct ringtap_command {
@@ -22,7 +22,7 @@ struct ringtap_command {
 	char name[];
 };
 
-/* One byte from the parent lets it go. Its end of the channel closes on exec, or brings a failure.
+/* The child waits for a byte from the parent. The channel closes on exec, or carries a failure.
  */
 __attribute__((noreturn)) static void
 wait_and_execute(char *const *argv, int channel, const struct ringtap_command_options *options,

@@ -313,6 +313,32 @@ static void the_callers_thread_keeps_its_cpus(void **state)
 	ringtap_session_close(session);
 }
 
+static void count_notice(void *count, enum ringtap_log_level level, const char *message)
+{
+	*(int *)count += level == RINGTAP_LOG_NOTICE && strstr(message, "no samples");
+}
+
+static void counters_apply_or_name_each_option(void **state)
+{
+	int notices = 0;
+	RINGTAP_OPTIONS(ringtap_session_options, options, .self = true, .user_only = true,
+			.frequency = 99, .log = count_notice, .log_context = &notices);
+	struct ringtap_counters *counters;
+	const struct ringtap_count *count;
+	struct ringtap_events *events;
+
+	(void)state;
+	assert_succeeds(ringtap_events_new(&events));
+	assert_succeeds(ringtap_events_add(events, "page-faults"));
+	options.events = events;
+	assert_succeeds(ringtap_counters_open(&options, &counters));
+	assert_succeeds(ringtap_counters_read(counters, 0, &count));
+	assert_true(count->attr->exclude_kernel && !count->attr->exclude_user);
+	assert_int_equal(notices, 1);
+	ringtap_counters_close(counters);
+	ringtap_events_free(events);
+}
+
 struct stacks_seen {
 	size_t count;
 	size_t whole;
@@ -380,6 +406,7 @@ int main(void)
 		TEST(a_session_has_one_kind_of_reader),
 		TEST(the_callers_thread_keeps_its_cpus),
 		TEST(a_query_on_a_live_source_outlives_its_names),
+		TEST(counters_apply_or_name_each_option),
 		TEST(options_can_grow),
 		TEST(counters_count_only_while_enabled),
 		TEST(an_overwrite_ring_of_the_callers_gives_the_newest_first),

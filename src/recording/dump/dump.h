@@ -28,7 +28,7 @@ static inline struct dump dump_over(FILE *stream, struct cursor bytes)
 
 /* fields.c. This gives the value of the last number, or 0 if the bytes have run out. */
 uint64_t dump_fields(struct dump *dump, const char *layout);
-/* The layout so many times, with an index after each name. */
+/* The layout `count` times, with an index after each name. */
 void dump_array(struct dump *dump, uint64_t count, const char *layout);
 void dump_bytes(struct dump *dump, const char *name, uint64_t size);
 /* Shows in hex whatever is left, unless it is only padding. */

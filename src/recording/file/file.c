@@ -5,7 +5,7 @@
 #include "format/swap.h"
 #include "recording/file/input.h"
 
-/* How much of one part of a folder is read before the one that is furthest behind has its turn. */
+/* Bytes to read from one file of a folder before switching to the file that is furthest behind. */
 enum {
 	TURN_SIZE = 64 * 1024
 };
