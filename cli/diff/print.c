@@ -34,7 +34,7 @@ static void print_side(const char *label, const struct comparison *comparison,
 
 	print_label(label);
 	text_print(stdout, reading->path);
-	printf(": %s samples, %s%s", figure_count(cost.samples).text,
+	printf(": %s sample%s, %s%s", figure_count(cost.samples).text, cost.samples == 1 ? "" : "s",
 	       figure_of(comparison, cost).text, comparison->measure->is_time ? "" : " events");
 	if (facts->elapsed)
 		printf(", %s elapsed", figure_duration(facts->elapsed).text);

@@ -59,6 +59,7 @@ static bool take_flag(struct top_request *request, int key)
 		if (!parse_choice("-s", optarg, (const char *const[]){ "self", "total", NULL },
 				  &order))
 			return false;
+		request->has_chosen_order = true;
 		view->by_total = order;
 		return true;
 	case FLAG_MATCH:
@@ -93,6 +94,8 @@ int top_parse(int argc, char **argv, struct top_request *request)
 		if (!take_flag(request, key))
 			return FLAGS_WRONG;
 	}
+	/* Every wait ends in the scheduler, so what matters is who led there. */
+	request->view.by_total |= request->session.off_cpu && !request->has_chosen_order;
 	request->command = optind < argc ? argv + optind : NULL;
 	if (!request->command && !selection_has_target(&request->selection))
 		request->session.cpus = "all";

@@ -31,6 +31,7 @@ struct top_request {
 	uint64_t delay;	  /* nanoseconds */
 	uint64_t entries; /* this and `updates` are 0 for the default */
 	uint64_t updates;
+	bool has_chosen_order;
 	bool is_plain;
 	bool forgets;
 };

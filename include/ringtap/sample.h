@@ -65,7 +65,7 @@ enum ringtap_frame_kind {
 	RINGTAP_KIND_INLINED,	  /* into the next frame */
 	RINGTAP_KIND_GENERATED,	  /* code that was made at run time */
 	RINGTAP_KIND_INTERPRETED, /* a function that an interpreter runs, as its runtime names it */
-	RINGTAP_KIND_STATE,	  /* no code, but a thread's state: "[waiting]" or "[runnable]" */
+	RINGTAP_KIND_STATE,	  /* no code, but a label such as "[waiting]" or "[runnable]" */
 };
 
 /*
@@ -157,6 +157,13 @@ struct ringtap_health {
 	bool lost_is_exact; /* otherwise `lost` is a lower bound */
 	/* No ring came near being full, so larger ones would not have lowered `lost`. */
 	bool rings_had_room;
+	/*
+	 * Nanoseconds of the first event, a clock, that got no sample because threads ended between
+	 * two; and all that it counted. Both are 0 unless that is a notable part. With waits, that
+	 * time has the frame "[unsampled]" instead.
+	 */
+	uint64_t unsampled;
+	uint64_t clock_time;
 };
 
 #endif

@@ -176,12 +176,15 @@ struct ringtap_error *session_drain(struct ringtap_session *session, bool flush)
 	 * Samples first, then the clock, then the sideband: whatever a sample in these batches
 	 * needs was written before the sample, and is no younger than `now`.
 	 */
-	bool is_urgent = begin_batches(session, flush || is_overdue(session)) || flush;
+	const bool is_crowded = begin_batches(session, flush || is_overdue(session));
+	const bool is_urgent = is_crowded || flush;
 	uint64_t now = tap_now(&session->tap);
 
 	binary_store_next_round(session->tracker.binaries);
 	if (!tracker_collect(&session->tracker, flush ? UINT64_MAX : now) ||
 	    !tracker_repair(&session->tracker, now) ||
+	    !spans_check_losses(&session->spans, now, is_crowded,
+				pool_counts(&session->pool).lost_sideband) ||
 	    !spans_follow(&session->spans, session->pool.readers.items, now) ||
 	    (session->tap.target.kind == TARGET_CGROUPS &&
 	     !tracker_describe_newcomers(&session->tracker)))

@@ -29,9 +29,9 @@ static void give_sample(struct delivery *delivery, const struct sample *sample)
 	     &(struct ringtap_record){ sample->record, sample->fields.time, &sample->fields });
 }
 
-static void give_waits(struct delivery *delivery)
+static void give_made(struct delivery *delivery)
 {
-	for (struct sample *wait; (wait = source_next_wait(&delivery->session->source));)
+	for (struct sample *wait; (wait = source_next_made(&delivery->session->source));)
 		give_sample(delivery, wait);
 }
 
@@ -62,7 +62,7 @@ static bool take_record(void *sink, const struct perf_event_header *record)
 		give(delivery,
 		     &(struct ringtap_record){ record, record_time(layout, record), NULL });
 	}
-	give_waits(delivery);
+	give_made(delivery);
 	return true;
 }
 
@@ -111,8 +111,8 @@ static struct ringtap_error *read_rings(struct ringtap_source *source, enum ring
 			? session_snapshot(session)
 			: session_drain(session, reach == RINGTAP_REACH_ALL);
 	if (!error && reach != RINGTAP_REACH_SETTLED) {
-		waits_split_all(&source->waits, session->tracker.horizon);
-		give_waits(&delivery);
+		lives_split_all(&source->lives, session->tracker.horizon);
+		give_made(&delivery);
 	}
 	reader->sink = NULL;
 	return error ?: delivery.ran_out_of_memory ? error_no_memory() : NULL;

@@ -176,7 +176,34 @@ static bool add_switches(struct tap *tap)
 
 	if (event)
 		event->is_paused = tap->sampling.options->starts_paused;
+	tap->switch_event = tap->set.events.count - 1;
 	return event;
+}
+
+/* Readers turn its samples into notes, so that nothing is kept of who did the waking. */
+static bool add_wake_ups(struct tap *tap)
+{
+	struct event_spec spec = { .name = "wake-ups",
+				   .attr = sampling_carrier(&tap->sampling),
+				   .chose_levels = true };
+
+	if (!wake_ups_find(&tap->wake_ups))
+		return true;
+	spec.attr.type = PERF_TYPE_TRACEPOINT;
+	spec.attr.config = tap->wake_ups.id;
+	spec.attr.sample_period = 1;
+	spec.attr.sample_type |= PERF_SAMPLE_RAW;
+	spec.attr.exclude_kernel = 0;
+	spec.attr.write_backward = tap->overwrites;
+	struct open_event *event =
+		event_set_add(&tap->set, &spec, tap->overwrites ? RING_OVERWRITE : RING_SAMPLES);
+
+	if (!event)
+		return false;
+	event->is_paused = tap->sampling.options->starts_paused;
+	event->is_dispensable = true;
+	tap->wake_up_event = tap->set.events.count - 1;
+	return true;
 }
 
 /* Triggers write to the sideband rings, which wake us for every record. */
@@ -221,7 +248,7 @@ static struct ringtap_error *plan_events(struct tap *tap,
 		return error_no_memory();
 	if ((error = add_asked_for(tap, events)))
 		return error;
-	if ((tap->has_switches && !add_switches(tap)) ||
+	if ((tap->has_switches && !add_switches(tap)) || (tap->times_waits && !add_wake_ups(tap)) ||
 	    (options->triggers && !add_triggers(tap, options->triggers)))
 		return error_no_memory();
 	return NULL;
@@ -252,6 +279,11 @@ static void tell_what_was_given_up(struct tap *tap, const struct ringtap_session
 		log_notice(
 			&tap->log,
 			"waits get their lengths but no stacks: seeing where a thread waits takes that privilege too");
+	else if (tap->times_waits &&
+		 (!tap->wake_up_event || tap->set.events.items[tap->wake_up_event].is_unsupported))
+		log_notice(
+			&tap->log,
+			"the time from a wake-up until a thread runs counts as blocked: seeing wake-ups takes root, outside a container");
 	if (lacks_counts)
 		log_notice(
 			&tap->log,
@@ -266,7 +298,7 @@ static void tell_what_was_given_up(struct tap *tap, const struct ringtap_session
 static struct ringtap_error *settle(struct tap *tap, const struct ringtap_session_options *options)
 {
 	tap->only_overwrites = !tap->rings.pages[RING_SAMPLES] && !tap->rings.pages[RING_AUX];
-	tap->needs_no_work = !tap->attachment.may_count_twice;
+	tap->needs_no_work = !tap->attachment.may_count_twice && !tap->wake_up_event;
 	for (size_t i = 0; i < tap->event_count; i++) {
 		const struct open_event *event = tap_event(tap, i);
 

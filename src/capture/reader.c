@@ -32,20 +32,24 @@ void reader_release(struct reader *reader)
 	vector_release(&reader->strangers);
 	map_release(&reader->first_sources);
 	map_release(&reader->redundant_sources);
+	buffer_release(&reader->note);
 	merge_release(&reader->merge);
 	unwinder_free(reader->unwinder);
 	free(reader->samples_by_event);
 }
 
-/* The index of the sample's event among those that were asked for. */
+#define WAKE_UP UINT32_MAX
+
+/* The index of the sample's event among those that were asked for, or WAKE_UP. */
 static uint32_t event_of(const struct tap *tap, const struct perf_event_header *record)
 {
 	if (likely(tap->event_count == 1))
 		return 0;
-	uint64_t id = record_id(tap_layout(tap), record);
-	uintptr_t index = map_number(&tap->events_by_id, id) - 1 - FIRST_EVENT;
+	uintptr_t index = map_number(&tap->events_by_id, record_id(tap_layout(tap), record)) - 1;
 
-	return index < tap->event_count ? (uint32_t)index : 0;
+	if (index - FIRST_EVENT < tap->event_count)
+		return (uint32_t)index - FIRST_EVENT;
+	return index && index == tap->wake_up_event ? WAKE_UP : 0;
 }
 
 /*
@@ -134,14 +138,44 @@ static enum sample_form unwind(struct reader *reader, struct sample *sample,
 	return reader->tap->keeps_raw_stacks ? SAMPLE_TRIMMED : SAMPLE_UNWOUND;
 }
 
+static void read_wake_up(struct reader *reader, const struct perf_event_header *record)
+{
+	const struct tap *tap = reader->tap;
+	struct sample sample;
+
+	if (!sample_decode(&tap->set.events.items[tap->wake_up_event].layout, record, &sample) ||
+	    sample.fields.raw_size < tap->wake_ups.tid_at + sizeof(uint32_t))
+		return;
+	const int32_t tid =
+		(int32_t)load_u32((const char *)sample.fields.raw + tap->wake_ups.tid_at);
+	const struct thread *woken =
+		process_table_version(reader->processes, tid, sample.fields.time);
+
+	if (!woken)
+		return;
+	reader->note.size = 0;
+	note_encode(&(struct note){ .kind = PRIVATE_WOKEN,
+				    .time = sample.fields.time,
+				    .pid = woken->pid,
+				    .tid = tid },
+		    &reader->note);
+	reader->ran_out_of_memory |= reader->note.failed;
+	if (!reader->note.failed &&
+	    !reader->operations->take_record(reader->sink, (const void *)reader->note.bytes))
+		reader->counts.lost_sideband++;
+}
+
 static void read_sample(struct reader *reader, const struct perf_event_header *record, int cpu)
 {
 	const struct tap *tap = reader->tap;
 	uint32_t index = event_of(tap, record);
-	const struct layout *layout = &tap_event(tap, index)->layout;
 	struct sample sample;
 
-	if (unlikely(!sample_decode(layout, record, &sample))) {
+	if (unlikely(index == WAKE_UP)) {
+		read_wake_up(reader, record);
+		return;
+	}
+	if (unlikely(!sample_decode(&tap_event(tap, index)->layout, record, &sample))) {
 		reader->counts.dropped++;
 		return;
 	}

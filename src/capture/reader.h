@@ -24,6 +24,7 @@ struct reader {
 	struct fresh_places fresh; /* on their way there */
 
 	struct merge merge;
+	struct buffer note; /* the last that it made */
 	struct unwinder *unwinder;
 	struct map first_sources;     /* see is_duplicate() */
 	struct map redundant_sources; /* likewise */

@@ -204,5 +204,7 @@ const struct ringtap_health *ringtap_session_health(struct ringtap_session *sess
 	exact.lost_is_exact = tap_count_losses(&session->tap, &exact.lost, &exact.lost_sideband);
 	session->health = exact.lost_is_exact ? exact : counts;
 	session->health.rings_had_room = !counts.lost && !session->pacing.was_crowded;
+	session->clock_totals = clock_totals_read(&session->tracker, &session->pool);
+	clock_totals_compare(&(struct clock_totals){ 0 }, &session->clock_totals, &session->health);
 	return &session->health;
 }

@@ -12,6 +12,7 @@
 
 #include "capture/pool.h"
 #include "capture/spans.h"
+#include "capture/unsampled.h"
 #include "source/source.h"
 
 /* What decides when a pass is made, and how much it takes. */
@@ -43,6 +44,7 @@ struct ringtap_session {
 	/* For the caller. */
 	VECTOR(struct ringtap_event) events;
 	struct ringtap_health health;
+	struct clock_totals clock_totals; /* as of `health` */
 	bool is_read_by_caller;
 	bool inline_frames;
 	bool source_lines;

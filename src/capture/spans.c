@@ -4,11 +4,13 @@
 
 /* A file whose recorder is killed has its open waits up to this long before. */
 #define HEARTBEAT (250 * MILLISECOND)
+/* A new span takes a look at every thread, which would add to an overload. */
+#define SHORTEST_LOSS (50 * MILLISECOND)
 
 static bool add_note(struct spans *spans, const struct note *note)
 {
 	note_encode(note, &spans->notes);
-	spans->noted = note->time;
+	spans->noted = MAX(spans->noted, note->time);
 	return !spans->notes.failed;
 }
 
@@ -95,7 +97,29 @@ bool spans_end(struct spans *spans, uint64_t time)
 	if (!spans->is_open || spans->tap->overwrites)
 		return true;
 	spans->is_open = false;
+	spans->lost_since = 0;
 	return mark(spans, SPAN_ENDS, MAX(time, spans->noted));
+}
+
+bool spans_check_losses(struct spans *spans, uint64_t now, bool is_crowded, uint64_t shed)
+{
+	if (!spans->tap->times_waits || spans->tap->overwrites)
+		return true;
+	const bool has_lost = ((is_crowded || spans->lost_since) &&
+			       tap_has_lost_switches(spans->tap, &spans->switches_lost)) ||
+			      shed > spans->records_shed;
+
+	spans->records_shed = shed;
+	if (has_lost && !spans->lost_since) {
+		/* Up to the last pass, all was well. */
+		const uint64_t since = MAX(spans->tracker->horizon, spans->since + 1);
+
+		spans->lost_since = spans->is_open ? now : 0;
+		return mark(spans, SPAN_LOSES, since);
+	}
+	if (has_lost || !spans->lost_since || now < spans->lost_since + SHORTEST_LOSS)
+		return true;
+	return spans_end(spans, now) && spans_begin(spans, spans->noted);
 }
 
 static bool add_due_notes(struct spans *spans, struct reader *reader, uint64_t now)

@@ -15,6 +15,9 @@ struct spans {
 	struct buffer notes; /* until the next pass */
 	bool is_open;
 	bool owes_census;
+	uint64_t lost_since; /* when switch records began to be lost, or 0 */
+	uint64_t switches_lost;
+	uint64_t records_shed;
 	uint64_t since; /* when the span began, or the last snapshot was taken */
 	uint64_t noted; /* the time of the latest note */
 };
@@ -22,6 +25,12 @@ struct spans {
 /* Call the first after context switches are enabled, and the second before they are disabled. */
 MUST_CHECK bool spans_begin(struct spans *spans, uint64_t time);
 MUST_CHECK bool spans_end(struct spans *spans, uint64_t time);
+/*
+ * For each pass, while its batches are open. `shed` is the number of records
+ * that sinks have refused so far. A loss ends the span, and a new one begins when it is over.
+ */
+MUST_CHECK bool spans_check_losses(struct spans *spans, uint64_t now, bool is_crowded,
+				   uint64_t shed);
 /* For each pass, once the process table is up to date. The reader unwinds blocked threads. */
 MUST_CHECK bool spans_follow(struct spans *spans, struct reader *reader, uint64_t now);
 /* Overwrite rings hold a span of their own in each snapshot. They reach back to `oldest`. */

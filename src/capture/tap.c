@@ -3,6 +3,10 @@
 #include "base/file.h"
 #include "base/thread.h"
 
+enum {
+	FULL_RING_ROOM = 128 /* a ring with fewer free bytes may have refused a switch record */
+};
+
 static int64_t offset_of_clock(clockid_t clock)
 {
 	AUTO_FREE char *offsets = file_text("/proc/self/timens_offsets");
@@ -51,6 +55,27 @@ bool tap_count_losses(const struct tap *tap, uint64_t *samples, uint64_t *sideba
 		*(i - FIRST_EVENT < tap->event_count ? samples : sideband) += lost;
 	}
 	return is_exact;
+}
+
+/* For a kernel that does not count losses. Each ring has an open batch. */
+static bool has_full_ring(const struct tap *tap)
+{
+	vector_for_each(station, &tap->rings.stations) {
+		const struct ringtap_ring *ring = (*station)->rings[RING_SAMPLES];
+
+		if (ring && ring->head - ring->tail + FULL_RING_ROOM > ring->size)
+			return true;
+	}
+	return false;
+}
+
+bool tap_has_lost_switches(const struct tap *tap, uint64_t *known)
+{
+	const uint64_t before = *known;
+
+	if (!open_event_lost(&tap->set.events.items[tap->switch_event], known))
+		return has_full_ring(tap);
+	return *known > before;
 }
 
 struct ringtap_error *tap_stop(struct tap *tap)

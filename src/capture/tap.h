@@ -8,6 +8,7 @@
 #include "event/event_set.h"
 #include "event/sampling.h"
 #include "event/trace_clock.h"
+#include "event/wake_ups.h"
 #include "target/target.h"
 
 /* An idle event on a CPU. Its clock stops if the CPU goes away. */
@@ -45,6 +46,11 @@ struct tap {
 	struct attachment attachment;
 	struct unfollowed unfollowed;
 
+	/* Indexes in `set`, or 0 if there is no such event. */
+	size_t switch_event;
+	size_t wake_up_event;
+	struct wake_ups wake_ups;
+
 	bool has_switches;
 	bool times_waits; /* the last event that was asked for gives the stacks of waits */
 	bool keeps_raw_stacks;
@@ -81,6 +87,8 @@ uint64_t tap_now(const struct tap *tap);
 MUST_CHECK bool tap_index_events(struct tap *tap);
 /* Adds the losses that the events have counted. Returns false if the kernel does not count them. */
 bool tap_count_losses(const struct tap *tap, uint64_t *samples, uint64_t *sideband);
+/* Whether switch records have been lost since `*known` were. It updates that number. */
+bool tap_has_lost_switches(const struct tap *tap, uint64_t *known);
 /* Disables every event for good. */
 MUST_CHECK struct ringtap_error *tap_stop(struct tap *tap);
 void tap_release(struct tap *tap);

@@ -274,6 +274,7 @@ static bool take_record(struct tracker *tracker, const struct feed *feed)
 	tracker->latest = MAX(tracker->latest, feed->time);
 	if (sideband_decode(feed->record, feed->time, &sideband)) {
 		sideband.edition = 0;
+		tracker->exits += sideband.kind == SIDEBAND_EXIT;
 		sideband.date = feed->time - tap_now(tracker->tap) + clock_now(CLOCK_REALTIME);
 		const struct thread *detached = detached_by(tracker, &sideband);
 

@@ -21,6 +21,7 @@ struct tracker {
 	uint64_t lost;	  /* as the rings have reported */
 	bool has_gap;	  /* something was lost since /proc was last read */
 	uint64_t last_repair;
+	uint64_t exits;
 	bool is_triggered;
 	struct map strangers; /* processes that were looked up because a sample came from them */
 };

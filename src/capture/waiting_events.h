@@ -1,4 +1,4 @@
-/* The events that it takes to see where threads wait. src/source/waits.h makes sense of them. */
+/* The events that it takes to see where threads wait. src/source/lives.h makes sense of them. */
 #pragma once
 
 #include <ringtap/session.h>

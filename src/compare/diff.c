@@ -40,7 +40,7 @@ static bool note_elapsed_time(struct ringtap_diff *diff)
 		return true;
 	return diff_note(
 		diff, "elapsed", "Elapsed",
-		"time went from %s to %s, and the %s did not follow: record off-CPU time to see the waits",
+		"time went from %s to %s, more than the %s explains: record off-CPU time to see the waits",
 		ringtap_figure_duration(before).text, ringtap_figure_duration(after).text,
 		measure->name);
 }

@@ -182,7 +182,42 @@ static bool choose_modes(struct ringtap_diff *diff)
 			  side_name(before->exclude_user ? BEFORE : AFTER)));
 }
 
+/* Sets `*key` for a function that has code of its own, and returns whether it has. */
+static bool key_of_name(const struct side_function *function, uint64_t *key)
+{
+	const char *name = function->identity.name;
+
+	*key = name ? hash_bytes(name, strlen(name)) : 0;
+	return name && !(function->example->flags & RINGTAP_FRAME_INLINED);
+}
+
+/*
+ * A binary may have DWARF for some of its code alone, as a Rust program has for its standard
+ * library. It lacks inlined frames if DWARF describes one of its functions only on the other side.
+ */
+static bool find_partial_dwarf(struct ringtap_diff *diff)
+{
+	AUTO(map_release) struct map described = { 0 }; /* by name: a bit for each side */
+	uint64_t key;
+
+	vector_for_each(function, &diff->side_functions)
+		if (key_of_name(function, &key) && function->example->identity->line &&
+		    !map_set_number(&described, key,
+				    map_number(&described, key) |
+					    1U << diff->binaries.items[function->binary].side))
+			return false;
+	vector_for_each(function, &diff->side_functions) {
+		struct side_binary *binary = &diff->binaries.items[function->binary];
+
+		binary->lacks_inlines |=
+			key_of_name(function, &key) &&
+			map_number(&described, key) == 1U << other_side(binary->side);
+	}
+	return true;
+}
+
 bool diff_survey(struct ringtap_diff *diff)
 {
-	return choose_modes(diff) && survey_side(diff, BEFORE) && survey_side(diff, AFTER);
+	return choose_modes(diff) && survey_side(diff, BEFORE) && survey_side(diff, AFTER) &&
+	       find_partial_dwarf(diff);
 }

@@ -114,7 +114,8 @@ struct ringtap_error *event_set_open(struct event_set *set, struct ring_set *rin
 				 : event_open_spec(spec, scope, leader, !event->is_settled);
 
 		event->is_unsupported =
-			fd < 0 && event->is_optional && is_lacked_by_pmu(event, errno, leader);
+			fd < 0 && ((event->is_optional && is_lacked_by_pmu(event, errno, leader)) ||
+				   (event->is_dispensable && !event->is_settled && errno != ESRCH));
 		if (fd < 0 && (errno == ENXIO || event->is_unsupported))
 			continue;
 		if (fd < 0) {
@@ -201,4 +202,16 @@ bool open_event_lost(const struct open_event *event, uint64_t *lost)
 		if (!descriptor->is_redundant)
 			*lost += descriptor_lost(descriptor, event->spec.attr.read_format);
 	return event->spec.attr.read_format & PERF_FORMAT_LOST;
+}
+
+uint64_t open_event_count(const struct open_event *event)
+{
+	uint64_t sum = 0, words[5];
+
+	if (event->spec.attr.read_format & PERF_FORMAT_GROUP)
+		return 0;
+	vector_for_each(descriptor, &event->descriptors)
+		if (!descriptor->is_redundant && read(descriptor->fd, words, sizeof(words)) > 0)
+			sum += words[0];
+	return sum;
 }

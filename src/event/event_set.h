@@ -16,10 +16,11 @@ struct descriptor {
 struct open_event {
 	struct event_spec spec; /* its attr is what the kernel gets */
 	enum ring_role role;
-	bool is_paused;	  /* explicitly, so it does not start with the others */
-	bool is_running;  /* so descriptors opened later start at once */
-	bool is_settled;  /* it has opened once, so its attr is final */
-	bool is_optional; /* if the PMU lacks it, it is skipped and marked as unsupported */
+	bool is_paused;	     /* explicitly, so it does not start with the others */
+	bool is_running;     /* so descriptors opened later start at once */
+	bool is_settled;     /* it has opened once, so its attr is final */
+	bool is_optional;    /* if the PMU lacks it, it is skipped and marked as unsupported */
+	bool is_dispensable; /* likewise if the kernel refuses it for any reason */
 	bool is_unsupported;
 	struct layout layout;
 	uint64_t first_id;
@@ -55,3 +56,5 @@ MUST_CHECK struct ringtap_error *open_event_enable(struct open_event *event, boo
  * report it.
  */
 bool open_event_lost(const struct open_event *event, uint64_t *lost);
+/* What its open descriptors have counted. 0 if it is read with its group. */
+uint64_t open_event_count(const struct open_event *event);

@@ -13,6 +13,7 @@ enum span_mark {
 	SPAN_BEGINS_IN_PART = 2,
 	SPAN_GOES_ON = 3,
 	SPAN_ENDS = 4,
+	SPAN_LOSES = 5, /* from here to its end, some switch records are missing */
 };
 
 /* The value of a PRIVATE_UNFOLLOWED, whose text is the process's name. */
@@ -40,7 +41,7 @@ enum {
 static inline bool record_is_note(const struct perf_event_header *record)
 {
 	return record->type == RECORD_PRIVATE && record->misc >= PRIVATE_SPAN &&
-	       record->misc <= PRIVATE_UNFOLLOWED;
+	       record->misc <= PRIVATE_WOKEN;
 }
 
 void note_encode(const struct note *note, struct buffer *buffer);

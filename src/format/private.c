@@ -43,6 +43,10 @@ bool private_read_losses(struct cursor body, struct losses *losses)
 	losses->lost_sideband = cursor_u64(&body);
 	losses->throttled = cursor_u64(&body);
 	losses->lost_is_exact = cursor_u64(&body);
-	losses->rings_had_room = cursor_left(&body) >= sizeof(uint64_t) ? cursor_u64(&body) : 0;
-	return !body.failed;
+	if (body.failed)
+		return false;
+	losses->rings_had_room = cursor_u64(&body);
+	losses->unsampled = cursor_u64(&body);
+	losses->clock_time = cursor_u64(&body);
+	return true;
 }

@@ -30,6 +30,7 @@ enum private_kind {
 	PRIVATE_SPAN,
 	PRIVATE_BLOCKED,
 	PRIVATE_UNFOLLOWED,
+	PRIVATE_WOKEN,
 };
 
 struct private_identity {
@@ -50,7 +51,10 @@ struct losses {
 	uint64_t lost_sideband;
 	uint64_t throttled;
 	uint64_t lost_is_exact;
-	uint64_t rings_had_room; /* older files lack it */
+	/* Older files lack the rest. */
+	uint64_t rings_had_room;
+	uint64_t unsampled;
+	uint64_t clock_time;
 };
 
 void private_add_identity(struct buffer *buffer, const struct metadata *metadata);

@@ -45,6 +45,7 @@ struct sample {
 	bool has_return_addresses;
 	bool has_exact_kernel_callers; /* look up kernel callers without adjusting them */
 	const struct thread *thread;   /* NULL if unknown */
+	const char *state; /* a label such as "[runnable]" that is its innermost frame; or NULL */
 	struct ringtap_source *source;
 	/* In a query's copy of a sample, the frames that are left after folding; or NULL. */
 	const struct located_frame *folded;

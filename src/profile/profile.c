@@ -141,7 +141,7 @@ static struct bucket *find_bucket(struct ringtap_profile *profile,
 				  struct recent_attributes *attributes, const struct sample *sample)
 {
 	struct locations *locations = symbolizer_locations(profile->symbolizer);
-	uint64_t tag = sample->fields.chain_length || sample->fields.is_wait || sample->folded
+	uint64_t tag = sample->fields.chain_length || sample->state || sample->folded
 			       ? 0
 			       : locations_tag_of_ip(locations, sample);
 

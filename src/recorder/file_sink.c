@@ -97,8 +97,9 @@ static bool take_sample(void *context, struct sample *sample, enum sample_form f
 static bool take_record(void *context, const struct perf_event_header *record)
 {
 	struct file_sink *sink = context;
-	bool is_frequent =
-		record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE;
+	bool is_frequent = record->type == PERF_RECORD_SWITCH ||
+			   record->type == PERF_RECORD_SWITCH_CPU_WIDE ||
+			   (record_is_note(record) && record->misc == PRIVATE_WOKEN);
 	unsigned char *room =
 		file_sink_reserve(sink, record->size, is_frequent ? NEED_SAMPLES : NEED_SIDEBAND);
 
@@ -106,7 +107,7 @@ static bool take_record(void *context, const struct perf_event_header *record)
 	if (!room)
 		return false;
 	memcpy(room, record, record->size);
-	if (unlikely(sink->tap->attachment.has_reopened))
+	if (unlikely(sink->tap->attachment.has_reopened) && !record_is_note(record))
 		use_listed_id(sink, room);
 	return true;
 }

@@ -31,6 +31,7 @@ struct ringtap_recorder {
 	struct ringtap_health noted; /* the session's counts when losses were last written down */
 	struct ringtap_health before_file; /* the session's health when this file began */
 	VECTOR(uint64_t) lost_before_file; /* by event */
+	struct clock_totals clock_before_file;
 
 	struct ringtap_recorder_sizes status;
 	char *finished_file;
@@ -196,7 +197,10 @@ static bool add_losses(struct ringtap_recorder *recorder)
 	const struct ringtap_health *now = ringtap_session_health(recorder->session),
 				    *before = &recorder->before_file;
 	AUTO(buffer_release) struct buffer record = { 0 };
+	struct ringtap_health of_file;
 
+	clock_totals_compare(&recorder->clock_before_file, &recorder->session->clock_totals,
+			     &of_file);
 	private_add_losses(&record,
 			   &(struct losses){
 				   .lost = now->lost - MIN(before->lost, now->lost),
@@ -205,6 +209,8 @@ static bool add_losses(struct ringtap_recorder *recorder)
 				   .throttled = now->throttled - before->throttled,
 				   .lost_is_exact = now->lost_is_exact,
 				   .rings_had_room = now->rings_had_room,
+				   .unsampled = of_file.unsampled,
+				   .clock_time = of_file.clock_time,
 			   });
 	return add_records(recorder, &record);
 }
@@ -342,6 +348,7 @@ static struct ringtap_error *end_file(struct ringtap_recorder *recorder, bool is
 	vector_for_each(sink, &recorder->sinks)
 		file_sink_forget(sink);
 	recorder->before_file = session->health;
+	recorder->clock_before_file = session->clock_totals;
 	recorder->taken_at_file = bytes_taken(recorder);
 	recorder->files_ended++;
 	recorder->forget_at = 0;

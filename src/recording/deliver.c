@@ -28,6 +28,8 @@ static void count_losses(struct ringtap_recording *recording,
 	if (recording->file.outline.is_ours && recording->losses.lost_is_exact)
 		health->lost = recording->losses.lost;
 	health->rings_had_room = recording->losses.rings_had_room && !recording->lost_in_rings;
+	health->unsampled = recording->losses.unsampled;
+	health->clock_time = recording->losses.clock_time;
 	health->dropped = recording->losses.dropped;
 	health->lost_sideband = recording->losses.lost_sideband;
 }
@@ -188,10 +190,12 @@ static bool deliver_sample(struct ringtap_recording *recording,
 	return true;
 }
 
-static void deliver_wait(struct ringtap_recording *recording, struct sample *sample)
+static void deliver_made(struct ringtap_recording *recording, struct sample *sample)
 {
-	recording->events.items[recording->source.waiting_event]->samples++;
-	count_time(recording, sample->fields.time, sample->fields.time + sample->fields.period);
+	const struct ringtap_sample *fields = &sample->fields;
+
+	recording->events.items[fields->event]->samples += fields->is_wait;
+	count_time(recording, fields->time, fields->time + (fields->is_wait ? fields->period : 0));
 	recording->record =
 		(struct ringtap_record){ sample->record, sample->fields.time, &sample->fields };
 }
@@ -199,10 +203,10 @@ static void deliver_wait(struct ringtap_recording *recording, struct sample *sam
 bool deliver_pending(struct ringtap_recording *recording)
 {
 	struct ringtap_sample *fields = &recording->sample.fields;
-	struct sample *wait = source_next_wait(&recording->source);
+	struct sample *wait = source_next_made(&recording->source);
 
 	if (wait) {
-		deliver_wait(recording, wait);
+		deliver_made(recording, wait);
 		return true;
 	}
 

@@ -7,7 +7,7 @@ struct ringtap_error *recording_failure(const struct ringtap_recording *recordin
 
 	if (recording->processes.size > MODEL_SIZE_LIMIT)
 		return error_past_limit(limit, "MiB of threads and mappings at once");
-	if (recording->source.waits.size > MODEL_SIZE_LIMIT)
+	if (recording->source.lives.size > MODEL_SIZE_LIMIT)
 		return error_past_limit(limit, "MiB of waiting stacks at once");
 	if (recording->dialect.lexicon.published_size > MODEL_SIZE_LIMIT)
 		return error_past_limit(limit, "MiB of names for its binaries");

@@ -103,7 +103,7 @@ static struct ringtap_error *advance(struct ringtap_recording *recording, bool *
 	struct ordered_record direct = { 0 };
 
 	if (unlikely(cursor_left(&recording->counts) || recording->deferred.ready ||
-		     waits_are_pending(&recording->source.waits)))
+		     lives_are_pending(&recording->source.lives)))
 		return deliver_pending(recording) ? NULL : recording_failure(recording);
 	chunk_release(take(recording->chunk));
 	const struct ordered_record *next = order_take(&recording->order);
@@ -118,10 +118,10 @@ static struct ringtap_error *advance(struct ringtap_recording *recording, bool *
 	}
 	if (unlikely(!next)) {
 		deferred_give_up(&recording->deferred);
-		waits_end_all(&recording->source.waits,
+		lives_end_all(&recording->source.lives,
 			      MAX(recording->latest_time, recording->info.last_time));
 		*is_over =
-			!recording->deferred.ready && !waits_are_pending(&recording->source.waits);
+			!recording->deferred.ready && !lives_are_pending(&recording->source.lives);
 		return NULL;
 	}
 	recording->chunk = next->chunk;

@@ -61,9 +61,24 @@ static bool warn_of_lost_sideband(struct ringtap_recording *recording)
 	const uint64_t count = recording->health.lost_sideband;
 
 	return !count ||
-	       add_warning(recording, "lost_sideband", "Lost",
-			   "%s record%s of threads and mappings: some names may be missing",
-			   ringtap_figure_count(count).text, plural(count));
+	       add_warning(
+		       recording, "lost_sideband", "Lost", "%s record%s of %s",
+		       ringtap_figure_count(count).text, plural(count),
+		       recording->source.waiting_event
+			       ? "context switches, threads and mappings: that time shows as [lost]"
+			       : "threads and mappings: some names may be missing");
+}
+
+static bool warn_of_unsampled_time(struct ringtap_recording *recording)
+{
+	const struct ringtap_health *health = &recording->health;
+
+	return !health->unsampled ||
+	       add_warning(
+		       recording, "unsampled", "Lost",
+		       "%s (%s) of the CPU time, in threads that ended between two samples: sample more often",
+		       ringtap_figure_duration(health->unsampled).text,
+		       ringtap_figure_share(health->unsampled, health->clock_time).text);
 }
 
 static bool warn_of_throttling(struct ringtap_recording *recording)
@@ -135,9 +150,10 @@ static bool warn_of_unfollowed(struct ringtap_recording *recording)
 bool recording_list_warnings(struct ringtap_recording *recording)
 {
 	recording->warnings.count = 0;
-	return warn_of_lost_samples(recording) && warn_of_lost_sideband(recording) &&
-	       warn_of_unfollowed(recording) && warn_of_throttling(recording) &&
-	       warn_if_unfinished(recording) && warn_of_damage(recording);
+	return warn_of_lost_samples(recording) && warn_of_unsampled_time(recording) &&
+	       warn_of_lost_sideband(recording) && warn_of_unfollowed(recording) &&
+	       warn_of_throttling(recording) && warn_if_unfinished(recording) &&
+	       warn_of_damage(recording);
 }
 
 const struct ringtap_warning *ringtap_recording_warning(const struct ringtap_recording *recording,

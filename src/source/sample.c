@@ -68,6 +68,7 @@ static const char *find_function(void *sample, uint64_t address, uint64_t *offse
 	struct sample probe = *(const struct sample *)sample;
 
 	probe.folded = NULL;
+	probe.state = NULL;
 	probe.fields.chain = chain;
 	probe.fields.chain_length = COUNT_OF(chain);
 	if (!chain_is_marker(address))

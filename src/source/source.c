@@ -1,5 +1,6 @@
 #include "source/source.h"
 
+#include "event/sampling.h"
 #include "format/limits.h"
 
 bool source_start_naming(struct ringtap_source *source, bool inlines, bool lines)
@@ -21,7 +22,7 @@ void source_release(struct ringtap_source *source)
 	source_forget_names(source);
 	field_sum_release(&source->sum);
 	tracepoint_catalog_release(&source->tracepoints);
-	waits_release(&source->waits);
+	lives_release(&source->lives);
 	vector_release(&source->frames);
 	vector_release(&source->addresses);
 	buffer_release(&source->text);
@@ -71,8 +72,13 @@ struct ringtap_error *source_sum_field(struct ringtap_source *source, const char
 bool source_take_sample_slowly(struct ringtap_source *source, struct sample *sample)
 {
 	if (source_holds_back(source, sample))
-		return waits_note_stack(&source->waits, sample) &&
-		       source->waits.size <= MODEL_SIZE_LIMIT;
+		return lives_note_stack(&source->lives, sample) &&
+		       source->lives.size <= MODEL_SIZE_LIMIT;
+	if (source->waiting_event && !sample->fields.event &&
+	    !lives_note_clock(&source->lives, sample))
+		return false;
+	if (!source->sum.field)
+		return true;
 	if (sample->fields.event >= source->sum.events.count && !find_fields(source))
 		return false;
 	field_sum_weigh(&source->sum, &sample->fields);
@@ -94,9 +100,9 @@ bool source_take_record(struct ringtap_source *source, const struct layout *layo
 				(thread && thread->exited && thread->exited_at <= trailer.time);
 
 	if (trailer.tid > 0 && !has_exited)
-		return waits_note_switch(&source->waits, record, &trailer,
+		return lives_note_switch(&source->lives, record, &trailer,
 					 thread ? thread->born : 0);
-	waits_forget_thread(&source->waits, trailer.tid);
+	lives_note_exit(&source->lives, trailer.tid, trailer.time);
 	return true;
 }
 
@@ -105,17 +111,20 @@ bool source_take_note(struct ringtap_source *source, const struct note *note)
 	const struct thread *thread =
 		process_table_version(source->processes, note->tid, note->time);
 
-	return !source->waiting_event || note->kind == PRIVATE_UNFOLLOWED ||
-	       (waits_note(&source->waits, note, thread ? thread->born : 0) &&
-		source->waits.size <= MODEL_SIZE_LIMIT);
+	if (!source->waiting_event)
+		return true;
+	if (!source->lives.period)
+		source->lives.period = sampling_clock_period(ringtap_source_event(source, 0)->attr);
+	return lives_note(&source->lives, note, thread ? thread->born : 0) &&
+	       source->lives.size <= MODEL_SIZE_LIMIT;
 }
 
-struct sample *source_next_wait(struct ringtap_source *source)
+struct sample *source_next_made(struct ringtap_source *source)
 {
-	struct sample *sample = waits_take(&source->waits);
+	struct sample *sample = lives_take(&source->lives);
 
 	if (sample) {
-		sample->fields.event = source->waiting_event;
+		sample->fields.event = sample->fields.is_wait ? source->waiting_event : 0;
 		sample->source = source;
 		process_table_attribute(source->processes, sample);
 	}

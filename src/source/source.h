@@ -8,7 +8,7 @@
 #include <ringtap/source.h>
 
 #include "source/field_sum.h"
-#include "source/waits.h"
+#include "source/lives.h"
 #include "symbol/symbolizer.h"
 #include "tracepoint/catalog.h"
 
@@ -36,7 +36,7 @@ struct ringtap_source {
 	uint64_t naming; /* counts the symbolizers, each of which numbers locations anew */
 	struct tracepoint_catalog tracepoints;
 	struct field_sum sum;
-	struct waits waits;
+	struct lives lives;
 
 	/* The last results of the caller's questions. */
 	struct ringtap_stack stack;
@@ -47,7 +47,7 @@ struct ringtap_source {
 	char build_id[BUILD_ID_TEXT_SIZE];
 };
 
-/* Functions that return bool give false if memory ran out, or if `waits` has grown too large. */
+/* Functions that return bool give false if memory ran out, or if `lives` has grown too large. */
 MUST_CHECK bool source_start_naming(struct ringtap_source *source, bool inlines, bool lines);
 /* Ends the life of every frame. Naming must be started again. */
 void source_forget_names(struct ringtap_source *source);
@@ -67,16 +67,16 @@ MUST_CHECK static inline bool source_take_sample(struct ringtap_source *source,
 						 struct sample *sample)
 {
 	sample->source = source;
-	return likely(!source->sum.field && !source_holds_back(source, sample)) ||
+	return likely(!source->sum.field && !source->waiting_event) ||
 	       source_take_sample_slowly(source, sample);
 }
 
-/* After either of these, deliver what source_next_wait() gives. */
+/* After either of these, deliver what source_next_made() gives. */
 MUST_CHECK bool source_take_record(struct ringtap_source *source, const struct layout *layout,
 				   const struct perf_event_header *record);
 MUST_CHECK bool source_take_note(struct ringtap_source *source, const struct note *note);
-/* The next wait that has ended, valid until the next call of any of these; or NULL. */
-struct sample *source_next_wait(struct ringtap_source *source);
+/* The next sample that lives.h has made, valid until the next call of any of these; or NULL. */
+struct sample *source_next_made(struct ringtap_source *source);
 
 /* The format of an event, or NULL if it is no tracepoint or has none. */
 MUST_CHECK bool source_find_format(struct ringtap_source *source, uint32_t event,

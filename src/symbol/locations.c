@@ -247,10 +247,8 @@ static bool find_chain(struct locations *locations, const struct sample *sample,
 				chain + start, end - start, &count);
 		end = start - (start > 0);
 	}
-	if (found && sample->fields.is_runnable)
-		found = add_label(locations, "[runnable]", &count);
-	else if (found && !count && sample->fields.is_wait && !sample->fields.ip)
-		found = add_label(locations, "[waiting]", &count);
+	if (found && sample->state)
+		found = add_label(locations, sample->state, &count);
 	else if (found && !count)
 		found = add_run(locations, sample, marker_of_ip(sample), &sample->fields.ip, 1,
 				&count);

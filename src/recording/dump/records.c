@@ -68,13 +68,15 @@ static const struct record_kind private_kinds[] = {
 	{ "RINGTAP_IDENTITY", "magic:s version:u features:x features:x features:x features:x",
 	  NULL },
 	{ "RINGTAP_LOSSES",
-	  "lost:u dropped:u lost_sideband:u throttled:u lost_is_exact:u rings_had_room:u", NULL },
+	  "lost:u dropped:u lost_sideband:u throttled:u lost_is_exact:u rings_had_room:u unsampled:u clock_time:u",
+	  NULL },
 	{ "RINGTAP_CHECKPOINT", "", NULL },
 	{ "RINGTAP_FINISHED", "", NULL },
 	{ "RINGTAP_PADDING", "", NULL },
 	{ "RINGTAP_SPAN", "time:u :w :w mark:u", NULL },
 	{ "RINGTAP_BLOCKED", "time:u pid:w tid:w end:u", NULL },
 	{ "RINGTAP_UNFOLLOWED", "time:u pid:w :w cause:u name:s", NULL },
+	{ "RINGTAP_WOKEN", "time:u pid:w tid:w :u", NULL },
 };
 
 static const struct record_kind *kind_of(const struct perf_event_header *header)
@@ -164,10 +166,9 @@ static void dump_body(struct dump *dump, const struct perf_file *file,
 void dump_record(FILE *stream, const struct perf_file *file, const struct file_record *record)
 {
 	const struct perf_event_header *header = record->raw.header;
-	const struct layout *layout =
-		record->event == NO_EVENT
-			? NULL
-			: &file->metadata.events.items[record->event]->layout;
+	const struct layout *layout = record->event == NO_EVENT
+					      ? NULL
+					      : &file->metadata.events.items[record->event]->layout;
 	struct dump body = { stream, (const void *)header, perf_file_body(file, header) };
 	struct dump trailer = body;
 	const bool has_trailer = layout && header->type != PERF_RECORD_SAMPLE &&
