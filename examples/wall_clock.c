@@ -29,7 +29,7 @@ static void print_table(struct ringtap_source *source, const char *pattern)
 		check(ringtap_query_gather(query, source, RINGTAP_REACH_SETTLED, profile));
 	check(ringtap_query_gather(query, source, RINGTAP_REACH_ALL, profile));
 
-	check(ringtap_query_table(query, profile, &table));
+	check(ringtap_query_table(query, profile, 0, &table));
 	const struct ringtap_cost all = ringtap_table_cost(table);
 
 	for (size_t i = 0; (row = ringtap_table_row(table, i)); i++) {

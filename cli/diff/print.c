@@ -34,8 +34,12 @@ static void print_side(const char *label, const struct comparison *comparison,
 
 	print_label(label);
 	text_print(stdout, reading->path);
-	printf(": %s sample%s, %s%s", figure_count(cost.samples).text, cost.samples == 1 ? "" : "s",
-	       figure_of(comparison, cost).text, comparison->measure->is_time ? "" : " events");
+	printf(": %s sample%s, %s", figure_count(cost.samples).text, cost.samples == 1 ? "" : "s",
+	       figure_of(comparison, cost).text);
+	if (!comparison->measure->is_time) {
+		putchar(' ');
+		text_print(stdout, comparison->measure->unit);
+	}
 	if (facts->elapsed)
 		printf(", %s elapsed", figure_duration(facts->elapsed).text);
 	if (facts->date)

@@ -132,7 +132,7 @@ static bool add_period(struct ringtap_query *query, const char *text)
 			ringtap_query_add_range(query, RINGTAP_CLAUSE_TIME, least, most));
 }
 
-/* Space parts items, except beside one of `marks`. Drops that, and makes the rest `separator`. */
+/* Removes spaces beside `marks`, and replaces other runs of spaces with `separator`. */
 static void close_gaps(char *list, const char *marks, char separator)
 {
 	char *end = list;

@@ -10,6 +10,6 @@ enum {
 };
 
 /* How messages spell the flag. */
-const char *clause_flag(enum ringtap_clause clause);
+const char *clause_flag(enum ringtap_clause kind);
 /* Adds the values of one flag to the query. */
 bool clause_parse(struct ringtap_query *query, enum ringtap_clause clause, const char *text);

@@ -227,7 +227,13 @@ bool reading_load(struct reading *reading)
 		return false;
 	if (reading->keeps_times)
 		ringtap_profile_keep_times(reading->profile);
-	return reading_scan(reading);
+	if (!reading_scan(reading))
+		return false;
+	const struct ringtap_subject *first = ringtap_query_subject(reading->query, 0);
+
+	if (first && !first->samples && reading_all_samples(reading))
+		say("the samples hold no %s: choose another --view", first->measure->name);
+	return true;
 }
 
 const char *reading_event_name(const struct reading *reading, uint32_t index)

@@ -8,7 +8,7 @@
 /* Nearly every profile touches a stripped library, so a few samples are not worth a word. */
 #define NAMELESS_LIMIT 1.0
 
-static bool add_subject(struct report *report, const struct ringtap_subject *given)
+static bool add_subject(struct report *report, uint32_t number, const struct ringtap_subject *given)
 {
 	const uint32_t index = given->event;
 	const struct ringtap_recording *recording = report->reading.recording;
@@ -24,8 +24,8 @@ static bool add_subject(struct report *report, const struct ringtap_subject *giv
 	};
 
 	if (!report_check_keys(&report->style, event) ||
-	    failed(ringtap_table_new(subject.profile, index, report->style.key_set,
-				     &subject.table)))
+	    failed(ringtap_query_table(report->reading.query, subject.profile, number,
+				       &subject.table)))
 		return false;
 	subject.cost = ringtap_table_cost(subject.table);
 	report->subjects[report->subject_count++] = subject;
@@ -98,8 +98,9 @@ bool report_sum_up(struct report *report)
 	}
 	const struct ringtap_subject *subject;
 
+	ringtap_query_set_keys(report->reading.query, report->style.key_set);
 	for (uint32_t i = 0; (subject = ringtap_query_subject(report->reading.query, i)); i++)
-		if (subject->samples && !add_subject(report, subject))
+		if (subject->samples && !add_subject(report, i, subject))
 			return false;
 	return find_nameless(report);
 }
@@ -113,22 +114,13 @@ void report_release(struct report *report)
 	reading_close(&report->reading);
 }
 
-/* Rows of equal total keep the table's order. */
-static int by_falling_total(const void *left, const void *right)
-{
-	const struct ringtap_row *a = *(const struct ringtap_row *const *)left;
-	const struct ringtap_row *b = *(const struct ringtap_row *const *)right;
-
-	if (a->total.weight != b->total.weight)
-		return a->total.weight > b->total.weight ? -1 : 1;
-	return (a > b) - (a < b);
-}
-
 const struct ringtap_row **report_order_rows(const struct report_subject *subject,
 					     const struct report_style *style)
 {
 	size_t count = 0;
 
+	ringtap_table_sort(subject->table, style->totals == TOTALS_FIRST ? RINGTAP_TABLE_BY_TOTAL
+									 : RINGTAP_TABLE_BY_SELF);
 	while (ringtap_table_row(subject->table, count))
 		count++;
 
@@ -137,8 +129,6 @@ const struct ringtap_row **report_order_rows(const struct report_subject *subjec
 
 	for (size_t i = 0; rows && i < count; i++)
 		rows[i] = ringtap_table_row(subject->table, i);
-	if (rows && style->totals == TOTALS_FIRST)
-		qsort((void *)rows, count, sizeof(*rows), by_falling_total);
 	return rows;
 }
 

@@ -8,6 +8,9 @@
 /* What is left of a sample's weight after one update. */
 static const double decay = 0.75;
 
+/* The names and files of programs that have ended are dropped this often. */
+#define NAME_LIFE (20 * SECOND)
+
 static bool discard(void *context, const struct ringtap_record *record)
 {
 	(void)context;
@@ -46,6 +49,11 @@ static bool update(struct top *top)
 	top->is_leaving |= ++top->updates == top->request.updates;
 	ringtap_profile_free(top->profile);
 	top->profile = NULL;
+	if (now - top->forgotten >= NAME_LIFE) {
+		top->forgotten = now;
+		if (failed(ringtap_session_forget(top->session)))
+			return false;
+	}
 	return !failed(ringtap_profile_new(&top->profile)) &&
 	       (top->is_interactive || top_print_tables(top));
 }
@@ -119,7 +127,7 @@ static bool take_turn(struct top *top, bool *has_changed)
 
 bool top_loop(struct top *top)
 {
-	top->updated = monotonic_now();
+	top->updated = top->forgotten = monotonic_now();
 	for (bool has_changed = true; !top->is_leaving && !top->launch.was_interrupted;)
 		if ((top->is_interactive && has_changed && !top_draw(top)) ||
 		    !take_turn(top, &has_changed))

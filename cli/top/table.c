@@ -19,8 +19,8 @@ int compare_functions(const struct ringtap_frame *a, const struct ringtap_frame 
 		return (a != NULL) - (b != NULL);
 	if (a->identity == b->identity)
 		return 0;
-	return strcmp(a->identity->name, b->identity->name) ?: strcmp(a->path, b->path)
-		?: ((uintptr_t)a->identity > (uintptr_t)b->identity ? 1 : -1);
+	/* Each event has a graph of its own, and so its own copy of a function. */
+	return strcmp(a->function, b->function) ?: strcmp(a->path, b->path);
 }
 
 static int compare_rows(const void *first, const void *second)
@@ -117,6 +117,11 @@ void top_format_losses(const struct top *top, char *line)
 		snprintf(line, TOP_LINE,
 			 "%s records of threads and mappings were lost: names may be missing",
 			 figure_count(health->lost_sideband).text);
+	for (enum ringtap_clause clause = RINGTAP_CLAUSE_FOCUS;
+	     !*line && clause <= RINGTAP_CLAUSE_FOLD; clause++)
+		if (ringtap_query_miss(top->request.reading.query, clause))
+			snprintf(line, TOP_LINE, "No function has matched %s so far",
+				 clause_flag(clause));
 }
 
 static void format_columns(char *line, const char *shares, const char *binary, size_t width)

@@ -34,13 +34,15 @@ static bool make_events(struct top *top)
 
 	while (ringtap_session_event(top->session, count))
 		count++;
-	/* The clock, which is the first event, and the waits, which are the last, make one view. */
-	count -= top->request.session.off_cpu;
+	/* The waits are a part of the first view. */
+	const bool has_waits = ringtap_session_event(top->session, count - 1)->is_waiting;
+
+	count -= has_waits;
 	if (!(top->events = calloc(count, sizeof(*top->events))))
 		return refuse("out of memory", "free some memory");
 	top->event_count = count;
 	for (uint32_t i = 0; i < count; i++) {
-		top->events[i].index = !i && top->request.session.off_cpu ? RINGTAP_WALL_CLOCK : i;
+		top->events[i].index = !i && has_waits ? RINGTAP_WALL_CLOCK : i;
 		if (failed(ringtap_graph_new(&top->events[i].graph)))
 			return false;
 	}

@@ -74,6 +74,7 @@ struct top {
 	struct ringtap_health health; /* as of the latest update */
 	uint64_t updated;
 	uint64_t updates;
+	uint64_t forgotten; /* when the session last dropped its names */
 
 	struct top_view view;
 	struct top_screen screen;

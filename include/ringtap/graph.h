@@ -21,7 +21,7 @@ struct ringtap_call {
 RINGTAP_API RINGTAP_CHECK struct ringtap_error *ringtap_graph_new(struct ringtap_graph **graph);
 RINGTAP_API void ringtap_graph_free(struct ringtap_graph *graph);
 
-/* Adds one event's samples. The profile may then be freed, but its source outlives the graph. */
+/* Adds one event's samples. The graph copies their frames, and keeps those until it is freed. */
 RINGTAP_API RINGTAP_CHECK struct ringtap_error *
 ringtap_graph_add(struct ringtap_graph *graph, struct ringtap_profile *profile, uint32_t event);
 /* Multiplies every cost by `factor`, and forgets what is left with under a tenth of a sample. */

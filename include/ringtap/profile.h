@@ -70,6 +70,13 @@ RINGTAP_API void ringtap_table_free(struct ringtap_table *table);
 /* Rows come by falling self weight, then total weight. NULL past the last. */
 RINGTAP_API const struct ringtap_row *ringtap_table_row(const struct ringtap_table *table,
 							size_t index);
+
+enum ringtap_table_order {
+	RINGTAP_TABLE_BY_SELF, /* as it is made */
+	RINGTAP_TABLE_BY_TOTAL,
+};
+
+RINGTAP_API void ringtap_table_sort(struct ringtap_table *table, enum ringtap_table_order order);
 /* The cost of all its samples. */
 RINGTAP_API struct ringtap_cost ringtap_table_cost(const struct ringtap_table *table);
 
@@ -137,8 +144,9 @@ enum ringtap_export_format {
 	 * is their weight, and a time is in microseconds.
 	 */
 	RINGTAP_EXPORT_FOLDED,
-	RINGTAP_EXPORT_SVG,	/* a flame graph with hover, zoom and search */
-	RINGTAP_EXPORT_HTML,	/* an interactive report of every event; it needs `recording` */
+	RINGTAP_EXPORT_SVG,  /* a flame graph with hover, zoom and search */
+	RINGTAP_EXPORT_HTML, /* an interactive report of every event; it needs `recording` and times
+			      */
 	RINGTAP_EXPORT_PPROF,	/* profile.proto, which its readers expect gzipped */
 	RINGTAP_EXPORT_FIREFOX, /* the Firefox Profiler's JSON; see ringtap_profile_keep_times() */
 };
@@ -156,7 +164,7 @@ struct ringtap_export_options {
 	const struct ringtap_recording *recording;
 	bool sources; /* HTML: copy hot lines from the source files; see source_lines */
 	bool gzip;
-	/* Without a recording, this tells what the weights of `event` measure. */
+	/* Without a recording, the event of a profile that may be empty. */
 	const struct ringtap_event *live_event;
 	uint64_t start_time; /* of the samples, in nanoseconds since 1970; 0 for the recording's */
 	uint64_t duration;   /* in nanoseconds; 0 if unknown */

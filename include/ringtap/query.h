@@ -3,6 +3,8 @@
  * keys they are summed. A query without clauses takes every sample as it is.
  *
  * A sample must pass every clause that is given, and passes one by matching any of its values.
+ * Folding changes the frames of a sample, and not its `ip` or `chain`. If it would leave no frame,
+ * the outermost stays.
  */
 #ifndef RINGTAP_QUERY_H
 #define RINGTAP_QUERY_H
@@ -13,7 +15,7 @@ struct ringtap_query;
 
 /* In the order of testing. */
 enum ringtap_clause {
-	RINGTAP_CLAUSE_TIME,  /* ranges of nanoseconds; a wait counts for its part within them */
+	RINGTAP_CLAUSE_TIME,  /* ranges on the samples' clock; a wait weighs its part within them */
 	RINGTAP_CLAUSE_EVENT, /* names; "cycles" also stands for "cycles:u" */
 	RINGTAP_CLAUSE_PID,   /* ranges, as are the next two */
 	RINGTAP_CLAUSE_TID,
@@ -23,8 +25,8 @@ enum ringtap_clause {
 	RINGTAP_CLAUSE_FUNCTION, /* names or labels, likewise */
 	/*
 	 * These take patterns. A pattern matches a function whose name holds it as text, or matches
-	 * it as a POSIX extended regular expression. One that ends as a label does, such as
-	 * "[runnable]" or "step [left.c]", is only text.
+	 * it as a POSIX extended regular expression. A label or an operator, such as "[runnable]",
+	 * "step [left.c]" or "operator|", is only text.
 	 */
 	RINGTAP_CLAUSE_FOCUS,  /* keeps the stacks through such a function */
 	RINGTAP_CLAUSE_IGNORE, /* drops them */
@@ -58,7 +60,7 @@ RINGTAP_API void ringtap_query_set_keys(struct ringtap_query *query, uint32_t ke
 
 /*
  * As ringtap_source_read(), less the samples that do not pass. A query reads only one source, which
- * outlives it.
+ * outlives it. A source gives each record once, so a second query sees only what is left.
  */
 RINGTAP_API RINGTAP_CHECK struct ringtap_error *
 ringtap_query_read(struct ringtap_query *query, struct ringtap_source *source,
@@ -85,9 +87,13 @@ struct ringtap_subject {
 /* NULL past the last. The result is valid until the next call. */
 RINGTAP_API const struct ringtap_subject *ringtap_query_subject(struct ringtap_query *query,
 								uint32_t index);
-/* The table of the first subject, from a profile that the query has gathered. */
+/*
+ * The table of a subject, from a profile that the query has gathered. It is in the order of total
+ * weight if the subject has waits, and empty past the last subject.
+ */
 RINGTAP_API RINGTAP_CHECK struct ringtap_error *ringtap_query_table(struct ringtap_query *query,
 								    struct ringtap_profile *profile,
+								    uint32_t index,
 								    struct ringtap_table **table);
 
 /* A clause that samples were tested by, and that none has matched. */

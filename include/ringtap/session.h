@@ -118,8 +118,8 @@ RINGTAP_API struct ringtap_source *ringtap_session_source(struct ringtap_session
 
 /*
  * Frees all names, and all that is known of programs that have ended. Whoever reads a session for
- * days calls this every few minutes. It ends the life of every frame, so free the profiles first.
- * It does nothing to a recorder's session.
+ * days calls this every few minutes. It ends the life of every frame but a graph's, and a profile
+ * can then only be freed. It does nothing to a recorder's session.
  */
 RINGTAP_API RINGTAP_CHECK struct ringtap_error *
 ringtap_session_forget(struct ringtap_session *session);

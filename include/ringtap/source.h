@@ -1,6 +1,6 @@
 /*
- * Sources: records in time order, from a live session or from a recording. The same code reads
- * either: see ringtap_session_source() and ringtap_recording_source().
+ * Sources: records in time order, from a live session or from a recording. A wait comes when it
+ *ends. The same code reads either: see ringtap_session_source() and ringtap_recording_source().
  *
  *	while (ringtap_source_wait(source))
  *		ringtap_source_read(source, RINGTAP_REACH_SETTLED, visit, context);

@@ -71,7 +71,8 @@ static struct ringtap_error *prepare(struct ringtap_session *session)
 {
 	struct pool_settings settings = session->pool_settings;
 
-	if (session->pool.readers.count)
+	if (session->pool.readers.count &&
+	    (session->pool.readers.items->sink || session->tracker.horizon))
 		return error_new(RINGTAP_ERROR_INVALID, "the session belongs to a recorder");
 	if (session->tap.rings.pages[RING_AUX])
 		return error_advise(
@@ -81,6 +82,9 @@ static struct ringtap_error *prepare(struct ringtap_session *session)
 	feature_add_tracing_data(&session->metadata, &session->tap.set);
 	if (metadata_failed(&session->metadata))
 		return error_no_memory();
+	/* A recorder that failed to open has left its readers. */
+	pool_release(&session->pool);
+	session->pool = (struct pool){ 0 };
 	settings.readers = settings.affinity = RINGTAP_GROUPING_ALL;
 	struct ringtap_error *error = pool_open(&session->pool, &session->tracker, &settings);
 

@@ -149,6 +149,22 @@ struct ringtap_error *ringtap_session_enable(struct ringtap_session *session, co
 		       : end_span(session) ?: attach_enable(&session->tap, NULL, false);
 }
 
+bool session_end_span(struct ringtap_session *session, bool *was_open)
+{
+	*was_open = session->spans.is_open;
+	return spans_end(&session->spans, tap_now(&session->tap));
+}
+
+bool session_resume_span(struct ringtap_session *session)
+{
+	return spans_begin(&session->spans, session->spans.noted);
+}
+
+void session_note_gap(struct ringtap_session *session)
+{
+	session->tracker.has_gap = true;
+}
+
 struct ringtap_error *session_stop(struct ringtap_session *session)
 {
 	struct ringtap_error *error = end_span(session);

@@ -53,6 +53,11 @@ struct ringtap_session {
 
 /* The counts so far, which takes no system call. Losses may be behind. */
 struct ringtap_health session_counts(const struct ringtap_session *session);
+/* For the end of one file and the start of the next. These return false if memory ran out. */
+MUST_CHECK bool session_end_span(struct ringtap_session *session, bool *was_open);
+MUST_CHECK bool session_resume_span(struct ringtap_session *session);
+/* Has /proc read again, after a sink has shed sideband. */
+void session_note_gap(struct ringtap_session *session);
 /* Ends sampling for good. A flush then leaves nothing behind. */
 MUST_CHECK struct ringtap_error *session_stop(struct ringtap_session *session);
 
@@ -60,7 +65,7 @@ MUST_CHECK struct ringtap_error *session_stop(struct ringtap_session *session);
 MUST_CHECK struct ringtap_error *session_drain(struct ringtap_session *session, bool flush);
 /* snapshot.c: a flush, and then what overwrite rings and AUX snapshot rings have gained. */
 MUST_CHECK struct ringtap_error *session_snapshot(struct ringtap_session *session);
-/* Tells the first sink again of all that a new file must know. Returns false if memory ran out. */
+/* Gives the first sink again all that a new file must know. Returns false if memory ran out. */
 MUST_CHECK bool session_retell(struct ringtap_session *session);
 /* forget.c: drops the binaries that no thread maps and no reader has noted. */
 MUST_CHECK bool session_forget_binaries(struct ringtap_session *session);

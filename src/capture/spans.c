@@ -2,7 +2,7 @@
 
 #include "format/notes.h"
 
-/* A file whose recorder is killed has its open waits up to this long before. */
+/* Time between notes that a span goes on. A killed recorder loses that much of an open wait. */
 #define HEARTBEAT (250 * MILLISECOND)
 /* A new span takes a look at every thread, which would add to an overload. */
 #define SHORTEST_LOSS (50 * MILLISECOND)

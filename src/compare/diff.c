@@ -71,7 +71,7 @@ struct ringtap_error *ringtap_diff_new(struct ringtap_profile *before,
 	struct ringtap_diff_options options;
 	struct ringtap_error *error = options_import(&options, given);
 
-	if (error)
+	if ((error = error ?: profile_check(before, options.event_before) ?: profile_check(after, options.event_after)))
 		return error;
 	struct ringtap_diff *diff = calloc(1, sizeof(*diff));
 

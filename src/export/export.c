@@ -8,8 +8,9 @@ static struct ringtap_error *export_flame_graph(struct ringtap_profile *profile,
 						struct stream_writer *writer)
 {
 	if (options->diff)
-		return export_svg(diff_root(options->diff), options, writer) ? NULL
-									     : error_no_memory();
+		return export_svg(profile, diff_root(options->diff), options, writer)
+			       ? NULL
+			       : error_no_memory();
 
 	struct ringtap_tree *tree;
 	struct ringtap_error *error =
@@ -18,7 +19,7 @@ static struct ringtap_error *export_flame_graph(struct ringtap_profile *profile,
 	if (error)
 		return error;
 
-	bool complete = export_svg(ringtap_tree_root(tree), options, writer);
+	bool complete = export_svg(profile, ringtap_tree_root(tree), options, writer);
 
 	ringtap_tree_free(tree);
 	return complete ? NULL : error_no_memory();
@@ -56,7 +57,7 @@ struct ringtap_error *ringtap_profile_export(struct ringtap_profile *profile,
 	struct ringtap_error *error = options_import(&chosen, options);
 	struct stream_writer writer = { .stream = stream };
 
-	if (error)
+	if (error || (error = profile_check(profile, chosen.event)))
 		return error;
 	if (chosen.format == RINGTAP_EXPORT_HTML && chosen.gzip)
 		return error_advise(

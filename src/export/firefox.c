@@ -141,7 +141,8 @@ static bool write_threads(struct firefox *firefox)
 	const size_t count = firefox->samples.all.count;
 
 	if (!count)
-		return write_thread(firefox, &(struct attributes){ .comm = "[no samples]" }, NULL, 0);
+		return write_thread(firefox, &(struct attributes){ .comm = "[no samples]" }, NULL,
+				    0);
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		while (end < count && samples[end].thread == samples[first].thread)
 			end++;
@@ -252,7 +253,7 @@ bool export_firefox(struct ringtap_profile *profile, const struct ringtap_export
 	AUTO(firefox_release)
 	struct firefox firefox = { .profile = profile,
 				   .writer = writer,
-				   .subject = subject_of(options) };
+				   .subject = subject_of(profile, options) };
 
 	if (!firefox_samples_gather(&firefox.samples, profile, options->event, &firefox.subject) ||
 	    !name_processes(&firefox))

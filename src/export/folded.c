@@ -122,9 +122,11 @@ bool export_folded(struct ringtap_profile *profile, const struct ringtap_export_
 	AUTO(folder_release) struct folder folder = { 0 };
 	const uint32_t event = options->event;
 	const bool has_waits = profile_has_waits(profile, event);
+	const struct ringtap_measure *measure = subject_of(profile, options).measure;
 	const bool uses_weights =
-		has_waits || (!options->counts_samples && !samples_weigh_alike(profile, event));
-	const bool is_time = has_waits || (uses_weights && subject_of(options).measure->is_time);
+		has_waits || (!options->counts_samples && (measure->kind == RINGTAP_MEASURE_FIELD ||
+							   !samples_weigh_alike(profile, event)));
+	const bool is_time = has_waits || (uses_weights && measure->is_time);
 
 	if (!merged_build(&folder.merged, profile, event, RINGTAP_TREE_CALLERS_FIRST) ||
 	    !link_branches(&folder, uses_weights) ||

@@ -12,7 +12,7 @@
 MUST_CHECK bool export_folded(struct ringtap_profile *profile,
 			      const struct ringtap_export_options *options,
 			      struct stream_writer *writer);
-MUST_CHECK bool export_svg(const struct ringtap_node *root,
+MUST_CHECK bool export_svg(const struct ringtap_profile *profile, const struct ringtap_node *root,
 			   const struct ringtap_export_options *options,
 			   struct stream_writer *writer);
 /* The HTML report shows every event, so it takes the profile instead of a tree. */

@@ -27,7 +27,7 @@ static void add_recording(struct buffer *text, const struct ringtap_export_optio
 {
 	const struct ringtap_recording_facts *info = ringtap_recording_info(options->recording);
 	const struct ringtap_health *health = ringtap_recording_health(options->recording);
-	const uint64_t date = subject_of(options).date;
+	const uint64_t date = options->start_time ?: info->date;
 	const struct ringtap_warning *warning;
 
 	add_string(text, "date", date ? ringtap_figure_date(date).text : NULL);
@@ -75,10 +75,12 @@ static void write_attributes(const struct html_model *model, struct stream_write
 		const struct attributes *attributes = intern_at(&model->attribute_sets, i);
 
 		add_text(text, i ? ",\n{" : "{");
-		add_string(text, "comm", node_name(&(struct ringtap_node){ .name = attributes->comm }));
+		add_string(text, "comm",
+			   node_name(&(struct ringtap_node){ .name = attributes->comm }));
 		add_string(text, "stack", statuses[attributes->status]);
 		buffer_printf(text, "\"pid\":%d,\"tid\":%d,\"event\":%u,\"isWait\":%s}",
-			      attributes->pid, attributes->tid, attributes->event, truth(attributes->is_wait));
+			      attributes->pid, attributes->tid, attributes->event,
+			      truth(attributes->is_wait));
 		stream_writer_drain(writer);
 	}
 	add_text(text, "],\n");

@@ -326,15 +326,29 @@ static void add_type(struct pprof *pprof, unsigned field, const char *name, cons
 	wire_move(pprof->file, field, &pprof->part);
 }
 
+/* The name that pprof's users know the measure by. */
+static const char *type_of(struct subject subject)
+{
+	switch (subject.measure->kind) {
+	case RINGTAP_MEASURE_CPU_TIME:
+		return "cpu";
+	case RINGTAP_MEASURE_WAITING_TIME:
+		return "off_cpu";
+	case RINGTAP_MEASURE_WALL_TIME:
+		return "wall";
+	case RINGTAP_MEASURE_FIELD:
+		return subject.measure->name;
+	default:
+		return subject.event ?: "events";
+	}
+}
+
 static void add_types(struct pprof *pprof, struct subject subject)
 {
-	static const char *const times[] = { [RINGTAP_MEASURE_CPU_TIME] = "cpu",
-					     [RINGTAP_MEASURE_WAITING_TIME] = "off_cpu",
-					     [RINGTAP_MEASURE_WALL_TIME] = "wall" };
 	const char *unit = subject.measure->is_time ? subject.measure->unit : "count";
 	char name[256];
 
-	snprintf(name, sizeof(name), "%s", times[subject.measure->kind] ?: subject.event ?: "events");
+	snprintf(name, sizeof(name), "%s", type_of(subject));
 	/* Pyroscope joins types with colons, and derives a metric's name from this type. */
 	for (char *at = name; *at; at++)
 		if (!isascii(*at) || !(at == name ? isalpha(*at) : isalnum(*at)))
@@ -363,8 +377,8 @@ static void add_warnings(struct pprof *pprof, const struct ringtap_export_option
 void pprof_begin(struct pprof *pprof, const struct ringtap_export_options *options)
 {
 	string_of(pprof, ""); /* the format's string 0 */
-	add_types(pprof, subject_of(options));
-	wire_number(pprof->file, PROFILE_TIME, subject_of(options).date);
+	add_types(pprof, subject_of(pprof->profile, options));
+	wire_number(pprof->file, PROFILE_TIME, subject_of(pprof->profile, options).date);
 	wire_number(pprof->file, PROFILE_DURATION, options->duration);
 	if (options->title)
 		wire_number(pprof->file, PROFILE_COMMENT, string_of(pprof, options->title));

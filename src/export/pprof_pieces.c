@@ -129,7 +129,7 @@ static struct ringtap_error *settle(struct splitter *splitter)
 	limits->bytes = limits->bytes ?: SIZE_MAX;
 	limits->stacks = limits->stacks ?: SIZE_MAX;
 	limits->text = limits->text ?: SIZE_MAX;
-	splitter->options.start_time = subject_of(&splitter->options).date;
+	splitter->options.start_time = subject_of(splitter->profile, &splitter->options).date;
 	if (splitter->options.format != RINGTAP_EXPORT_PPROF)
 		return error_advise(error_new(RINGTAP_ERROR_UNSUPPORTED,
 					      "this format cannot be written in pieces"),
@@ -149,7 +149,7 @@ struct ringtap_error *ringtap_profile_export_pieces(struct ringtap_profile *prof
 {
 	AUTO(splitter_release) struct splitter splitter = { .profile = profile };
 	struct ringtap_error *error = options_import(&splitter.options, options)
-					      ?: options_import(&splitter.limits, limits) ?: settle(&splitter);
+					      ?: options_import(&splitter.limits, limits) ?: profile_check(profile, splitter.options.event) ?: settle(&splitter);
 
 	while (!error && splitter.next < splitter.rows.count) {
 		error = give_piece(&splitter, visit, context);

@@ -1,6 +1,6 @@
 #include "export/subject.h"
 
-#include "base/base.h"
+#include "profile/profile.h"
 #include "source/measure.h"
 
 static uint64_t period_of(const struct ringtap_event *event)
@@ -14,13 +14,16 @@ static uint64_t period_of(const struct ringtap_event *event)
 	return measure->is_time && event->attr->sample_freq ? SECOND / event->attr->sample_freq : 0;
 }
 
-struct subject subject_of(const struct ringtap_export_options *options)
+struct subject subject_of(const struct ringtap_profile *profile,
+			  const struct ringtap_export_options *options)
 {
 	const struct ringtap_recording *recording = options->recording;
 	const bool is_wall = options->event == RINGTAP_WALL_CLOCK;
-	const struct ringtap_event *event =
-		recording ? ringtap_recording_event(recording, is_wall ? 0 : options->event)
-			  : options->live_event;
+	const uint32_t index = is_wall ? 0 : options->event;
+	const struct ringtap_event *event = recording ? ringtap_recording_event(recording, index)
+					    : profile->source && !options->live_event
+						    ? ringtap_source_event(profile->source, index)
+						    : options->live_event;
 	struct subject subject = { .measure = measure_of_kind(RINGTAP_MEASURE_COUNT),
 				   .date = options->start_time };
 

@@ -10,7 +10,8 @@ struct subject {
 	uint64_t date;	   /* in nanoseconds since 1970, or 0 if it is unknown */
 };
 
-struct subject subject_of(const struct ringtap_export_options *options);
+struct subject subject_of(const struct ringtap_profile *profile,
+			  const struct ringtap_export_options *options);
 /* NULL past the last warning, and without a recording. */
 const struct ringtap_warning *subject_warning(const struct ringtap_export_options *options,
 					      uint32_t index);

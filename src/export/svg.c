@@ -276,10 +276,10 @@ static void add_opening(struct buffer *text, const struct picture *picture, cons
 		      web_flame_graph_css);
 }
 
-bool export_svg(const struct ringtap_node *root, const struct ringtap_export_options *options,
-		struct stream_writer *writer)
+bool export_svg(const struct ringtap_profile *profile, const struct ringtap_node *root,
+		const struct ringtap_export_options *options, struct stream_writer *writer)
 {
-	const struct subject subject = subject_of(options);
+	const struct subject subject = subject_of(profile, options);
 	AUTO(picture_release)
 	struct picture picture = { .root = root,
 				   .diff = options->diff,

@@ -9,10 +9,20 @@ struct entry {
 	size_t nesting; /* how often it is on the path that is being added */
 };
 
+/* A function as the graph keeps it, so that it outlives its source's names. */
+struct function_copy {
+	struct ringtap_frame frame;
+	struct ringtap_function identity;
+};
+
 struct ringtap_graph {
 	VECTOR(struct entry) entries;
 	struct map numbers; /* a hash of function and caller -> index + 1 */
 	double weight;
+	struct intern_table texts;
+	struct intern_table keys;	       /* of the functions that it has met */
+	VECTOR(struct function_copy *) copies; /* by the number of their key */
+	struct arena memory;
 };
 
 static const struct ringtap_function cut_function = { .name = "[cut]", .signature = "[cut]" };
@@ -33,6 +43,10 @@ void ringtap_graph_free(struct ringtap_graph *graph)
 		return;
 	vector_release(&graph->entries);
 	map_release(&graph->numbers);
+	intern_release(&graph->texts);
+	intern_release(&graph->keys);
+	vector_release(&graph->copies);
+	arena_release(&graph->memory);
 	free(graph);
 }
 
@@ -78,11 +92,11 @@ struct ringtap_error *ringtap_graph_fade(struct ringtap_graph *graph, double fac
 	return NULL;
 }
 
-/* Counts a node on the way into it. This and the next two return false if memory ran out. */
+/* Counts a node on the way into it. This and what follows return false if memory ran out. */
 static bool pass_call(struct ringtap_graph *graph, const struct ringtap_node *node,
-		      const struct ringtap_frame *caller, bool enters)
+		      struct ringtap_call call, bool enters)
 {
-	const struct entry fresh = { .call = { .function = node->frame, .caller = caller } };
+	const struct entry fresh = { .call = call };
 	const uint64_t key = key_of(graph, &fresh.call);
 
 	if (!map_number(&graph->numbers, key) &&
@@ -95,9 +109,6 @@ static bool pass_call(struct ringtap_graph *graph, const struct ringtap_node *no
 		entry->nesting--;
 		return true;
 	}
-	/* A label grows when a namesake turns up. */
-	entry->call.function = node->frame;
-	entry->call.caller = caller;
 	entry->call.self += (double)node->self.weight;
 	if (!entry->nesting++) {
 		entry->call.total += (double)node->total.weight;
@@ -106,23 +117,75 @@ static bool pass_call(struct ringtap_graph *graph, const struct ringtap_node *no
 	return true;
 }
 
-static bool pass_node(struct ringtap_graph *graph, const struct ringtap_node *node, bool enters)
+static bool copy_text(struct ringtap_graph *graph, const char **text)
+{
+	return !*text || (*text = intern_text(&graph->texts, *text));
+}
+
+static bool copy_function(struct ringtap_graph *graph, const struct ringtap_frame *frame,
+			  struct function_copy **copy)
+{
+	struct function_copy fresh = { *frame, *frame->identity };
+	uint32_t number;
+
+	if (!copy_text(graph, &fresh.frame.function) || !copy_text(graph, &fresh.frame.binary) ||
+	    !copy_text(graph, &fresh.frame.path) || !copy_text(graph, &fresh.frame.file) ||
+	    !copy_text(graph, &fresh.identity.name) || !copy_text(graph, &fresh.identity.file) ||
+	    !copy_text(graph, &fresh.identity.signature))
+		return false;
+	/* A label grows when a namesake turns up, but some differ only in their label's number. */
+	const uintptr_t key[] = { (uintptr_t)fresh.frame.path, (uintptr_t)fresh.identity.signature,
+				  (uintptr_t)fresh.identity.file, fresh.identity.line,
+				  strstr(frame->function, " #") ? (uintptr_t)fresh.frame.function
+								: 0 };
+
+	if (!intern(&graph->keys, key, sizeof(key), &number) ||
+	    !vector_extend(&graph->copies, number + (size_t)1))
+		return false;
+	if (!graph->copies.items[number])
+		graph->copies.items[number] = arena_allocate(&graph->memory, sizeof(fresh));
+	if (!(*copy = graph->copies.items[number]))
+		return false;
+	**copy = fresh;
+	(*copy)->frame.identity = &(*copy)->identity;
+	return true;
+}
+
+/* `known` maps the tree's frames to their copies. Returns NULL if memory ran out. */
+static const struct ringtap_frame *own_frame(struct ringtap_graph *graph, struct map *known,
+					     const struct ringtap_frame *frame)
+{
+	struct function_copy *copy = map_pointer(known, (uintptr_t)frame);
+
+	if (!copy && (!copy_function(graph, frame, &copy) ||
+		      !map_set_pointer(known, (uintptr_t)frame, copy)))
+		return NULL;
+	return &copy->frame;
+}
+
+static bool pass_node(struct ringtap_graph *graph, struct map *known,
+		      const struct ringtap_node *node, bool enters)
 {
 	if (!node->frame)
 		return true;
-	const struct ringtap_frame *caller =
-		node->parent->kind == RINGTAP_NODE_CUT ? &cut : node->parent->frame;
+	struct ringtap_call call = { .function = own_frame(graph, known, node->frame) };
 
-	return pass_call(graph, node, NULL, enters) &&
-	       (!caller || caller->identity == node->frame->identity ||
-		pass_call(graph, node, caller, enters));
+	if (!call.function || !pass_call(graph, node, call, enters))
+		return false;
+	if (node->parent->kind == RINGTAP_NODE_COMM)
+		return true;
+	call.caller = node->parent->frame ? own_frame(graph, known, node->parent->frame) : &cut;
+	return call.caller &&
+	       (call.caller == call.function || pass_call(graph, node, call, enters));
 }
 
 static bool add_tree(struct ringtap_graph *graph, const struct ringtap_node *node)
 {
+	AUTO(map_release) struct map known = { 0 };
+
 	graph->weight += (double)node->total.weight;
 	for (bool enters = true; node;) {
-		if (!pass_node(graph, node, enters))
+		if (!pass_node(graph, &known, node, enters))
 			return false;
 		if (enters) {
 			enters = node->first_child;

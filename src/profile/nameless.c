@@ -6,7 +6,10 @@ struct ringtap_error *ringtap_profile_weigh_nameless(struct ringtap_profile *pro
 						     uint32_t count)
 {
 	AUTO(map_release) struct map numbers = { 0 }; /* path -> index + 1 */
+	struct ringtap_error *error = profile_check(profile, event);
 
+	if (error)
+		return error;
 	for (uint32_t i = 0; i < count; i++) {
 		const struct ringtap_nameless_binary *binary =
 			profile->symbolizer ? symbolizer_nameless(profile->symbolizer, i) : NULL;

@@ -158,18 +158,38 @@ static struct bucket *find_bucket(struct ringtap_profile *profile,
 	return bucket;
 }
 
+struct ringtap_error *profile_check(const struct ringtap_profile *profile, uint32_t event)
+{
+	struct ringtap_source *source = profile->source;
+
+	if (source && source->naming != profile->naming)
+		return error_advise(
+			error_new(RINGTAP_ERROR_INVALID, "the profile's frames are gone"),
+			"make a new profile after ringtap_session_forget()");
+	if (source && event == RINGTAP_WALL_CLOCK && !ringtap_source_measure(source, 0)->is_time)
+		return error_advise(error_new(RINGTAP_ERROR_INVALID, "%s does not hold wall time",
+					      source->name),
+				    "record it with `off_cpu`");
+	return NULL;
+}
+
 struct ringtap_error *ringtap_profile_add(struct ringtap_profile *profile,
 					  const struct ringtap_sample *fields)
 {
 	const struct sample *sample = sample_of(fields);
 
-	if (unlikely(profile->symbolizer != sample->source->symbolizer)) {
-		if (profile->symbolizer)
+	if (unlikely(profile->source != sample->source ||
+		     profile->naming != sample->source->naming)) {
+		if (profile->source == sample->source)
+			return profile_check(profile, 0);
+		if (profile->source)
 			return error_advise(
 				error_new(RINGTAP_ERROR_INVALID,
 					  "the profile holds samples of another source"),
 				"make one profile for each session or recording");
+		profile->source = sample->source;
 		profile->symbolizer = sample->source->symbolizer;
+		profile->naming = sample->source->naming;
 	}
 	struct recent_attributes *attributes = attributes_of(profile, sample);
 	struct bucket *bucket = attributes ? find_bucket(profile, attributes, sample) : NULL;

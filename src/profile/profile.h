@@ -49,8 +49,12 @@ struct recent_attributes {
 };
 
 struct ringtap_profile {
-	struct symbolizer *symbolizer; /* the samples' own; NULL until there is one */
-	struct trie stacks;	       /* labelled with locations; the root is the empty stack */
+	/* The samples' own; NULL until there is one. */
+	struct ringtap_source *source;
+	struct symbolizer *symbolizer;
+	uint64_t naming; /* the source's, when it gave that symbolizer */
+
+	struct trie stacks; /* labelled with locations; the root is the empty stack */
 	VECTOR(struct bucket) buckets;
 	bool keeps_times;
 	VECTOR(struct timed_sample) timeline;
@@ -90,6 +94,9 @@ static inline bool bucket_is_of(const struct bucket *bucket, uint32_t event)
 					   : attributes->event == event;
 }
 
+/* An error if the frames are gone, or the source has no such measure. Every view begins with it. */
+MUST_CHECK struct ringtap_error *profile_check(const struct ringtap_profile *profile,
+					       uint32_t event);
 bool profile_has_waits(const struct ringtap_profile *profile, uint32_t event);
 
 /*

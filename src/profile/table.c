@@ -94,6 +94,19 @@ static int compare_entries(const void *first, const void *second)
 	       ?: COMPARE(a->tid, b->tid);
 }
 
+static int compare_totals(const void *first, const void *second)
+{
+	const struct ringtap_row *a = first, *b = second;
+
+	return COMPARE(b->total.weight, a->total.weight) ?: compare_entries(first, second);
+}
+
+void ringtap_table_sort(struct ringtap_table *table, enum ringtap_table_order order)
+{
+	vector_sort(&table->entries,
+		    order == RINGTAP_TABLE_BY_TOTAL ? compare_totals : compare_entries);
+}
+
 struct ringtap_error *ringtap_table_new(struct ringtap_profile *profile, uint32_t event,
 					uint32_t keys, struct ringtap_table **table)
 {
@@ -103,9 +116,10 @@ struct ringtap_error *ringtap_table_new(struct ringtap_profile *profile, uint32_
 		.table = calloc(1, sizeof(**table)),
 		.groups = { .symbolizer = profile->symbolizer, .keys = keys },
 	};
+	struct ringtap_error *error = profile_check(profile, event);
 
-	if (!builder.table)
-		return error_no_memory();
+	if (error || !builder.table)
+		return error ?: error_no_memory();
 	vector_for_each(bucket, &profile->buckets)
 		if (bucket_is_of(bucket, event) && !add_bucket(&builder, bucket))
 			return error_no_memory();

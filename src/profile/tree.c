@@ -67,6 +67,10 @@ struct ringtap_error *ringtap_tree_new(struct ringtap_profile *profile, uint32_t
 				       enum ringtap_tree_order order, struct ringtap_tree **tree)
 {
 	AUTO(merged_release) struct merged merged = { 0 };
+	struct ringtap_error *error = profile_check(profile, event);
+
+	if (error)
+		return error;
 	struct ringtap_tree *made = calloc(1, sizeof(*made));
 
 	if (!made || !merged_build(&merged, profile, event, order) || !make_nodes(made, &merged)) {

@@ -18,6 +18,14 @@ static bool ends_as_label(const char *text)
 	return open == text ? letters > 2 && open[1 + letters] == ']' : open[-1] == ' ';
 }
 
+/* As an expression, "operator|" would match every name, and "operator+" every operator. */
+static bool names_operator(const char *text)
+{
+	const char *word = strstr(text, "operator");
+
+	return word && word[strlen("operator")] && strchr("()[]+*|^", word[strlen("operator")]);
+}
+
 static bool compile(struct clause *clause, struct clause_name *name)
 {
 	AUTO_FREE regex_t *expression = malloc(sizeof(*expression));
@@ -39,7 +47,7 @@ bool clause_add_name(struct clause *clause, const char *text)
 		return false;
 	vector_last(&clause->names)->text = take(copy);
 	clause->is_given = true;
-	return clause->kind < RINGTAP_CLAUSE_FOCUS || ends_as_label(text) ||
+	return clause->kind < RINGTAP_CLAUSE_FOCUS || ends_as_label(text) || names_operator(text) ||
 	       compile(clause, vector_last(&clause->names));
 }
 
@@ -185,14 +193,16 @@ static bool has_label(const struct clause *clause, const struct ringtap_function
 	return false;
 }
 
-static bool has_pattern(struct clause *clause, const char *name)
+static bool has_pattern(struct clause *clause, const struct ringtap_function *function)
 {
 	vector_for_each(pattern, &clause->names) {
-		if (strstr(name, pattern->text))
+		if (strstr(strchr(pattern->text, '(') ? function->signature : function->name,
+			   pattern->text))
 			return true;
 		/* glibc reports a failed allocation here as no match. */
 		errno = 0;
-		if (pattern->expression && !regexec(pattern->expression, name, 0, NULL, 0))
+		if (pattern->expression &&
+		    !regexec(pattern->expression, function->name, 0, NULL, 0))
 			return true;
 		clause->ran_out_of_memory |= errno == ENOMEM;
 	}
@@ -209,5 +219,5 @@ bool clause_has_frame(struct clause *clause, const struct ringtap_frame *frame)
 	if (clause->kind == RINGTAP_CLAUSE_FUNCTION)
 		return clause_has_name(clause, function->name) || lists(clause, frame->function) ||
 		       has_label(clause, function);
-	return has_pattern(clause, function->name) || has_label(clause, function);
+	return has_pattern(clause, function) || has_label(clause, function);
 }

@@ -16,28 +16,30 @@ void filter_release(struct filter *filter)
 	vector_release(&filter->frames);
 }
 
-bool filter_clip(struct number_range range, const struct ringtap_sample *sample,
-		 struct ringtap_sample *copy)
+bool filter_clip(const struct filter *filter, struct ringtap_sample *sample)
 {
-	const uint64_t length = sample->is_wait ? sample->period : 1;
-	const uint64_t first = MAX(sample->time, range.least);
-	const uint64_t last = MIN(sample->time + length - 1, range.most);
+	const uint64_t start = sample->time, length = sample->is_wait ? sample->period : 1;
+	uint64_t first = 0, within = 0;
 
-	if (!sample->time || first > last)
-		return false;
-	copy->time = first;
-	copy->period = sample->is_wait ? last - first + 1 : sample->period;
-	return true;
+	vector_for_each(range, &filter->clauses[RINGTAP_CLAUSE_TIME].ranges) {
+		const uint64_t from = MAX(start, range->least),
+			       to = MIN(start + length - 1, range->most);
+
+		if (!start || from > to)
+			continue;
+		first = first ?: from;
+		within += to - from + 1;
+	}
+	if (first && sample->is_wait) {
+		sample->time = first;
+		sample->period = within;
+	}
+	return first;
 }
 
-static bool has_time(const struct clause *clause, const struct ringtap_sample *sample)
+static bool has_time(const struct filter *filter, struct ringtap_sample copy)
 {
-	struct ringtap_sample part;
-
-	vector_for_each(range, &clause->ranges)
-		if (filter_clip(*range, sample, &part))
-			return true;
-	return false;
+	return filter_clip(filter, &copy);
 }
 
 /* NULL if memory ran out. */
@@ -97,7 +99,7 @@ static bool matches(struct filter *filter, struct clause *clause, const struct s
 {
 	switch (clause->kind) {
 	case RINGTAP_CLAUSE_TIME:
-		return has_time(clause, &sample->fields);
+		return has_time(filter, sample->fields);
 	case RINGTAP_CLAUSE_EVENT:
 		return has_event(filter, clause, sample);
 	case RINGTAP_CLAUSE_PID:

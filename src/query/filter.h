@@ -17,7 +17,6 @@ struct filter {
 MUST_CHECK bool filter_test(struct filter *filter, const struct sample *sample, bool *passes);
 /* Takes the frames that are to be folded out of a copy of a sample. */
 MUST_CHECK bool filter_fold(struct filter *filter, struct sample *copy);
-/* Sets the time and period of a copy to the part of `sample` in a range. False if it has none. */
-bool filter_clip(struct number_range range, const struct ringtap_sample *sample,
-		 struct ringtap_sample *copy);
+/* Cuts a copy of a wait down to its parts within the ranges of time. False if it has none. */
+bool filter_clip(const struct filter *filter, struct ringtap_sample *sample);
 void filter_release(struct filter *filter);

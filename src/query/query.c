@@ -9,7 +9,6 @@ struct ringtap_error *ringtap_query_new(struct ringtap_query **result)
 		return error_no_memory();
 	for (size_t i = 0; i < CLAUSE_COUNT; i++)
 		query->filter.clauses[i].kind = (enum ringtap_clause)i;
-	query->keys = RINGTAP_KEY_BINARY | RINGTAP_KEY_FUNCTION;
 	*result = query;
 	return NULL;
 }
@@ -87,9 +86,11 @@ struct ringtap_error *ringtap_query_add_share(struct ringtap_query *query, doubl
 
 	if (error || from > to)
 		return error ?: refuse_backwards();
-	if (!(from >= 0 && from <= 100 && to >= 0))
-		return error_advise(error_new(RINGTAP_ERROR_INVALID, "%g%% is no share", from),
-				    "give a percentage from 0 to 100");
+	/* The last of some slices may overshoot by a rounding error. */
+	if (!(from >= 0 && to < 100.001))
+		return error_advise(
+			error_new(RINGTAP_ERROR_INVALID, "%g%% to %g%% is no share", from, to),
+			"give a percentage from 0 to 100");
 	query->filter.is_used = query->filter.clauses[RINGTAP_CLAUSE_TIME].is_given = true;
 	return vector_push(&query->shares, (struct time_share){ from, to }) ? NULL
 									    : error_no_memory();

@@ -8,7 +8,7 @@ struct passage {
 	bool ran_out_of_memory;
 };
 
-/* Slices that meet have no sample in common, and leave none out. */
+/* A share leaves out its end, so adjacent shares neither overlap nor leave a gap. */
 static struct ringtap_error *turn_shares_into_times(struct ringtap_query *query,
 						    struct ringtap_source *source)
 {
@@ -44,6 +44,10 @@ static struct ringtap_error *bind_source(struct ringtap_query *query, struct rin
 		return error_advise(
 			error_new(RINGTAP_ERROR_INVALID, "the query has read another source"),
 			"make one query for each session or recording");
+	if ((unsigned)query->time > RINGTAP_MEASURE_WALL_TIME)
+		return error_advise(
+			error_new(RINGTAP_ERROR_INVALID, "measure %d is no time", (int)query->time),
+			"choose CPU, waiting or wall time");
 	if (query->time > RINGTAP_MEASURE_CPU_TIME && !source->waiting_event)
 		return error_advise(error_new(RINGTAP_ERROR_NOT_FOUND,
 					      "%s does not hold waiting time", source->name),
@@ -75,26 +79,17 @@ static bool count_and_visit(struct passage *passage, const struct ringtap_record
 	return passage->visit(passage->context, record);
 }
 
-/* The source's sample never changes. A wait that spans several ranges gives a part for each. */
+/* The source's own sample never changes. */
 static bool visit_copy(struct passage *passage, const struct ringtap_record *record)
 {
 	struct filter *filter = &passage->query->filter;
-	const struct clause *time = &filter->clauses[RINGTAP_CLAUSE_TIME];
 	struct sample copy = *sample_of(record->sample);
-	struct ringtap_record changed = { record->header, record->time, &copy.fields };
 
 	if (!filter_fold(filter, &copy))
 		return give_up(passage);
-	if (!time->is_given)
-		return count_and_visit(passage, &changed);
-	vector_for_each(range, &time->ranges) {
-		if (!filter_clip(*range, record->sample, &copy.fields))
-			continue;
-		changed.time = copy.fields.time;
-		if (!count_and_visit(passage, &changed))
-			return false;
-	}
-	return true;
+	filter_clip(filter, &copy.fields);
+	return count_and_visit(passage, &(struct ringtap_record){ record->header, copy.fields.time,
+								  &copy.fields });
 }
 
 static bool pass_record(void *context, const struct ringtap_record *record)

@@ -2,6 +2,8 @@
  */
 #include "query/query.h"
 
+#define NO_SUCH_EVENT (RINGTAP_WALL_CLOCK - 1)
+
 static uint64_t samples_of(const struct ringtap_query *query, uint32_t event)
 {
 	return event < query->samples.count ? query->samples.items[event] : 0;
@@ -63,12 +65,18 @@ const struct ringtap_subject *ringtap_query_subject(struct ringtap_query *query,
 }
 
 struct ringtap_error *ringtap_query_table(struct ringtap_query *query,
-					  struct ringtap_profile *profile,
+					  struct ringtap_profile *profile, uint32_t index,
 					  struct ringtap_table **table)
 {
-	const struct ringtap_subject *subject = ringtap_query_subject(query, 0);
+	const struct ringtap_subject *subject = ringtap_query_subject(query, index);
+	struct ringtap_error *error =
+		ringtap_table_new(profile, subject ? subject->event : NO_SUCH_EVENT,
+				  query->keys ?: RINGTAP_KEY_BINARY | RINGTAP_KEY_FUNCTION, table);
 
-	return ringtap_table_new(profile, subject ? subject->event : 0, query->keys, table);
+	/* Every wait ends in the scheduler, so what matters is who led there. */
+	if (!error && subject && subject->measure->has_waits)
+		ringtap_table_sort(*table, RINGTAP_TABLE_BY_TOTAL);
+	return error;
 }
 
 const struct ringtap_miss *ringtap_query_miss(struct ringtap_query *query, enum ringtap_clause kind)

@@ -277,12 +277,12 @@ struct ringtap_error *ringtap_recorder_drain(struct ringtap_recorder *recorder)
 	/* Sideband that was shed is made up for from /proc, once there is room again. */
 	if (is_due && recorder->sinks.items[0].has_shed_sideband) {
 		recorder->sinks.items[0].has_shed_sideband = false;
-		session->tracker.has_gap = true;
+		session_note_gap(session);
 	}
 	return writer_error(&recorder->writer);
 }
 
-/* With no forward ring to be kept waiting, or none that is still filling, nothing need be shed. */
+/* If sampling has stopped or all rings overwrite, sinks wait for the queue and shed nothing. */
 static struct ringtap_error *take_snapshot(struct ringtap_recorder *recorder)
 {
 	struct ringtap_session *session = recorder->session;
@@ -364,14 +364,14 @@ struct ringtap_error *ringtap_recorder_rotate(struct ringtap_recorder *recorder)
 	if (!recorder->writer.rotates)
 		return error_new(RINGTAP_ERROR_INVALID,
 				 "the recorder was not opened to rotate its files");
-	const bool is_timing_waits = session->spans.is_open;
-	struct ringtap_error *error = spans_end(&session->spans, tap_now(&session->tap))
+	bool is_timing_waits;
+	struct ringtap_error *error = session_end_span(session, &is_timing_waits)
 					      ? end_file(recorder, false)
 					      : error_no_memory();
 
 	if (error)
 		return error;
-	if (is_timing_waits && !spans_begin(&session->spans, session->spans.noted))
+	if (is_timing_waits && !session_resume_span(session))
 		return error_no_memory();
 	return session_retell(session) ? writer_error(&recorder->writer) : error_no_memory();
 }

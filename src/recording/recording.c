@@ -54,12 +54,12 @@ static const struct ringtap_health *find_health(struct ringtap_source *source)
 static struct ringtap_error *find_span(struct ringtap_source *source, uint64_t *first,
 				       uint64_t *last)
 {
-	struct ringtap_recording *again;
+	struct ringtap_recording *again = NULL;
 	const struct ringtap_record *record;
 	struct ringtap_error *error =
 		ringtap_recording_open(recording_of(source)->path, NULL, &again);
 
-	if (error)
+	if (!again)
 		return error;
 	while (!(error = ringtap_recording_next(again, &record)) && record)
 		;

@@ -8,13 +8,13 @@ bool source_start_naming(struct ringtap_source *source, bool inlines, bool lines
 	if (!(source->symbolizer = symbolizer_new(source->processes, source->log)))
 		return false;
 	symbolizer_use_dwarf(source->symbolizer, inlines, lines);
-	source->naming++;
 	return true;
 }
 
 void source_forget_names(struct ringtap_source *source)
 {
 	symbolizer_free(take(source->symbolizer));
+	source->naming++;
 }
 
 void source_release(struct ringtap_source *source)
@@ -66,7 +66,13 @@ struct ringtap_error *source_sum_field(struct ringtap_source *source, const char
 				    "read another source for another field");
 	if ((!source->sum.field && !field_sum_init(&source->sum, field)) || !find_fields(source))
 		return error_no_memory();
-	return field_sum_check(&source->sum, source->name);
+	struct ringtap_error *error = field_sum_check(&source->sum, source->name);
+
+	if (error) {
+		field_sum_release(&source->sum);
+		source->sum = (struct field_sum){ 0 };
+	}
+	return error;
 }
 
 bool source_take_sample_slowly(struct ringtap_source *source, struct sample *sample)

@@ -18,7 +18,8 @@ struct source_operations {
 	bool (*wait)(struct ringtap_source *source);
 	struct ringtap_event *(*event)(struct ringtap_source *source, uint32_t index);
 	const struct ringtap_health *(*health)(struct ringtap_source *source);
-	/* Finds the times of the first and last samples in advance. NULL if there is no end yet. */
+	/* Finds the times of the first and last samples in advance. NULL if it can be read only
+	 * once. */
 	struct ringtap_error *(*find_span)(struct ringtap_source *source, uint64_t *first,
 					   uint64_t *last);
 };
@@ -33,7 +34,8 @@ struct ringtap_source {
 	uint32_t waiting_event;		 /* 0 if there is none: it is never the first */
 
 	struct symbolizer *symbolizer;
-	uint64_t naming; /* counts the symbolizers, each of which numbers locations anew */
+	uint64_t
+		naming; /* number of times that names were forgotten, and locations numbered anew */
 	struct tracepoint_catalog tracepoints;
 	struct field_sum sum;
 	struct lives lives;

@@ -111,15 +111,11 @@ static struct ringtap_error *parse_cpus(struct target *target, const char *list)
 	return error;
 }
 
-struct ringtap_error *target_parse(struct target *target,
-				   const struct ringtap_session_options *options)
+static struct ringtap_error *check_choice(const struct ringtap_session_options *options)
 {
 	int count = options->self + !!options->command + !!options->pids + !!options->tids +
 		    !!options->user + !!options->cgroups;
-	struct ringtap_error *error = parse_cpus(target, options->cpus);
 
-	if (error)
-		return error;
 	if (count > 1 || (!count && !options->cpus))
 		return error_advise(
 			error_new(RINGTAP_ERROR_INVALID,
@@ -130,6 +126,16 @@ struct ringtap_error *target_parse(struct target *target,
 		return error_advise(error_new(RINGTAP_ERROR_INVALID,
 					      "rings for each thread cannot watch CPUs or cgroups"),
 				    "leave out `per_thread`");
+	return NULL;
+}
+
+struct ringtap_error *target_parse(struct target *target,
+				   const struct ringtap_session_options *options)
+{
+	struct ringtap_error *error = parse_cpus(target, options->cpus) ?: check_choice(options);
+
+	if (error)
+		return error;
 	if (options->command)
 		return vector_push(&target->ids, ringtap_command_pid(options->command))
 			       ? NULL

@@ -277,7 +277,7 @@ void unwinder_adopt_chain(struct unwinder *unwinder, struct sample *sample)
 	enum stack_end end = walk_user_stack(unwinder, sample, &walk);
 	uint32_t known = walk.count;
 
-	if (has_run_out(end)) {
+	if (sample->registers && has_run_out(end)) {
 		append_kernel_chain(unwinder, sample, rest_of_kernel_chain(unwinder, sample, &walk),
 				    &walk);
 	} else if (end != STACK_END_ENTRY && end != STACK_END_KERNEL_ONLY) {

@@ -221,17 +221,22 @@ static bool pass_call(struct path *path)
 	return true;
 }
 
+/* Whether the instruction uses the first frame pointer for a local, or restores the one before. */
+static bool reaches_frame(const struct path *path, const struct instruction *it)
+{
+	return it->base == ENCODED_RBP &&
+	       (it->displacement < 0 ||
+		(it->opcode == 0x8b && it->reg == ENCODED_RBP && !it->displacement)) &&
+	       is_same(path->fp, (struct value){ .base = FIRST_FP });
+}
+
 /* Returns true if the path gets to a return, or to a tail call through the linkage table. */
 static bool follow(struct scan *scan, struct path *path)
 {
 	for (struct instruction it; scan->budget-- > 0 && fetch(scan, &path->address, &it);) {
 		unsigned indirect = it.opcode == 0xff ? it.reg & 7 : 0;
 
-		scan->uses_frame_pointer |=
-			it.base == ENCODED_RBP &&
-			(it.displacement < 0 ||
-			 (it.opcode == 0x8b && it.reg == ENCODED_RBP && !it.displacement)) &&
-			is_same(path->fp, (struct value){ .base = FIRST_FP });
+		scan->uses_frame_pointer |= reaches_frame(path, &it);
 		if (it.opcode == 0xc3 || (indirect == 4 && it.base == ENCODED_RIP))
 			return true;
 		/* A return that drops arguments leaves the caller's stack pointer in doubt. */

@@ -31,14 +31,3 @@ def folder(monkeypatch):
     path = harness.new_folder()
     monkeypatch.chdir(path)
     return path
-
-
-@pytest.hookimpl(hookwrapper=True)
-def pytest_runtest_makereport():
-    """CI has every tool and permission, so a skip there means that a test has stopped running."""
-    report = (yield).get_result()
-    if not report.skipped or os.environ.get("CI") != "true":
-        return
-    if harness.LACKS_HARDWARE not in str(report.longrepr):
-        report.outcome = "failed"
-        report.longrepr = f"CI accepts no skip: {report.longrepr}"

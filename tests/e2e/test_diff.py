@@ -252,3 +252,24 @@ def test_static_namesakes_are_separate_rows_though_they_moved(in_place):
         "helper [right.c]": "slower",
     }
     assert all(row["before"]["samples"] and row["after"]["samples"] for row in rows.values())
+
+
+def test_dwarf_for_only_a_part_of_one_build_is_no_change():
+    """As with a Rust program, whose standard library has DWARF whether the program does or not."""
+    Path("library.c").write_text("int answer(void) { return 0; }")
+    Path("a.c").write_text("""
+        int answer(void);
+        static inline __attribute__((always_inline)) void inner(void)
+        { for (volatile long i = 0; i < 100000000; i++); }
+        __attribute__((noipa)) void outer(void) { inner(); }
+        int main(void) { outer(); return answer(); }""")
+    run("gcc", "-g", "-c", "library.c")
+    for name, flags in (("with", ("-g",)), ("without", ())):
+        Path(name).mkdir()
+        run("gcc", "-O2", *flags, "a.c", "library.o", "-o", f"{name}/a")
+        record("--", f"{name}/a", output=f"{name}.data")
+    result = json.loads(ringtap("diff", "--json", "with.data", "without.data").stdout)
+    changes = {change["function"]: change for change in result["changes"]}
+
+    assert "inner" not in changes
+    assert min(changes["outer"][side]["samples"] for side in ("before", "after")) > 50

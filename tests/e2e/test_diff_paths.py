@@ -191,7 +191,7 @@ def test_elapsed_time_is_pointed_out_if_the_cpu_time_did_not_follow():
     assert Diff(EVEN, in_main(parse_sum=2000, render_sum=2000), seconds=2).notes == []
     assert Diff(EVEN, EVEN).notes == []
     assert Diff(EVEN, EVEN, seconds=2).notes == ["elapsed"]
-    said = "from 1.00 s to 2.00 s, and the CPU time did not follow"
+    said = "from 1.00 s to 2.00 s, more than the CPU time explains"
     assert said in ringtap("diff", "before", "after").stdout
 
 

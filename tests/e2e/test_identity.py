@@ -254,3 +254,18 @@ def test_a_mapped_file_of_another_kind_is_not_called_replaced():
     need_hardware(os.uname().machine == "x86_64", "an x86-64 processor")
     run(tool("gcc"), "load.c", "-o", "load")
     assert "app.dll, which is not an ELF file" in record("--", "./load").read("report").stdout
+
+
+def test_large_builds_with_one_id_that_differ_in_a_few_bytes_keep_their_names():
+    Path("a.c").write_text("""
+        #define WORK(n) for (volatile long i = 0; i < n; i++)
+        asm(".text; .skip 3000000, 0x90");
+        void alpha(void) { WORK(FIRST); asm(".skip %c0, 0x90" :: "i"(FIRST > 1 ? 256 : 1)); }
+        void beta(void) { WORK(SECOND); asm(".skip %c0, 0x90" :: "i"(FIRST > 1 ? 1 : 256)); }
+        asm(".text; .skip 3000000, 0x90");
+        int main(void) { alpha(); beta(); }""")
+    for name, first, second in (("one", 30000000, 1), ("two", 1, 30000000)):
+        flags = (f"-DFIRST={first}", f"-DSECOND={second}", "-Wl,--build-id=0x" + "12" * 20)
+        run("gcc", "-fno-toplevel-reorder", *flags, "a.c", "-o", name)
+    stacks = record("--", "sh", "-c", "cp one a; ./a; sleep 0.1; rm a; cp two a; ./a").stacks()
+    assert min(stacks.of_thread("a").share(name) for name in ("alpha", "beta")) > 0.1

@@ -1,10 +1,12 @@
 """--focus, --ignore and --fold on exact numbers of page faults, and --sum on exact writes."""
 
+import gzip
 import json
 import re
+from pathlib import Path
 
 import pytest
-from harness import new_folder, record, ringtap, with_tracefs, workload
+from harness import new_folder, record, ringtap, run, with_tracefs, workload
 
 WRITES = "syscalls:sys_enter_write"
 
@@ -119,6 +121,31 @@ def test_a_field_is_summed_in_tables_and_exports(writes):
     assert {row["comm"]: row["self"]["weight"] for row in event["rows"]} == {"dd": 3000, "head": 70}
     assert re.findall(r"^(\w+);.* (\d+)$", folded, re.M) == [("dd", "3000"), ("head", "70")]
     assert "whose count adds up to 3,070" in writes.read("report", *flags).stdout
+
+
+@pytest.mark.parametrize("kind", ["folded", "svg", "html", "pprof", "firefox"])
+def test_every_format_takes_a_field(writes, kind):
+    flags = ("-e", WRITES, "-c", "dd", "--sum", "count", "-f", kind)
+    written = writes.read("export", *flags, text=False).stdout
+    expected = {"folded": b" 3000\n", "svg": b"3,000", "pprof": b"sum_of_count"}
+    assert expected.get(kind, b"count") in (
+        gzip.decompress(written) if kind == "pprof" else written
+    )
+
+
+def test_an_operator_is_text():
+    Path("a.cpp").write_text("""
+        static volatile long sink;
+        struct A { void operator|(int); void operator+(int); void operator()(int); };
+        void A::operator|(int) { for (long i = 0; i < 30000000; i++) sink = i; }
+        void A::operator+(int) { for (long i = 0; i < 30000000; i++) sink = i; }
+        void A::operator()(int) { for (long i = 0; i < 30000000; i++) sink = i; }
+        int main() { A a; a | 1; a + 1; a(1); }""")
+    run("g++", "a.cpp", "-o", "a")
+    recording = record("--", "./a")
+    for name in ("A::operator|", "A::operator+", "A::operator()"):
+        kept = recording.stacks("--focus", name).functions()
+        assert {function for function in kept if "A::" in function} == {name}
 
 
 def test_a_negative_value_weighs_nothing(writes):

@@ -138,7 +138,11 @@ def test_frame_pointers_that_reach_a_start_routine_are_whole():
 def test_frame_pointers_that_pass_over_callers_are_cut():
     """Only `descend` has a frame, for its alloca(): the chain reaches main but cannot go on."""
     stacks = record("--call-graph", "fp", "--", workload("deep"), 5, 64, 10).stacks()
-    assert {stack[1] for stack in stacks.under("descend")} == {"[cut]"}
+    bottom = stacks.under("heavy")
+    assert bottom
+    assert {stack[1] for stack in bottom} == {"[cut]"}
+    # Near the top, the few bytes of stack that come with the chain reach main.
+    assert all(stack[1] == "[cut]" or "main" in stack for stack in stacks.under("descend"))
 
 
 def test_without_a_call_graph_a_sample_is_one_function():

@@ -10,7 +10,9 @@ from pathlib import Path
 
 import pytest
 from harness import (
+    LACKS_HARDWARE,
     Recording,
+    Stacks,
     between,
     hear,
     need_root,
@@ -19,11 +21,13 @@ from harness import (
     record,
     ringtap,
     start,
+    tell,
     wait_until,
     workload,
 )
-from puppets import interrupted, read_from, watching
+from puppets import ended, interrupted, read_from, stopped, watching
 
+FIRST_PID_NAMESPACE = 0xEFFFFFFC
 LIGHT = ("--off-cpu", "-F", 1000, "--call-graph", "dwarf,4096")
 
 
@@ -189,6 +193,59 @@ def test_waiting_for_a_cpu_is_told_from_being_blocked():
     assert spinning.share("[runnable]") == 1
     assert spinning.total() > 150_000
     assert blocked.total() >= 199_000
+
+
+def test_the_time_from_a_wake_up_is_spent_waiting_for_a_cpu():
+    need_root()
+    if os.stat("/proc/self/ns/pid").st_ino != FIRST_PID_NAMESPACE:
+        pytest.skip(LACKS_HARDWARE + "the first pid namespace, in which wake-ups can be seen")
+    one_cpu = ("taskset", "-c", min(os.sched_getaffinity(0)))
+    recording = record(*LIGHT, "--", *one_cpu, workload("brief"), "starved")
+    queued = float(recording.result.stdout)
+    runnable = milliseconds(recording, "--focus", "[runnable]", thread="brief")
+    blocked = milliseconds(recording, "--ignore", "[runnable]", "--view", "waiting", thread="brief")
+
+    assert runnable > 0.8 * queued > 40
+    assert blocked < 0.5 * queued + recording.stolen
+
+
+def test_threads_that_are_shorter_than_a_period_are_counted_as_lost():
+    recording = record("-F", 200, "--", workload("brief"), "threads")
+    used, info = float(recording.result.stdout), recording.info()
+    (warning,) = (each for each in info["warnings"] if each["kind"] == "unsampled")
+    amount, unit = re.match(r"([\d.]+) (m?s)", warning["text"]).groups()
+    accounted = float(amount) * (1 if unit == "ms" else 1000) + 5 * info["samples"]
+
+    assert "threads ended between two" in recording.result.stderr
+    assert accounted == between(0.5 * used, 1.2 * used + recording.stolen + 10)
+
+
+def test_with_waits_their_time_has_a_frame():
+    recording = record("--off-cpu", "-F", 200, "--call-graph", "fp", workload("brief"), "threads")
+    used = float(recording.result.stdout)
+    cpu = Stacks.parse(recording.read("export", "--view", "cpu").stdout)
+
+    assert cpu.total() / 1000 == between(0.5 * used, 1.2 * used + recording.stolen + 10)
+    assert cpu.share("[unsampled]") > 0.2
+
+
+def test_a_freeze_outlasts_an_overflow():
+    watch = Stopwatch()
+    flags = (*LIGHT, "-m", 4, "--", workload("brief"), "freeze")
+    with watch.outside(), watching(*flags, stdin=subprocess.PIPE) as process:
+        hear(process)
+        with stopped(process):
+            watch.sleep(0.5)
+            tell(process)
+            hear(process)
+        growing = Recording(Path("perf.data").absolute())
+        wait_until(lambda: milliseconds(growing, "--focus", "freeze", thread="brief") > 100)
+        watch.least += 100
+        tell(process)
+        recording = ended(process)
+
+    assert milliseconds(recording, thread="brief") == watch.bounds()
+    assert milliseconds(recording, "--focus", "[lost]", thread="brief") > 400
 
 
 def test_top_shows_a_deadlock():

@@ -105,7 +105,7 @@ def test_wall_clock_prints_the_table_of_report(built, prefix):
     run(ringtap, "record", "--off-cpu", "--", workload("waits"), 1)
     flags = ("--focus", "work|queue_up", "-s", "sym", "-t", ",", "-q")
     table = run(built / "wall_clock", "work|queue_up", "perf.data").stdout.splitlines()
-    assert sorted(table) == sorted(run(ringtap, "report", *flags).stdout.splitlines())
+    assert table == run(ringtap, "report", *flags).stdout.splitlines()
     assert any(row.endswith(",work") for row in table)
     assert not any(row.endswith(",doze") for row in table)
 

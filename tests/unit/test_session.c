@@ -360,6 +360,36 @@ static bool note_stack(void *context, const struct ringtap_record *record)
 	return true;
 }
 
+static void check_what_outlives_the_names(struct ringtap_session *session)
+{
+	struct ringtap_profile *profile;
+	struct ringtap_query *query;
+	struct ringtap_graph *graph;
+	struct ringtap_table *table;
+	const struct ringtap_call *call;
+	double samples = 0;
+
+	assert_succeeds(ringtap_profile_new(&profile));
+	assert_succeeds(ringtap_query_new(&query));
+	assert_succeeds(ringtap_graph_new(&graph));
+	assert_succeeds(ringtap_session_enable(session, NULL, true));
+	touch(7);
+	assert_succeeds(ringtap_session_enable(session, NULL, false));
+	assert_succeeds(ringtap_query_gather(query, ringtap_session_source(session),
+					     RINGTAP_REACH_ALL, profile));
+	assert_fails_with(ringtap_table_new(profile, RINGTAP_WALL_CLOCK, 0, &table), "wall time");
+	assert_succeeds(ringtap_graph_add(graph, profile, 0));
+	assert_succeeds(ringtap_session_forget(session));
+	assert_fails_with(ringtap_query_table(query, profile, 0, &table), "ringtap_session_forget");
+	for (size_t i = 0; (call = ringtap_graph_call(graph, i)); i++)
+		if (!call->caller && strcmp(call->function->identity->name, "touch") == 0)
+			samples += call->samples;
+	assert_int_equal(samples, 7);
+	ringtap_graph_free(graph);
+	ringtap_query_free(query);
+	ringtap_profile_free(profile);
+}
+
 static void a_query_on_a_live_source_outlives_its_names(void **state)
 {
 	RINGTAP_OPTIONS(ringtap_session_options, options, .self = true, .period = 1,
@@ -386,6 +416,7 @@ static void a_query_on_a_live_source_outlives_its_names(void **state)
 						   RINGTAP_REACH_ALL, note_stack, &seen));
 		assert_succeeds(ringtap_session_forget(session));
 	}
+	check_what_outlives_the_names(session);
 	assert_int_equal(seen.count, 30);
 	assert_int_equal(seen.whole, 30);
 	assert_int_equal(ringtap_query_samples(query, 0), 30);
