@@ -13,7 +13,7 @@ struct count_unit {
 
 /* `folder` is the PMU's. */
 MUST_CHECK struct ringtap_error *count_unit_read(struct count_unit *count_unit, const char *folder,
-					      const char *alias);
+						 const char *alias);
 bool count_unit_equals(const struct count_unit *a, const struct count_unit *b);
 /* Whether a file among a PMU's events describes another, as energy-pkg.unit does. */
 bool count_unit_is_file(const char *name);

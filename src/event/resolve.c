@@ -57,7 +57,8 @@ static struct ringtap_error *add_on_pmu(struct resolver *resolver, size_t first,
 	for (size_t i = first; i < events->specs.count; i++) {
 		struct event_spec *spec = &events->specs.items[i];
 
-		if (spec->variants.count && count_unit_equals(&spec->count_unit, &made.count_unit) &&
+		if (spec->variants.count &&
+		    count_unit_equals(&spec->count_unit, &made.count_unit) &&
 		    ((spec->is_hardware && made.is_hardware) || (spec->has_aux && made.has_aux)))
 			return pmu_add_variant(pmu, spec, &made.attr);
 	}

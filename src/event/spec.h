@@ -3,8 +3,8 @@
 
 #include <ringtap/events.h>
 
-#include "event/cpu_set.h"
 #include "event/count_unit.h"
+#include "event/cpu_set.h"
 
 /* An event's encoding for a PMU that serves only some CPUs, as on a hybrid processor. */
 struct event_variant {

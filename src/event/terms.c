@@ -139,9 +139,10 @@ static struct ringtap_error *unknown_term(const struct pmu *pmu, const char *key
 	struct nearest nearest = { .word = key };
 
 	if (!strcasecmp(key, "max-stack"))
-		return error_advise(error_new(RINGTAP_ERROR_UNSUPPORTED,
-					      "ringtap does not have perf's term max-stack"),
-				    "leave it out: a stack can be shortened when it is read");
+		return error_advise(
+			error_new(RINGTAP_ERROR_UNSUPPORTED,
+				  "ringtap does not have perf's term max-stack"),
+			"leave it out, and have ringtap script shorten the stacks that it prints");
 	for (const char *const *name = common_terms; *name; name++)
 		nearest_offer(&nearest, *name);
 	if (!pmu)

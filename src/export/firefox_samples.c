@@ -67,7 +67,7 @@ bool firefox_samples_gather(struct firefox_samples *samples, const struct ringta
 		samples->start = MIN(samples->start, sample.time);
 		samples->has_weights |= sample.weight != 0;
 		if (attributes->is_wait ? !add_wait(samples, sample, length)
-				    : !vector_push(&samples->all, sample))
+					: !vector_push(&samples->all, sample))
 			return false;
 	}
 	vector_sort(&samples->all, by_thread_and_time);

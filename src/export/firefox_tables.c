@@ -97,7 +97,8 @@ static uint32_t enter_location(struct firefox_tables *tables, uint32_t node, uin
 	return node;
 }
 
-bool firefox_tables_stack(struct firefox_tables *tables, const struct bucket *bucket, uint32_t *index)
+bool firefox_tables_stack(struct firefox_tables *tables, const struct bucket *bucket,
+			  uint32_t *index)
 {
 	static const struct ringtap_frame cut = { .function = "[cut]" };
 	const struct trie_node *steps = tables->profile->stacks.nodes.items;

@@ -28,7 +28,8 @@ struct firefox_tables {
 };
 
 /*
- * Finds or adds the bucket's stack. Like firefox_tables_write(), it returns false if memory ran out.
+ * Finds or adds the bucket's stack. Like firefox_tables_write(), it returns false if memory ran
+ * out.
  */
 MUST_CHECK bool firefox_tables_stack(struct firefox_tables *tables, const struct bucket *bucket,
 				     uint32_t *index);

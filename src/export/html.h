@@ -31,7 +31,7 @@ struct html_model {
 	struct intern_table functions;
 	struct intern_table sites;
 	struct intern_table attribute_sets; /* the profile's attribute_sets, without their CPUs */
-	struct trie tree;	     /* labelled with sites; the root's children are thread names */
+	struct trie tree; /* labelled with sites; the root's children are thread names */
 	VECTOR(struct html_leaf {
 		uint32_t node;
 		uint32_t attributes;

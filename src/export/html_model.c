@@ -106,7 +106,8 @@ bool html_model_build(struct html_model *model)
 
 		attributes.cpu = 0;
 		if (!leaf.node || !profile_has_room(profile, &model->tree) ||
-		    !intern(&model->attribute_sets, &attributes, sizeof(attributes), &leaf.attributes) ||
+		    !intern(&model->attribute_sets, &attributes, sizeof(attributes),
+			    &leaf.attributes) ||
 		    !vector_push(&model->leaves, leaf))
 			return false;
 	}

@@ -52,7 +52,7 @@ static void add_difference(struct buffer *bytes, uint64_t *last, uint64_t value)
 }
 
 static void add_timeline(struct buffer *bytes, const struct html_model *model,
-			const struct place *places)
+			 const struct place *places)
 {
 	uint64_t start = UINT64_MAX, time = 0, weight = 0;
 

@@ -28,7 +28,8 @@ static void search_system(struct cursor *feature, const char *system, uint64_t i
 	}
 }
 
-bool tracing_data_find(struct cursor feature, uint64_t id, struct tracepoint_description *description)
+bool tracing_data_find(struct cursor feature, uint64_t id,
+		       struct tracepoint_description *description)
 {
 	const void *magic = cursor_bytes(&feature, strlen(TRACING_MAGIC));
 

@@ -48,7 +48,7 @@ static uint32_t add_callee(void *builder, uint32_t node, uint32_t location)
 }
 
 static uint32_t add_bucket(struct builder *builder, const struct bucket *bucket,
-			  enum ringtap_tree_order order)
+			   enum ringtap_tree_order order)
 {
 	const struct trie_node *stacks = builder->merged->profile->stacks.nodes.items;
 	bool is_cut = bucket->attributes->status == RINGTAP_STACK_CUT;

@@ -1,8 +1,8 @@
 #include "recorder/writer.h"
 
 #include "base/thread.h"
-#include "recorder/features.h"
 #include "format/private.h"
+#include "recorder/features.h"
 #include "symbol/stored.h"
 
 void ending_free(struct ending *ending)

@@ -15,9 +15,9 @@ static int compare_addresses(const void *a, const void *b)
 /* Whether the running kernel is the one that was recorded. It may have been placed elsewhere. */
 static bool find_kernel_shift(struct names *names)
 {
-	const struct binary *kernel = binary_store_find(
-		names->store,
-		&(struct mapped_file){ .path = "[kernel.kallsyms]", .in_kernel = true });
+	const struct binary *kernel =
+		binary_store_find(names->store, &(struct mapped_file){ .path = "[kernel.kallsyms]",
+								       .in_kernel = true });
 	struct build_id running = kernel_build_id();
 
 	if (!kernel || !kernel->anchor_address)

@@ -220,8 +220,7 @@ static struct mapped_file decode_origin(struct cursor *cursor)
 {
 	uint64_t kind = cursor_uleb(cursor);
 	struct mapped_file mapped = { .path = cursor_string(cursor),
-					.in_kernel =
-						kind == BINARY_KERNEL || kind == BINARY_MODULE };
+				      .in_kernel = kind == BINARY_KERNEL || kind == BINARY_MODULE };
 	struct cursor id = cursor_slice(cursor, cursor_uleb(cursor));
 
 	mapped.build_id = build_id_from_bytes(id.at, cursor_left(&id));

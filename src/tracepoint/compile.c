@@ -9,8 +9,8 @@ enum {
 	WIDTH_LIMIT = 4096
 };
 
-static const struct term *compile(struct tracepoint_format *format, const struct tep_print_arg *argument,
-				  int depth);
+static const struct term *compile(struct tracepoint_format *format,
+				  const struct tep_print_arg *argument, int depth);
 
 static const struct term *keep(struct tracepoint_format *format, struct term term)
 {
@@ -21,7 +21,8 @@ static const struct term *keep(struct tracepoint_format *format, struct term ter
 	return kept;
 }
 
-static const struct term *constant(struct tracepoint_format *format, uint64_t number, const char *text)
+static const struct term *constant(struct tracepoint_format *format, uint64_t number,
+				   const char *text)
 {
 	return keep(format, (struct term){ .kind = TERM_CONSTANT, .number = number, .text = text });
 }
@@ -152,8 +153,9 @@ static const struct term *compile_names(struct tracepoint_format *format, struct
 	return term.left ? keep(format, term) : NULL;
 }
 
-static const struct term *compile_foreign(struct tracepoint_format *format, const struct term *array,
-					  const struct term *count, const struct term *size)
+static const struct term *compile_foreign(struct tracepoint_format *format,
+					  const struct term *array, const struct term *count,
+					  const struct term *size)
 {
 	if (!array || array->kind != TERM_FIELD || !count || !size)
 		return NULL;
@@ -173,8 +175,8 @@ static const struct term *compile_array(struct tracepoint_format *format,
 		       : NULL;
 }
 
-static const struct term *compile(struct tracepoint_format *format, const struct tep_print_arg *argument,
-				  int depth)
+static const struct term *compile(struct tracepoint_format *format,
+				  const struct tep_print_arg *argument, int depth)
 {
 	if (!argument || ++depth > DEPTH_LIMIT)
 		return NULL;

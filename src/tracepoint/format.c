@@ -46,7 +46,8 @@ static bool add_strings(struct tep_handle *library, struct cursor strings)
 	return true;
 }
 
-static bool parse(struct tracepoint_format *format, const struct tracepoint_description *description)
+static bool parse(struct tracepoint_format *format,
+		  const struct tracepoint_description *description)
 {
 	const struct cursor *text = &description->format;
 
@@ -111,7 +112,8 @@ static bool survives_trial(const struct tracepoint_description *description)
 	return survived;
 }
 
-static bool parse_safely(struct tracepoint_format *format, const struct tracepoint_description *description)
+static bool parse_safely(struct tracepoint_format *format,
+			 const struct tracepoint_description *description)
 {
 	pthread_mutex_lock(&parser_lock);
 	bool parsed = survives_trial(description) && parse(format, description);
@@ -121,7 +123,8 @@ static bool parse_safely(struct tracepoint_format *format, const struct tracepoi
 }
 
 /* The fields are still of use when the print format is not. */
-static bool parse_fields(struct tracepoint_format *format, struct tracepoint_description description)
+static bool parse_fields(struct tracepoint_format *format,
+			 struct tracepoint_description description)
 {
 	static const char empty[] = "\nprint fmt: \"\"\n";
 	const unsigned char *start = description.format.at;
@@ -138,7 +141,8 @@ static bool parse_fields(struct tracepoint_format *format, struct tracepoint_des
 	return !text.failed && parse_safely(format, &description);
 }
 
-bool tracepoint_format_parse(struct tracepoint_format *format, const struct tracepoint_description *description)
+bool tracepoint_format_parse(struct tracepoint_format *format,
+			     const struct tracepoint_description *description)
 {
 	if (cursor_left(&description->format) > FORMAT_SIZE_LIMIT ||
 	    (description->long_size != 4 && description->long_size != 8))

@@ -88,7 +88,7 @@ struct tracepoint_record {
 
 /* format.c: `format` is all zeros, and is to be released even if it cannot be parsed. */
 MUST_CHECK bool tracepoint_format_parse(struct tracepoint_format *format,
-				   const struct tracepoint_description *description);
+					const struct tracepoint_description *description);
 void tracepoint_format_release(struct tracepoint_format *format);
 
 /* compile.c: makes the steps. False if the print format is beyond us, or memory ran out. */
@@ -96,7 +96,8 @@ MUST_CHECK bool tracepoint_compile(struct tracepoint_format *format);
 
 /* value.c */
 uint64_t tracepoint_number(struct tracepoint_record *record, const struct term *term);
-struct cursor tracepoint_field(struct tracepoint_record *record, const struct tep_format_field *field);
+struct cursor tracepoint_field(struct tracepoint_record *record,
+			       const struct tep_format_field *field);
 
 /* print.c: appends the record's text, without a terminator. */
 void tracepoint_print(struct tracepoint_record *record, struct buffer *text);

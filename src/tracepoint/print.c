@@ -86,8 +86,8 @@ static void add_string(struct buffer *text, const struct tracepoint_step *step, 
 	add_fill(text, length, step->is_left_aligned ? step->width : 0, ' ');
 }
 
-static void add_flags(struct buffer *text, const struct tracepoint_step *step, const struct term *term,
-		      uint64_t value)
+static void add_flags(struct buffer *text, const struct tracepoint_step *step,
+		      const struct term *term, uint64_t value)
 {
 	const char *between = "";
 
@@ -105,8 +105,8 @@ static void add_flags(struct buffer *text, const struct tracepoint_step *step, c
 	}
 }
 
-static void add_symbol(struct buffer *text, const struct tracepoint_step *step, const struct term *term,
-		       uint64_t value)
+static void add_symbol(struct buffer *text, const struct tracepoint_step *step,
+		       const struct term *term, uint64_t value)
 {
 	const struct term_name *name = term->names;
 
@@ -170,7 +170,8 @@ static void add_pointer(struct tracepoint_record *record, struct buffer *text, c
 		add_hex(text, "+0x", offset);
 }
 
-static void add_conversion(struct tracepoint_record *record, struct buffer *text, struct tracepoint_step step)
+static void add_conversion(struct tracepoint_record *record, struct buffer *text,
+			   struct tracepoint_step step)
 {
 	uint64_t star = step.star ? tracepoint_number(record, step.star) : 0;
 
@@ -257,9 +258,10 @@ static void add_field(struct tracepoint_record *record, struct buffer *text,
 		      const struct tep_format_field *field)
 {
 	const size_t size = (unsigned)field->size;
-	struct tracepoint_step step = { .conversion = field->flags & TEP_FIELD_IS_SIGNED ? 'd' : 'u',
-				   .bits = (uint8_t)(8 * size),
-				   .precision = -1 };
+	struct tracepoint_step step = { .conversion =
+						field->flags & TEP_FIELD_IS_SIGNED ? 'd' : 'u',
+					.bits = (uint8_t)(8 * size),
+					.precision = -1 };
 	const struct term term = { .kind = TERM_FIELD, .field = field };
 	struct cursor bytes = tracepoint_field(record, field);
 

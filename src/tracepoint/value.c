@@ -29,7 +29,8 @@ static uint64_t number_in(struct cursor bytes)
 	}
 }
 
-struct cursor tracepoint_field(struct tracepoint_record *record, const struct tep_format_field *field)
+struct cursor tracepoint_field(struct tracepoint_record *record,
+			       const struct tep_format_field *field)
 {
 	const uint64_t offset = (unsigned)field->offset, size = (unsigned)field->size;
 	/* A field without a size takes the rest. */
@@ -125,8 +126,9 @@ uint64_t tracepoint_number(struct tracepoint_record *record, const struct term *
 		return operate(record, term->number, tracepoint_number(record, term->left),
 			       tracepoint_number(record, term->right));
 	case TERM_CHOICE:
-		return tracepoint_number(record, tracepoint_number(record, term->condition) ? term->left
-										  : term->right);
+		return tracepoint_number(record, tracepoint_number(record, term->condition)
+							 ? term->left
+							 : term->right);
 	default:
 		return 0;
 	}

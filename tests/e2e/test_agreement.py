@@ -158,8 +158,8 @@ def test_views_of_waiting_time(seed, view):
 @pytest.mark.parametrize(
     ("tail", "cause"),
     [
-        ((), "could not be stored by the kernel: lower -F, or raise -m"),
-        ((1,), "skipped by the kernel, though the rings had room: lower -F"),
+        ((), "could not be stored by the kernel: sample less often, or use larger rings"),
+        ((1,), "skipped by the kernel, though the rings had room: sample less often"),
     ],
     ids=["an older file", "the rings had room"],
 )
@@ -229,7 +229,7 @@ def test_a_real_ring_that_overflowed():
     recording = Recording(Path("perf.data").absolute())
     check_against_the_report(recording, set(), TIME, {"Lost"})
     assert not recording.info()["rings_had_room"]
-    assert "raise -m" in recording.read("report").stdout
+    assert "use larger rings" in recording.read("report").stdout
 
 
 def test_a_range_holds_the_part_of_a_wait_that_lies_in_it():

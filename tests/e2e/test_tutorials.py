@@ -236,7 +236,7 @@ def test_big_numbers_follow_the_locale():
         ("perf sched record", "sched is a command", "--off-cpu"),
         ("perf record -g dwarf touch ran", "-g takes no value", "--call-graph dwarf"),
         ("perf record --call-graph lbr touch ran", "lbr", "dwarf"),
-        ("perf record -e cs/max-stack=5/ touch ran", "max-stack", "script --max-stack"),
+        ("perf record -e cs/max-stack=5/ touch ran", "max-stack", "ringtap script shorten"),
         ("perf record -e probe:never_made touch ran", "perf probe has not made", "kprobe:"),
         ("perf record -n touch ran", "-n is a flag of perf record", "ringtap stat"),
         ("perf record -B touch ran", "-B is a flag of perf record", "leave it out"),

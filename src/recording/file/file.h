@@ -58,14 +58,14 @@ struct file_record {
 
 /* `file` is all zeros, and is to be released even after a failure. */
 MUST_CHECK struct ringtap_error *perf_file_open(struct perf_file *file, const char *path,
-					     const struct log *log);
+						const struct log *log);
 void perf_file_release(struct perf_file *file);
 
 /* At the end the header is NULL, and any damage has been reported. */
 MUST_CHECK struct ringtap_error *perf_file_next(struct perf_file *file, struct file_record *record);
 /* The payload of the record that was just given: see stream_payload(). */
 MUST_CHECK static inline struct ringtap_error *perf_file_payload(struct perf_file *file,
-							      const void **piece, size_t *size)
+								 const void **piece, size_t *size)
 {
 	return stream_payload(&file->part->stream, piece, size);
 }
@@ -76,7 +76,7 @@ uint64_t perf_file_position(const struct perf_file *file);
 
 /* The kernel's records have been swapped by then, and the others have not. */
 static inline struct cursor perf_file_body(const struct perf_file *file,
-					const struct perf_event_header *record)
+					   const struct perf_event_header *record)
 {
 	struct cursor body = cursor_over(record + 1, record->size - sizeof(*record));
 
@@ -85,6 +85,7 @@ static inline struct cursor perf_file_body(const struct perf_file *file,
 }
 
 /* inband.c: takes in what a record of type RECORD_FIRST_OF_FILES or above says of the file. */
-MUST_CHECK struct ringtap_error *perf_file_absorb(struct perf_file *file, const struct raw_record *raw);
+MUST_CHECK struct ringtap_error *perf_file_absorb(struct perf_file *file,
+						  const struct raw_record *raw);
 /* Makes the ids of events that were added known. Returns false if memory ran out. */
 MUST_CHECK bool perf_file_index_events(struct perf_file *file);

@@ -139,7 +139,8 @@ static struct ringtap_error *absorb_large(struct ringtap_recording *recording,
 		return NULL;
 	joined->size = 0;
 	buffer_add(joined, record, sizeof(*record));
-	for (size_t size = 1; size && !(error = perf_file_payload(&recording->file, &piece, &size));)
+	for (size_t size = 1;
+	     size && !(error = perf_file_payload(&recording->file, &piece, &size));)
 		buffer_add(joined, piece, size);
 	return error ?: absorb_joined(recording) ? NULL : error_no_memory();
 }
