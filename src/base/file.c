@@ -159,14 +159,21 @@ char *file_text(const char *format, ...)
 	return (char *)take(text.bytes);
 }
 
+char *file_head(const char *path, char *head, size_t size)
+{
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	ssize_t length = fd < 0 ? 0 : file_read(fd, head, size - 1);
+
+	while (length > 0 && isspace((unsigned char)head[length - 1]))
+		length--;
+	head[MAX(length, 0)] = '\0';
+	return head;
+}
+
 int64_t file_number(const char *path, int64_t otherwise)
 {
-	AUTO_FREE char *text = file_text("%s", path);
-	char *end;
-
-	if (!text)
-		return otherwise;
-	long long number = strtoll(text, &end, 0);
+	char text[64], *end;
+	long long number = strtoll(file_head(path, text, sizeof(text)), &end, 0);
 
 	return end == text ? otherwise : number;
 }

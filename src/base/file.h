@@ -25,9 +25,11 @@ int file_from_memory(const void *bytes, size_t size);
 /* Appends the rest of the file. A NUL follows it that the buffer's size does not count. */
 MUST_CHECK bool file_read_rest(int fd, struct buffer *contents);
 /*
- * The text of a small file, as in /proc and /sys, without trailing space, or NULL. The caller frees
- * it.
+ * The text of a small file, as in /proc and /sys, without trailing space, or NULL with errno set.
+ * The caller frees it.
  */
 PRINTF_LIKE(1) char *file_text(const char *format, ...);
+/* As much of that text as fits in `size` bytes, or "". It allocates nothing. Returns `head`. */
+char *file_head(const char *path, char *head, size_t size);
 /* The number in such a file, or `otherwise`. */
 int64_t file_number(const char *path, int64_t otherwise);

@@ -34,8 +34,13 @@ int32_t procfs_id(int32_t tid)
 
 	if (handle < 0)
 		handle = (int)syscall(SYS_pidfd_open, tid, 0);
-	AUTO_FREE char *facts = handle < 0 ? NULL : file_text("/proc/self/fdinfo/%d", handle);
-	const long id = strtol(procfs_field(facts, "Pid"), NULL, 10);
+	if (handle < 0)
+		return 0;
+	char path[32], facts[PROCFS_HEAD_SIZE];
+
+	snprintf(path, sizeof(path), "/proc/self/fdinfo/%d", handle);
+	const long id =
+		strtol(procfs_field(file_head(path, facts, sizeof(facts)), "Pid"), NULL, 10);
 
 	return id > 0 ? (int32_t)id : 0;
 }
@@ -59,4 +64,13 @@ char *procfs_text(int32_t tid, const char *name)
 	const int32_t id = procfs_id(tid);
 
 	return file_text("/proc/%d/task/%d/%s", id, id, name);
+}
+
+char *procfs_head(int32_t tid, const char *name, char head[PROCFS_HEAD_SIZE])
+{
+	const int32_t id = procfs_id(tid);
+	char path[96];
+
+	snprintf(path, sizeof(path), "/proc/%d/task/%d/%s", id, id, name);
+	return file_head(path, head, PROCFS_HEAD_SIZE);
 }

@@ -16,7 +16,14 @@ bool procfs_is_ours(void);
  */
 int32_t procfs_our_id(int32_t id);
 
-/* The text of /proc/TID/NAME, to be freed; or NULL. */
+/* The text of /proc/TID/NAME, to be freed; or NULL, with errno set. */
 char *procfs_text(int32_t tid, const char *name);
+
+enum {
+	PROCFS_HEAD_SIZE = 1024
+};
+
+/* The start of that text, or "". It allocates nothing. Returns `head`. */
+char *procfs_head(int32_t tid, const char *name, char head[PROCFS_HEAD_SIZE]);
 /* What follows "NAME:" in the text of a status file, or "". */
 const char *procfs_field(const char *status, const char *name);

@@ -144,8 +144,8 @@ static int64_t last_number(const char *status, const char *label, int64_t otherw
 
 static time_t start_time_of(int32_t pid, time_t otherwise)
 {
-	AUTO_FREE char *line = procfs_text(pid, "stat");
-	const char *at = line ? strrchr(line, ')') : NULL;
+	char line[PROCFS_HEAD_SIZE];
+	const char *at = strrchr(procfs_head(pid, "stat", line), ')');
 
 	for (int field = 2; at && field < 22; field++)
 		at = strchr(at + 1, ' ');
@@ -155,13 +155,15 @@ static time_t start_time_of(int32_t pid, time_t otherwise)
 	       strtoll(at, NULL, 10) / sysconf(_SC_CLK_TCK);
 }
 
-static void look_at(struct jit_files *files, struct jit_process *process, int32_t pid, int32_t tid)
+/* Returns false if memory ran out. */
+static bool look_at(struct jit_files *files, struct jit_process *process, int32_t pid, int32_t tid)
 {
 	AUTO_FREE char *status = procfs_text(tid, "status");
-	AUTO_CLOSE int folder = open_folder_of(tid);
 
 	if (!status)
-		return;
+		return errno != ENOMEM;
+	AUTO_CLOSE int folder = open_folder_of(tid);
+
 	process->was_seen_alive = true;
 	process->own_pid = (int32_t)last_number(status, "\nNStgid:", pid);
 	process->user = (uid_t)last_number(status, "\nUid:", process->user);
@@ -169,6 +171,7 @@ static void look_at(struct jit_files *files, struct jit_process *process, int32_
 	process->has_own_folder = folder >= 0 && !is_our_folder(folder);
 	if (process->has_own_folder)
 		process->folder_ticket = hold(files, take_descriptor(&folder));
+	return true;
 }
 
 /* What must be assumed of a process that cannot be looked at. */
@@ -188,9 +191,7 @@ static struct jit_process *process_of(struct jit_files *files, const struct mapp
 		return NULL;
 	*process = stranger(files, mapped->pid);
 	files->next_watch = 0;
-	if (files->live)
-		look_at(files, process, mapped->pid, mapped->tid);
-	return process;
+	return !files->live || look_at(files, process, mapped->pid, mapped->tid) ? process : NULL;
 }
 
 static bool is_dump(const char *path)

@@ -20,6 +20,8 @@ bool unfollowed_add(struct unfollowed *unfollowed, int32_t tid, const char *name
 		return true;
 	AUTO_FREE char *found = name ? NULL : procfs_text(process.pid, "comm");
 
+	if (!name && !found && errno == ENOMEM)
+		return false;
 	snprintf(process.name, sizeof(process.name), "%s", name ?: found ?: "[unknown]");
 	vector_for_each(known, &unfollowed->processes)
 		if (known->cause == cause && strcmp(known->name, process.name) == 0)

@@ -23,29 +23,34 @@ static bool list_numbers(const char *path, id_list *ids)
 	return stored;
 }
 
-/* Replaces the ids from `first` on with those of our namespace, and drops what is outside it. */
-static void translate(id_list *ids, size_t first, bool are_processes)
+/*
+ * Replaces the ids from `first` on with those of our namespace, and drops what is outside it.
+ * Returns false if memory ran out.
+ */
+static bool translate(id_list *ids, size_t first, bool are_processes)
 {
 	size_t kept = first;
 
 	if (procfs_is_ours())
-		return;
+		return true;
 	for (size_t i = first; i < ids->count; i++) {
+		errno = 0;
 		const int32_t id = procfs_our_id(ids->items[i]);
 
+		if (!id && errno == ENOMEM)
+			return false;
 		if (id && (!are_processes || procfs_id(id) == ids->items[i]))
 			ids->items[kept++] = id;
 	}
 	ids->count = kept;
+	return true;
 }
 
 bool proc_list_processes(id_list *pids)
 {
 	const size_t first = pids->count;
-	const bool stored = list_numbers("/proc", pids);
 
-	translate(pids, first, true);
-	return stored;
+	return list_numbers("/proc", pids) && translate(pids, first, true);
 }
 
 bool proc_list_threads(int32_t pid, id_list *tids)
@@ -54,10 +59,7 @@ bool proc_list_threads(int32_t pid, id_list *tids)
 	char path[32];
 
 	snprintf(path, sizeof(path), "/proc/%d/task", procfs_id(pid));
-	const bool stored = list_numbers(path, tids);
-
-	translate(tids, first, false);
-	return stored;
+	return list_numbers(path, tids) && translate(tids, first, false);
 }
 
 static int32_t id_in_status(const char *status, const char *field)
@@ -69,8 +71,9 @@ static int32_t id_in_status(const char *status, const char *field)
 
 bool proc_identify(int32_t tid, int32_t *pid, uid_t *user)
 {
-	AUTO_FREE char *status = procfs_text(tid, "status");
+	char status[PROCFS_HEAD_SIZE];
 
+	procfs_head(tid, "status", status);
 	*user = (uid_t)strtoul(procfs_field(status, "Uid"), NULL, 10);
 	return (*pid = id_in_status(status, "Tgid"));
 }
@@ -83,8 +86,9 @@ static bool find_children(int32_t pid, id_list *children)
 	if (!proc_list_processes(&all))
 		return false;
 	vector_for_each(other, &all) {
-		AUTO_FREE char *status = procfs_text(*other, "status");
+		char status[PROCFS_HEAD_SIZE];
 
+		procfs_head(*other, "status", status);
 		if (id_in_status(status, "PPid") == pid && !vector_push(children, *other))
 			return false;
 	}
@@ -104,12 +108,13 @@ bool proc_list_children(int32_t pid, id_list *children)
 		AUTO_FREE char *list = procfs_text(*tid, "children");
 		int32_t child;
 
+		if (!list && errno == ENOMEM)
+			return false;
 		for (char *at = list; at && (child = (int32_t)strtol(at, &at, 10));)
 			if (!vector_push(children, child))
 				return false;
 	}
-	translate(children, first, true);
-	return true;
+	return translate(children, first, true);
 }
 
 size_t proc_read_memory(int32_t tid, uint64_t address, void *bytes, size_t size)
@@ -123,8 +128,8 @@ size_t proc_read_memory(int32_t tid, uint64_t address, void *bytes, size_t size)
 /* The file has the system call and its arguments, and ends in these two. */
 bool proc_blocked_at(int32_t tid, uint64_t *pc, uint64_t *sp)
 {
-	AUTO_FREE char *text = procfs_text(tid, "syscall");
-	char *last = text ? strrchr(text, ' ') : NULL;
+	char text[PROCFS_HEAD_SIZE];
+	char *last = strrchr(procfs_head(tid, "syscall", text), ' ');
 
 	if (!last)
 		return false;
@@ -138,8 +143,8 @@ bool proc_blocked_at(int32_t tid, uint64_t *pc, uint64_t *sp)
 /* The state follows the thread's name, which may itself hold parentheses. */
 char proc_thread_state(int32_t tid)
 {
-	AUTO_FREE char *status = procfs_text(tid, "stat");
-	const char *end_of_name = status ? strrchr(status, ')') : NULL;
+	char status[PROCFS_HEAD_SIZE];
+	const char *end_of_name = strrchr(procfs_head(tid, "stat", status), ')');
 
 	return end_of_name && end_of_name[1] ? end_of_name[2] : '\0';
 }
@@ -182,6 +187,8 @@ static bool describe_mappings(struct sideband mapping, const id_list *tids, side
 		AUTO_FREE char *maps = procfs_text(*tid, "maps");
 		char *rest = maps;
 
+		if (!maps && errno == ENOMEM)
+			return false;
 		if (!maps || !*maps)
 			continue;
 		mapping.tid = *tid;
@@ -205,7 +212,7 @@ bool proc_describe_process(int32_t pid, uint64_t time, sideband_fn *tell, void *
 			.kind = SIDEBAND_COMM, .time = time, .pid = pid, .tid = *tid, .name = name
 		};
 
-		if (name && !tell(context, &comm))
+		if (name ? !tell(context, &comm) : errno == ENOMEM)
 			return false;
 	}
 	return describe_mappings((struct sideband){ .time = time, .pid = pid }, &tids, tell,
@@ -218,6 +225,8 @@ bool proc_describe_modules(sideband_fn *tell, void *context)
 	AUTO_FREE char *modules = file_text("/proc/modules");
 	char *rest = modules, name[96];
 
+	if (!modules)
+		return errno != ENOMEM;
 	for (char *line; (line = strsep(&rest, "\n"));) {
 		struct sideband module = {
 			.kind = SIDEBAND_MAPPING, .pid = -1, .in_kernel = true, .name = name

@@ -21,9 +21,9 @@ static bool is_busy(int32_t tid)
 
 static uint64_t run_time(int32_t tid)
 {
-	AUTO_FREE char *times = procfs_text(tid, "schedstat");
+	char times[PROCFS_HEAD_SIZE];
 
-	return times ? strtoull(times, NULL, 10) : 0;
+	return strtoull(procfs_head(tid, "schedstat", times), NULL, 10);
 }
 
 bool clones_await(const id_list *tids, uint64_t deadline)
