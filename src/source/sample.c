@@ -71,9 +71,13 @@ static const char *find_function(void *sample, uint64_t address, uint64_t *offse
 	probe.state = NULL;
 	probe.fields.chain = chain;
 	probe.fields.chain_length = COUNT_OF(chain);
-	if (!chain_is_marker(address))
-		ringtap_error_free(ringtap_sample_frames(&probe.fields, RINGTAP_EXTENT_STACK,
-							 keep_frame, &frame));
+	if (chain_is_marker(address))
+		return NULL;
+	struct ringtap_error *error =
+		ringtap_sample_frames(&probe.fields, RINGTAP_EXTENT_STACK, keep_frame, &frame);
+
+	probe.source->text.failed |= error && ringtap_error_code(error) == RINGTAP_ERROR_NO_MEMORY;
+	ringtap_error_free(error);
 	if (!frame || frame->flags & RINGTAP_FRAME_UNNAMED)
 		return NULL;
 	*offset = frame->function_offset;

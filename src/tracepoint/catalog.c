@@ -23,8 +23,13 @@ bool tracepoint_catalog_find(struct tracepoint_catalog *catalog, const struct me
 			      &description)) {
 		if (!(entry->format = calloc(1, sizeof(*entry->format))))
 			return false;
-		if (!tracepoint_format_parse(entry->format, &description))
+		const bool is_parsed = tracepoint_format_parse(entry->format, &description);
+		const bool ran_out_of_memory = entry->format->ran_out_of_memory;
+
+		if (!is_parsed || ran_out_of_memory)
 			format_free(take(entry->format));
+		if (ran_out_of_memory)
+			return false;
 	}
 	entry->was_tried = true;
 	*format = entry->format;

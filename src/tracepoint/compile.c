@@ -16,6 +16,7 @@ static const struct term *keep(struct tracepoint_format *format, struct term ter
 {
 	struct term *kept = arena_allocate(&format->memory, sizeof(*kept));
 
+	format->ran_out_of_memory |= !kept;
 	if (kept)
 		*kept = term;
 	return kept;
@@ -138,6 +139,7 @@ static const struct term *compile_names(struct tracepoint_format *format, struct
 	for (; names; names = names->next) {
 		struct term_name *name = arena_allocate(&format->memory, sizeof(*name));
 
+		format->ran_out_of_memory |= !name;
 		if (!name || !names->value || !names->str)
 			return NULL;
 		/* Older kernels leave the names of enumerators, some of which the library knows. */
@@ -315,8 +317,11 @@ bool tracepoint_compile(struct tracepoint_format *format)
 			     !(step.star = relied_on(format, take_argument(format, &arguments)))) ||
 			    !(step.value = take_argument(format, &arguments))))
 			return false;
-		if (!vector_push(&format->steps, step))
+		if (!vector_push(&format->steps, step)) {
+			format->ran_out_of_memory = true;
 			return false;
+		}
 	}
+	format->ran_out_of_memory |= format->texts.failed;
 	return !format->texts.failed;
 }

@@ -13,7 +13,14 @@
 
 enum {
 	FORMAT_SIZE_LIMIT = 256 * KIB,
-	TRIAL_CPU_SECONDS = 2
+	TRIAL_CPU_SECONDS = 2,
+	TRIAL_ANSWER = STDERR_FILENO + 1 /* the descriptor to which a trial writes its verdict */
+};
+
+enum verdict {
+	VERDICT_DAMAGED,
+	VERDICT_PARSED,
+	VERDICT_NO_MEMORY
 };
 
 /* The library's parser keeps its place in globals of its own, so all recordings take turns. */
@@ -46,8 +53,8 @@ static bool add_strings(struct tep_handle *library, struct cursor strings)
 	return true;
 }
 
-static bool parse(struct tracepoint_format *format,
-		  const struct tracepoint_description *description)
+static bool parse_text(struct tracepoint_format *format,
+		       const struct tracepoint_description *description)
 {
 	const struct cursor *text = &description->format;
 
@@ -62,23 +69,53 @@ static bool parse(struct tracepoint_format *format,
 	       format->event && !((unsigned)format->event->flags & TEP_EVENT_FL_FAILED);
 }
 
+/* The library may take a failed allocation for bad syntax, or pass over it. errno shows it. */
+static enum verdict parse(struct tracepoint_format *format,
+			  const struct tracepoint_description *description)
+{
+	errno = 0;
+	const bool is_parsed = parse_text(format, description);
+
+	if (errno == ENOMEM)
+		return VERDICT_NO_MEMORY;
+	return is_parsed ? VERDICT_PARSED : VERDICT_DAMAGED;
+}
+
+static _Noreturn void end_trial(enum verdict verdict)
+{
+	_exit(write(TRIAL_ANSWER, &(uint8_t){ verdict }, 1) != 1);
+}
+
+/* The library does not check all its allocations, so a crash may come from a failed one. */
+static void end_crashed_trial(int number)
+{
+	(void)number;
+	/* NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c): POSIX lets a handler read errno. */
+	end_trial(errno == ENOMEM ? VERDICT_NO_MEMORY : VERDICT_DAMAGED);
+}
+
 static _Noreturn void run_trial(const struct tracepoint_description *description, int answer)
 {
 	struct tracepoint_format format = { 0 };
+	sigset_t crashes;
 
 	prctl(PR_SET_DUMPABLE, 0);
-	signal(SIGABRT, SIG_DFL); /* abort() would unblock it */
 	setrlimit(RLIMIT_CPU, &(struct rlimit){ TRIAL_CPU_SECONDS, TRIAL_CPU_SECONDS });
-	answer = fcntl(answer, F_DUPFD, STDERR_FILENO + 1);
+	dup2(answer, TRIAL_ANSWER);
 	close(STDOUT_FILENO);
 	close(STDERR_FILENO);
-	bool parsed = parse(&format, description);
+	signal(SIGABRT, end_crashed_trial); /* abort() unblocks it */
+	signal(SIGSEGV, end_crashed_trial);
+	sigemptyset(&crashes);
+	sigaddset(&crashes, SIGSEGV);
+	pthread_sigmask(SIG_UNBLOCK, &crashes, NULL);
+	const enum verdict verdict = parse(&format, description);
 
 	tracepoint_format_release(&format);
-	_exit(parsed && file_write(answer, "", 1) ? 0 : 1);
+	end_trial(verdict);
 }
 
-/* The child has every signal blocked, so that its crash runs none of the program's handlers. */
+/* The child starts with all signals blocked, so its crash runs none of the program's handlers. */
 static pid_t start_trial(const struct tracepoint_description *description, int answer)
 {
 	sigset_t all, before;
@@ -94,32 +131,34 @@ static pid_t start_trial(const struct tracepoint_description *description, int a
 }
 
 /* Some damage makes the parser crash, spin or leak, so a child process tries it first. */
-static bool survives_trial(const struct tracepoint_description *description)
+static enum verdict try_in_child(const struct tracepoint_description *description)
 {
 	int ends[2];
-	char answer;
 
 	if (pipe2(ends, O_CLOEXEC))
-		return false;
+		return errno == ENOMEM ? VERDICT_NO_MEMORY : VERDICT_DAMAGED;
 	pid_t child = start_trial(description, ends[1]);
+	uint8_t verdict = child < 0 && errno == ENOMEM ? VERDICT_NO_MEMORY : VERDICT_DAMAGED;
 
 	close(ends[1]);
-	bool survived = file_read(ends[0], &answer, 1) == 1;
-
+	file_read(ends[0], &verdict, 1);
 	close(ends[0]);
 	while (child > 0 && waitpid(child, NULL, 0) < 0 && errno == EINTR)
 		continue;
-	return survived;
+	return verdict;
 }
 
 static bool parse_safely(struct tracepoint_format *format,
 			 const struct tracepoint_description *description)
 {
 	pthread_mutex_lock(&parser_lock);
-	bool parsed = survives_trial(description) && parse(format, description);
+	enum verdict verdict = try_in_child(description);
 
+	if (verdict == VERDICT_PARSED)
+		verdict = parse(format, description);
 	pthread_mutex_unlock(&parser_lock);
-	return parsed;
+	format->ran_out_of_memory |= verdict == VERDICT_NO_MEMORY;
+	return verdict == VERDICT_PARSED;
 }
 
 /* The fields are still of use when the print format is not. */
@@ -138,6 +177,7 @@ static bool parse_fields(struct tracepoint_format *format,
 	buffer_add(&text, empty, strlen(empty));
 	description.format = cursor_over(text.bytes, text.size);
 	description.strings = cursor_over(NULL, 0);
+	format->ran_out_of_memory |= text.failed;
 	return !text.failed && parse_safely(format, &description);
 }
 
@@ -150,7 +190,8 @@ bool tracepoint_format_parse(struct tracepoint_format *format,
 	format->swapped = description->format.swapped;
 	format->long_size = description->long_size;
 	if (!parse_safely(format, description))
-		return !format->library && parse_fields(format, *description);
+		return !format->library && !format->ran_out_of_memory &&
+		       parse_fields(format, *description);
 	format->is_compiled = tracepoint_compile(format);
 	return true;
 }

@@ -66,8 +66,9 @@ struct tracepoint_format {
 	struct tep_event *event;
 	bool swapped;
 	uint8_t long_size;
-	bool is_compiled;   /* otherwise its fields are listed by name */
-	bool would_mislead; /* our checks do not vouch for what the library would do with it */
+	bool ran_out_of_memory; /* while it was parsed or compiled, so it must not be used */
+	bool is_compiled;	/* otherwise its fields are listed by name */
+	bool would_mislead;	/* our checks do not vouch for what the library would do with it */
 	VECTOR(struct tracepoint_step) steps;
 	struct buffer texts; /* those of the steps, one after the other */
 	struct arena memory;
@@ -91,7 +92,7 @@ MUST_CHECK bool tracepoint_format_parse(struct tracepoint_format *format,
 					const struct tracepoint_description *description);
 void tracepoint_format_release(struct tracepoint_format *format);
 
-/* compile.c: makes the steps. False if the print format is beyond us, or memory ran out. */
+/* compile.c: makes the steps. False if the print format is beyond us, or if memory ran out. */
 MUST_CHECK bool tracepoint_compile(struct tracepoint_format *format);
 
 /* value.c */

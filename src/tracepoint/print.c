@@ -245,9 +245,11 @@ static void add_by_library(struct tracepoint_record *record, struct buffer *text
 	struct tep_record theirs = { .data = memcpy(copy, record->bytes.at, size),
 				     .size = (int)size };
 
+	errno = 0;
 	trace_seq_init(&words);
 	tep_print_event(library, &words, &theirs, "%s", TEP_PRINT_INFO);
-	if (words.state == TRACE_SEQ__GOOD)
+	/* The library leaves out what it has no memory for, and only errno shows that. */
+	if (words.state == TRACE_SEQ__GOOD && errno != ENOMEM)
 		buffer_add(text, words.buffer, words.len);
 	else
 		text->failed = true;
