@@ -25,6 +25,7 @@ struct binary_store *binary_store_new(bool live)
 	if (!store || !(store->jit_files = jit_files_new(live)))
 		return NULL;
 	pthread_mutex_init(&store->lock, NULL);
+	store->search.shortage = &store->shortage;
 	store->live = live;
 	store->merges_copies = live;
 	return take(store);
@@ -78,6 +79,11 @@ void binary_store_expect_kernel(struct binary_store *store, const char *release,
 const struct search *binary_store_search(const struct binary_store *store)
 {
 	return &store->search;
+}
+
+bool binary_store_ran_out_of_memory(const struct binary_store *store)
+{
+	return store->shortage.ran_out_of_memory;
 }
 
 static enum binary_kind kind_of(const struct mapped_file *mapped)
@@ -255,7 +261,8 @@ static struct binary *find_live_file(struct binary_store *store, struct mapped_f
 	if (binary)
 		return binary;
 	errno = 0;
-	AUTO(image_release) struct image *image = locate_through_process(&mapped, &has_changed);
+	AUTO(image_release)
+	struct image *image = locate_through_process(&mapped, &store->shortage, &has_changed);
 
 	if (!image) {
 		open_files_add(store, NULL, NULL);
@@ -279,23 +286,34 @@ static struct binary *find_live(struct binary_store *store, const struct mapped_
 	/* A 32-bit process has another vDSO than ours, and no room above 4 GB. */
 	if (binary && binary->kind == BINARY_VDSO && !binary->image && mapped->start > UINT32_MAX) {
 		errno = 0;
-		open_files_add(store, binary, image_open_vdso());
+		open_files_add(store, binary, image_open_vdso(&store->shortage));
 		if (binary->image && !binary->build_id.size)
 			binary->build_id = binary->image->build_id;
 	}
 	return binary;
 }
 
+/* Gives a mapping without a build id the one expected at its path. False if memory ran out. */
+static bool complete_build_id(struct binary_store *store, struct mapped_file *mapped)
+{
+	uint32_t number;
+
+	if (mapped->build_id.size || mapped->edition || !store->expected_ids.count)
+		return true;
+	if (!expect_path(store, mapped->path, &number))
+		return false;
+	mapped->build_id = store->expected_ids.items[number];
+	return true;
+}
+
 struct binary *binary_store_find(struct binary_store *store, const struct mapped_file *given)
 {
 	struct mapped_file mapped = *given;
-	uint32_t number;
 
 	pthread_mutex_lock(&store->lock);
-	if (!mapped.build_id.size && !mapped.edition && store->expected_ids.count &&
-	    expect_path(store, mapped.path, &number))
-		mapped.build_id = store->expected_ids.items[number];
-	struct binary *binary = (store->live ? find_live : find_or_add)(store, &mapped);
+	struct binary *binary = complete_build_id(store, &mapped)
+					? (store->live ? find_live : find_or_add)(store, &mapped)
+					: NULL;
 
 	if (binary) {
 		binary->last_use = ++store->uses;

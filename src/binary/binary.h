@@ -99,6 +99,8 @@ void binary_store_merge_copies(struct binary_store *store);
 void binary_store_expect_kernel(struct binary_store *store, const char *release,
 				const char *machine);
 const struct search *binary_store_search(const struct binary_store *store);
+/* Whether a file, or something in one, may have been missed for lack of memory: see shortage.h. */
+bool binary_store_ran_out_of_memory(const struct binary_store *store);
 
 /* Says which build lay at a path, for mappings that do not say so themselves. */
 MUST_CHECK bool binary_store_expect(struct binary_store *store, const char *path,
@@ -123,8 +125,7 @@ struct image *binary_store_richest_image(struct binary_store *store, struct bina
 void binary_store_note_sampled(struct binary_store *store, struct binary *binary);
 /* Has each file checked again when it is next used. For the one thread that finds binaries. */
 void binary_store_next_round(struct binary_store *store);
-/* Warns, once each, of a shortage of descriptors or memory and of a refused JIT file. One thread.
- */
+/* Warns, once each, of a shortage of descriptors and of a refused JIT file. One thread. */
 void binary_store_tell_troubles(struct binary_store *store, const struct log *log);
 /* The same to the log of a store that reads a recording. Does nothing for a live one. */
 void binary_store_tell_reader(struct binary_store *store);

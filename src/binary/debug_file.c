@@ -50,12 +50,12 @@ static bool has_checksum(const struct image *image, uint32_t checksum)
 	AUTO_FREE unsigned char *piece = malloc(PIECE_SIZE);
 	uLong sum = 0;
 
-	if (image->file_size > image->read_limit)
+	if (!shortage_check(image->shortage, piece) || image->file_size > image->read_limit)
 		return false;
 	for (uint64_t at = 0; at < image->file_size; at += PIECE_SIZE) {
 		size_t size = MIN(PIECE_SIZE, image->file_size - at);
 
-		if (!piece || !file_read_at(image->fd, piece, size, at))
+		if (!file_read_at(image->fd, piece, size, at))
 			return false;
 		sum = crc32(sum, piece, (uInt)size);
 	}
@@ -65,7 +65,7 @@ static bool has_checksum(const struct image *image, uint32_t checksum)
 /* Takes over `fd`. */
 static struct image *try_file(const struct wanted *wanted, int fd, const char *path)
 {
-	AUTO(image_release) struct image *file = image_open(fd, path);
+	AUTO(image_release) struct image *file = image_open(fd, path, wanted->image->shortage);
 	const struct build_id *id = &wanted->image->build_id;
 
 	if (!file || !has_section(file, wanted->section))
@@ -134,11 +134,12 @@ struct image *debug_file_find_shared(const struct search *search, const struct i
 {
 	int fd = *path == '/' ? search_open(search, "%s", path) : open_beside(debug, path);
 
-	return image_open_build(fd, path, id)
-		?: image_open_build(search_open_by_id(search, id, ".debug"), path, id)
-		?: image_open_build(debuginfod_fetch(search->servers, DEBUGINFOD_DEBUG_FILE, id), path, id);
+	return image_open_build(search, fd, path, id)
+		?: image_open_build(search, search_open_by_id(search, id, ".debug"), path, id)
+		?: image_open_build(search, debuginfod_fetch(search->servers, DEBUGINFOD_DEBUG_FILE, id), path, id);
 }
 
+/* `plain` fails if memory ran out. */
 static bool unpack_xz(const uint8_t *packed, size_t size, struct buffer *plain)
 {
 	lzma_stream stream = LZMA_STREAM_INIT;
@@ -154,6 +155,7 @@ static bool unpack_xz(const uint8_t *packed, size_t size, struct buffer *plain)
 		plain->size -= stream.avail_out;
 	}
 	lzma_end(&stream);
+	plain->failed |= result == LZMA_MEM_ERROR;
 	return result == LZMA_STREAM_END;
 }
 
@@ -162,8 +164,9 @@ struct image *debug_file_unpack(const struct image *image)
 	AUTO(buffer_release) struct buffer plain = { 0 };
 	size_t size = 0;
 	AUTO_FREE uint8_t *packed = image_read_section(image, ".gnu_debugdata", &size);
+	const bool is_unpacked = packed && unpack_xz(packed, size, &plain);
 
-	if (!packed || !unpack_xz(packed, size, &plain))
+	if (!shortage_check(image->shortage, !plain.failed) || !is_unpacked)
 		return NULL;
-	return image_open(file_from_memory(plain.bytes, plain.size), image->path);
+	return image_open(file_from_memory(plain.bytes, plain.size), image->path, image->shortage);
 }

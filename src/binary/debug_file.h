@@ -1,6 +1,7 @@
 /*
  * Finding what was stripped from a binary. A file is used only if its build id matches, or failing
  * one, the checksum in the binary's debuglink. Each function returns a reference, or NULL.
+ * If memory ran out, the shortage is set.
  */
 #pragma once
 

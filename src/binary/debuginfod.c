@@ -171,5 +171,7 @@ int debuginfod_fetch(struct debuginfod *servers, enum debuginfod_file file,
 		log_warning(&servers->log,
 			    "gave up waiting for debuginfod: raise "
 			    "DEBUGINFOD_TIMEOUT (seconds), or unset DEBUGINFOD_URLS");
+	if (fd == -ENOMEM)
+		errno = ENOMEM;
 	return MAX(fd, -1);
 }

@@ -166,7 +166,14 @@ static bool hide_costly_sections(const struct image *image, Elf *elf)
 static Elf *begin_elf(const struct image *image)
 {
 	elf_version(EV_CURRENT);
+	elf_errno(); /* reading the error clears it */
+	errno = 0;
 	return has_modest_counts(image) ? elf_begin(image->fd, ELF_C_READ, NULL) : NULL;
+}
+
+bool image_check_elf(const struct image *image)
+{
+	return shortage_check(image->shortage, !elf_errno() || errno != ENOMEM);
 }
 
 static void read_notes(struct image *image, uint64_t offset, uint64_t size, uint64_t alignment)
@@ -192,7 +199,8 @@ static bool read_segments(struct image *image, Elf *elf)
 			.executable = header.p_flags & PF_X,
 		};
 
-		if (header.p_type == PT_LOAD && !vector_push(&image->segments, part))
+		if (header.p_type == PT_LOAD &&
+		    !shortage_check(image->shortage, vector_push(&image->segments, part)))
 			return false;
 		if (header.p_type == PT_GNU_EH_FRAME && is_in_file(image, part.offset, part.size) &&
 		    part.size <= MIN(image->read_limit, SECTION_SIZE_LIMIT))
@@ -229,7 +237,8 @@ static bool read_sections(struct image *image, Elf *elf)
 			.compressed = header.sh_flags & SHF_COMPRESSED,
 		};
 
-		if (!part.name || !vector_push(&image->sections, part))
+		if (!shortage_check(image->shortage,
+				    part.name && vector_push(&image->sections, part)))
 			return false;
 		image->is_go |= ends_with(part.name, ".gopclntab") ||
 				strcmp(part.name, ".go.buildinfo") == 0;
@@ -273,24 +282,31 @@ static bool read_headers(struct image *image)
 	return read_segments(image, elf) && read_sections(image, elf);
 }
 
-struct image *image_open(int fd, const char *path)
+struct image *image_open(int fd, const char *path, struct shortage *shortage)
 {
 	AUTO_CLOSE int owned = fd;
 
-	if (fd < 0)
+	if (!shortage_check_errno(shortage, fd >= 0))
 		return NULL;
 	AUTO(image_release) struct image *image = calloc(1, sizeof(*image));
 
-	if (!image)
+	if (!image) {
+		shortage_check(shortage, false);
 		return NULL;
+	}
 	atomic_init(&image->references, 1);
+	image->shortage = shortage;
 	pthread_mutex_init(&image->unwind_lock, NULL);
 	image->fd = take_descriptor(&owned);
 	image->path = arena_copy(&image->names, path, strlen(path));
-	return image->path && read_headers(image) ? take(image) : NULL;
+	if (!shortage_check(shortage, image->path))
+		return NULL;
+	const bool is_elf = read_headers(image);
+
+	return image_check_elf(image) && is_elf ? take(image) : NULL;
 }
 
-struct image *image_open_vdso(void)
+struct image *image_open_vdso(struct shortage *shortage)
 {
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel passes it as a number. */
 	const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
@@ -300,7 +316,7 @@ struct image *image_open_vdso(void)
 	/* The kernel maps the whole file, which ends with its section headers. */
 	size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
 
-	return image_open(file_from_memory(header, size), "[vdso]");
+	return image_open(file_from_memory(header, size), "[vdso]", shortage);
 }
 
 struct image *image_hold(struct image *image)
@@ -340,7 +356,10 @@ char *image_real_path(const struct image *image)
 	char link[32];
 
 	snprintf(link, sizeof(link), "/proc/self/fd/%d", image->fd);
-	return image->real_path ? strdup(image->real_path) : realpath(link, NULL);
+	char *path = image->real_path ? strdup(image->real_path) : realpath(link, NULL);
+
+	shortage_check_errno(image->shortage, path);
+	return path;
 }
 
 /* The copy takes the place of the descriptor, so threads that are reading notice nothing. */
@@ -350,7 +369,7 @@ bool image_detach(struct image *image)
 	AUTO_FREE char *path = image_real_path(image) ?: strdup(image->path);
 	off_t offset = 0;
 
-	if (copy < 0 || !path ||
+	if (!shortage_check(image->shortage, path) || copy < 0 ||
 	    sendfile(copy, image->fd, &offset, image->file_size) != (ssize_t)image->file_size ||
 	    !image_is_intact(image))
 		return false;
@@ -377,13 +396,17 @@ static void *decompress_section(const struct image *image, uint64_t offset, size
 			continue;
 		Elf_Data *data =
 			elf_compress(section, 0, 0) > 0 ? elf_getdata(section, NULL) : NULL;
-		void *copy = data && data->d_size ? malloc(data->d_size) : NULL;
 
-		if (!copy)
-			return NULL;
+		if (!data || !data->d_size)
+			break;
+		void *copy = malloc(data->d_size);
+
+		if (!shortage_check(image->shortage, copy))
+			break;
 		*size = data->d_size;
 		return memcpy(copy, data->d_buf, data->d_size);
 	}
+	image_check_elf(image);
 	return NULL;
 }
 
@@ -397,7 +420,8 @@ void *image_read_section(const struct image *image, const char *name, size_t *si
 		return decompress_section(image, section->offset, size);
 	AUTO_FREE void *bytes = malloc(section->size);
 
-	if (!bytes || !file_read_at(image->fd, bytes, section->size, section->offset))
+	if (!shortage_check(image->shortage, bytes) ||
+	    !file_read_at(image->fd, bytes, section->size, section->offset))
 		return NULL;
 	*size = section->size;
 	return take(bytes);
@@ -408,13 +432,14 @@ Elf *image_open_elf(const struct image *image)
 {
 	AUTO(image_close_elf) Elf *elf = begin_elf(image);
 	GElf_Ehdr header;
+	const bool is_alike = elf && gelf_getehdr(elf, &header) &&
+			      (header.e_ident[EI_CLASS] == ELFCLASS64) == image->is_64_bit &&
+			      is_swapped(header.e_ident[EI_DATA]) == image->swapped;
 
-	if (!elf || !gelf_getehdr(elf, &header) ||
-	    (header.e_ident[EI_CLASS] == ELFCLASS64) != image->is_64_bit ||
-	    is_swapped(header.e_ident[EI_DATA]) != image->swapped)
-		return NULL;
-	hide_costly_sections(image, elf);
-	return take(elf);
+	if (is_alike)
+		hide_costly_sections(image, elf);
+	/* A failed allocation may have kept a costly section from being hidden. */
+	return image_check_elf(image) && is_alike ? take(elf) : NULL;
 }
 
 void image_close_elf(Elf **elf)

@@ -6,6 +6,8 @@
  *
  * Anyone may have made the file, so what is read of it is bounded by the data that it really holds.
  * Sections that ask for more, through holes, overlaps or compression, are hidden.
+ *
+ * A function here that fails for lack of memory sets the image's shortage.
  */
 #pragma once
 
@@ -17,6 +19,7 @@
 #include "base/arena.h"
 #include "base/build_id.h"
 #include "base/vector.h"
+#include "binary/shortage.h"
 
 /* A segment or a section. Addresses are the file's own, as in its symbols. */
 struct image_part {
@@ -33,6 +36,7 @@ uint64_t file_stamp(const struct stat *status);
 
 struct image {
 	atomic_uint references;
+	struct shortage *shortage;
 	int fd;
 	char *path;		 /* where it was found */
 	char *_Atomic real_path; /* once it is detached: where its file lay, without links */
@@ -59,10 +63,13 @@ struct image {
 	void (*free_unwind_tables)(void *tables);
 };
 
-/* Takes over `fd`, which may be -1. Returns NULL if it is not an ELF file. */
-struct image *image_open(int fd, const char *path);
+/*
+ * Takes over `fd`, which may be -1 with errno set. Returns NULL if it is not an ELF file.
+ * `shortage` outlives every use of the image.
+ */
+struct image *image_open(int fd, const char *path, struct shortage *shortage);
 /* The vDSO of this process, which is the running kernel's. Or NULL. */
-struct image *image_open_vdso(void);
+struct image *image_open_vdso(struct shortage *shortage);
 struct image *image_hold(struct image *image);
 /* Gives up one reference, and sets the pointer to NULL. For AUTO(). */
 void image_release(struct image **pointer);
@@ -80,6 +87,11 @@ const struct image_part *image_section(const struct image *image, const char *na
 void *image_read_section(const struct image *image, const char *name, size_t *size);
 /* A libelf handle of the caller's own, valid while the image is, or NULL. Hidden is SHT_NOBITS. */
 Elf *image_open_elf(const struct image *image);
+/*
+ * Sets the shortage, and returns false, if a libelf call has run out of memory since this thread
+ * opened its last handle. Call it after a run of libelf calls, before anything else changes errno.
+ */
+bool image_check_elf(const struct image *image);
 void image_close_elf(Elf **elf);
 
 /* Between offsets in the file and the file's addresses. False if no segment holds it. */

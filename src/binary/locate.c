@@ -27,6 +27,7 @@ static bool is_after(struct timespec time, uint64_t date)
 
 struct attempt {
 	const struct mapped_file *mapped;
+	struct shortage *shortage;
 	int32_t id; /* of its thread in /proc */
 	bool has_changed;
 };
@@ -35,7 +36,7 @@ struct attempt {
 static struct image *try_file(struct attempt *attempt, int fd, bool is_by_name)
 {
 	const struct mapped_file *mapped = attempt->mapped;
-	AUTO(image_release) struct image *image = image_open(fd, mapped->path);
+	AUTO(image_release) struct image *image = image_open(fd, mapped->path, attempt->shortage);
 	struct stat status;
 
 	if (!image || !is_same(image, &mapped->build_id, mapped->inode) ||
@@ -56,8 +57,10 @@ static struct image *locate_among_descriptors(struct attempt *attempt)
 	snprintf(path, sizeof(path), "/proc/%d/fd", attempt->id);
 	DIR *folder = opendir(path);
 
-	if (!folder)
+	if (!folder) {
+		shortage_check_errno(attempt->shortage, false);
 		return NULL;
+	}
 	for (const struct dirent *entry; !image && (entry = readdir(folder));) {
 		ssize_t length =
 			readlinkat(dirfd(folder), entry->d_name, target, sizeof(target) - 1);
@@ -105,9 +108,12 @@ static struct image *try_all(struct attempt *attempt)
 		       : try_file(attempt, file_open_regular(mapped->path), true);
 }
 
-struct image *locate_through_process(const struct mapped_file *mapped, bool *has_changed)
+struct image *locate_through_process(const struct mapped_file *mapped, struct shortage *shortage,
+				     bool *has_changed)
 {
-	struct attempt attempt = { .mapped = mapped, .id = id_in_procfs(mapped) };
+	struct attempt attempt = { .mapped = mapped,
+				   .shortage = shortage,
+				   .id = id_in_procfs(mapped) };
 	struct image *image = try_all(&attempt);
 
 	*has_changed = !image && attempt.has_changed;
@@ -131,21 +137,21 @@ static struct image *locate_by_id(const struct binary *binary, const struct sear
 	const struct build_id *id = &binary->build_id;
 	const char *path = binary->path;
 
-	return image_open_build(search_open_in_perf_cache(id, "elf"), path, id)
-		?: image_open_build(search_open_by_id(search, id, ""), path, id)
-		?: image_open_build(search->root ? search_open(search, "/%s", binary->name) : -1, path, id)
-		?: image_open_build(debuginfod_fetch(search->servers, DEBUGINFOD_EXECUTABLE, id), path, id);
+	return image_open_build(search, search_open_in_perf_cache(id, "elf"), path, id)
+		?: image_open_build(search, search_open_by_id(search, id, ""), path, id)
+		?: image_open_build(search, search->root ? search_open(search, "/%s", binary->name) : -1, path, id)
+		?: image_open_build(search, debuginfod_fetch(search->servers, DEBUGINFOD_EXECUTABLE, id), path, id);
 }
 
 static struct image *locate_vdso(const struct binary *binary, const struct search *search)
 {
-	AUTO(image_release) struct image *ours = image_open_vdso();
+	AUTO(image_release) struct image *ours = image_open_vdso(search->shortage);
 	const struct build_id *id = &binary->build_id;
 
 	if (ours && (id->size ? build_id_equal(&ours->build_id, id)
 			      : search->on_same_kernel && !binary->mapped_low))
 		return take(ours);
-	return image_open_build(search_open_in_perf_cache(id, "vdso"), binary->path, id);
+	return image_open_build(search, search_open_in_perf_cache(id, "vdso"), binary->path, id);
 }
 
 /* What lies under another root is a copy, whose inode and times say nothing. */
@@ -184,7 +190,7 @@ struct image *locate_by_path(const struct binary *binary, const struct search *s
 		*absence = image ? ABSENCE_NONE : ABSENCE_MISSING;
 		return take(image);
 	}
-	image = image_open(search_open(search, "%s", binary->path), binary->path);
+	image = image_open(search_open(search, "%s", binary->path), binary->path, search->shortage);
 	if (!image || !fits(binary, search, image)) {
 		image_release(&image);
 		image = locate_by_id(binary, search);

@@ -7,7 +7,8 @@
  * Through the process that maps it, so that containers, deleted files and memfds work. Sets
  * `*has_changed` if the only file that fits was written after it was mapped.
  */
-struct image *locate_through_process(const struct mapped_file *mapped, bool *has_changed);
+struct image *locate_through_process(const struct mapped_file *mapped, struct shortage *shortage,
+				     bool *has_changed);
 /* The stamp of the file that lies at a mapping's path now, or 0. It opens nothing. */
 uint64_t locate_stamp(const struct mapped_file *mapped);
 /* By its path, or else by its build id. Sets `*absence` if neither serves. */

@@ -29,22 +29,15 @@ static bool is_among_last_descriptors(int fd)
 	       (rlim_t)fd + SPARE_DESCRIPTORS >= limit.rlim_cur;
 }
 
-static bool is_shortage(int cause)
-{
-	return cause == EMFILE || cause == ENFILE || cause == ENOMEM;
-}
-
 void binary_store_tell_troubles(struct binary_store *store, const struct log *log)
 {
-	int cause = store->shortage;
-
 	jit_files_tell_refusal(store->jit_files, log);
-	if (!cause || store->told_shortage)
+	if (!store->lacked_descriptors || store->told_of_descriptors)
 		return;
-	store->told_shortage = true;
-	log_warning(log, "%s ran out, so stacks may be cut and names missing: raise the limit (%s)",
-		    cause == ENOMEM ? "memory" : "descriptors",
-		    cause == ENOMEM ? "ulimit -v" : "ulimit -n");
+	store->told_of_descriptors = true;
+	log_warning(
+		log,
+		"descriptors ran out, so stacks may be cut and names missing: raise the limit (ulimit -n)");
 }
 
 void binary_store_tell_reader(struct binary_store *store)
@@ -65,8 +58,8 @@ void open_files_close(struct binary_store *store, size_t position)
 void open_files_add(struct binary_store *store, struct binary *binary, struct image *image)
 {
 	if (!image) {
-		if (is_shortage(errno))
-			store->shortage = errno;
+		if (errno == EMFILE || errno == ENFILE)
+			store->lacked_descriptors = true;
 		return;
 	}
 	if (is_among_last_descriptors(image->fd))
@@ -79,9 +72,8 @@ void open_files_add(struct binary_store *store, struct binary *binary, struct im
 				oldest = i;
 		open_files_close(store, oldest);
 	}
-	if (!vector_push(&store->open, binary)) {
+	if (!shortage_check(&store->shortage, vector_push(&store->open, binary))) {
 		image_release(&image);
-		store->shortage = ENOMEM;
 		return;
 	}
 	binary->image = image;

@@ -44,9 +44,10 @@ int search_open_in_perf_cache(const struct build_id *id, const char *name)
 	return file_open_through(NULL, path, LINKS_TRUSTED);
 }
 
-struct image *image_open_build(int fd, const char *path, const struct build_id *id)
+struct image *image_open_build(const struct search *search, int fd, const char *path,
+			       const struct build_id *id)
 {
-	AUTO(image_release) struct image *image = image_open(fd, path);
+	AUTO(image_release) struct image *image = image_open(fd, path, search->shortage);
 
 	return image && id->size && build_id_equal(id, &image->build_id) ? take(image) : NULL;
 }

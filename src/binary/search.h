@@ -1,4 +1,4 @@
-/* Where files are looked for. All zeros means this machine's own folders, and no server. */
+/* Where files are looked for. With only `shortage` set: this machine's folders, and no server. */
 #pragma once
 
 #include "binary/debuginfod.h"
@@ -7,7 +7,8 @@
 #define DEBUG_FOLDER "/usr/lib/debug"
 
 struct search {
-	const char *root; /* a folder that stands for / */
+	struct shortage *shortage; /* of the images that it finds */
+	const char *root;	   /* a folder that stands for / */
 	struct debuginfod *servers;
 	bool on_same_kernel; /* the recording's kernel release is the running one */
 };
@@ -20,4 +21,5 @@ int search_open_by_id(const struct search *search, const struct build_id *id, co
 int search_open_in_perf_cache(const struct build_id *id, const char *name);
 
 /* Takes over `fd`, which may be -1. NULL unless it is an ELF file with that build id. */
-struct image *image_open_build(int fd, const char *path, const struct build_id *id);
+struct image *image_open_build(const struct search *search, int fd, const char *path,
+			       const struct build_id *id);

@@ -29,8 +29,9 @@ struct binary_store {
 	uint64_t uses;
 	uint64_t round;
 	size_t detached_size; /* of the files that were copied into memory, in bytes */
-	atomic_int shortage;  /* the errno that has kept a file from being opened, or 0 */
-	bool told_shortage;
+	struct shortage shortage;
+	atomic_bool lacked_descriptors; /* that has kept a file from being opened */
+	bool told_of_descriptors;
 };
 
 /* These are called under the lock. The first takes over `image`; without one, errno says why. */

@@ -157,7 +157,7 @@ static struct ringtap_error *follow_up(struct ringtap_session *session, bool tic
 		reader->aux_was_truncated = false;
 	}
 	retire_stations(session);
-	if (!stored)
+	if (!stored || binary_store_ran_out_of_memory(session->tracker.binaries))
 		return error_no_memory();
 	/* A ring that is full when the trace is scheduled in stops it without a record. */
 	return was_truncated || ticked ? resume_traces(session) : NULL;

@@ -89,7 +89,10 @@ static struct ringtap_error *read_overwrite_rings(struct ringtap_session *sessio
 	reader_read_merge(reader, UINT64_MAX);
 	merge_end(&reader->merge);
 	buffer_release(notes);
-	return reader->ran_out_of_memory ? error_no_memory() : NULL;
+	return reader->ran_out_of_memory ||
+			       binary_store_ran_out_of_memory(session->tracker.binaries)
+		       ? error_no_memory()
+		       : NULL;
 }
 
 /* A trace must be stopped for its PMU to say where it has got to. */

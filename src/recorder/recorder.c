@@ -329,9 +329,11 @@ static struct ringtap_error *end_file(struct ringtap_recorder *recorder, bool is
 	struct ringtap_error *error = take_snapshot(recorder);
 	struct ending *ending = error ? NULL : calloc(1, sizeof(*ending));
 	bool stored = ending && add_lost_samples(recorder);
+	bool lacks_names = binary_store_ran_out_of_memory(session->tracker.binaries);
 
 	vector_for_each(reader, &session->pool.readers) {
 		reader_settle_locations(reader);
+		lacks_names |= reader->ran_out_of_memory;
 		if (!stored || !reader->locations ||
 		    !(stored = vector_push(&ending->locations, reader->locations)))
 			continue;
@@ -352,7 +354,7 @@ static struct ringtap_error *end_file(struct ringtap_recorder *recorder, bool is
 	recorder->taken_at_file = bytes_taken(recorder);
 	recorder->files_ended++;
 	recorder->forget_at = 0;
-	return NULL;
+	return lacks_names ? error_no_memory() : NULL;
 }
 
 struct ringtap_error *ringtap_recorder_rotate(struct ringtap_recorder *recorder)

@@ -55,7 +55,7 @@ static bool unwind_stack(struct ringtap_recording *recording, struct sample *sam
 		sample->has_return_addresses = true;
 		sample_set_end(sample, STACK_END_UNCHECKED);
 	}
-	return true;
+	return !binary_store_ran_out_of_memory(recording->binaries);
 }
 
 static bool settle_stack(struct ringtap_recording *recording, struct sample *sample,

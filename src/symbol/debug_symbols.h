@@ -6,7 +6,8 @@
 
 /*
  * Adds them to the sorted `table` from a debug file or from MiniDebugInfo, if either can be had.
- * A function that is there already keeps its name. Returns false if memory ran out.
+ * A function that is there already keeps its name. If memory ran out, it returns false or sets
+ * the shortage.
  */
 MUST_CHECK bool debug_symbols_load(const struct search *search, struct image *image,
 				   struct symbol_table *table);

@@ -182,16 +182,26 @@ static char *demangle_rust(const char *symbol)
 		       : NULL;
 }
 
-char *demangle(const char *symbol)
+/* libiberty gives one result for a bad symbol and a failed allocation. errno tells them apart. */
+static bool is_answer(const char *name)
 {
-	char *name = demangle_is_rust(symbol) ? demangle_rust(symbol) : NULL;
-
-	return name || !starts_with(symbol, "_Z") ? name : demangle_cplus(symbol, DMGL_NO_OPTS);
+	return name || errno != ENOMEM;
 }
 
-char *demangle_signature(const char *symbol)
+bool demangle(const char *symbol, char **name)
 {
-	return starts_with(symbol, "_Z") && !demangle_is_rust(symbol)
-		       ? demangle_cplus(symbol, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP)
-		       : NULL;
+	errno = 0;
+	*name = demangle_is_rust(symbol) ? demangle_rust(symbol) : NULL;
+	if (!*name && errno != ENOMEM && starts_with(symbol, "_Z"))
+		*name = demangle_cplus(symbol, DMGL_NO_OPTS);
+	return is_answer(*name);
+}
+
+bool demangle_signature(const char *symbol, char **signature)
+{
+	errno = 0;
+	*signature = starts_with(symbol, "_Z") && !demangle_is_rust(symbol)
+			     ? demangle_cplus(symbol, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP)
+			     : NULL;
+	return is_answer(*signature);
 }

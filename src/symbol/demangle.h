@@ -5,11 +5,12 @@
 
 /*
  * The C++ or Rust name behind a symbol, without parameters or hash; to be freed. NULL if the
- * symbol is not mangled, or cannot be read in bounded time.
+ * symbol is not mangled, or cannot be read in bounded time. This and the next return false if
+ * memory ran out.
  */
-char *demangle(const char *symbol);
+MUST_CHECK bool demangle(const char *symbol, char **name);
 /* A C++ name with its parameters; to be freed. NULL for any other symbol. */
-char *demangle_signature(const char *symbol);
+MUST_CHECK bool demangle_signature(const char *symbol, char **signature);
 
 /* The hash at the end of a symbol in Rust's older scheme, or 0. */
 uint64_t demangle_rust_hash(const char *symbol);

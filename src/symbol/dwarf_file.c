@@ -24,6 +24,7 @@ static Dwarf *read_dwarf(const struct image *image, struct dwarf_sections *secti
 		return NULL;
 	Dwarf *dwarf = dwarf_begin_elf(sections->elf, DWARF_C_READ, NULL);
 
+	shortage_check_errno(image->shortage, dwarf);
 	/* Everything has been read, so the image may be closed. */
 	elf_cntl(sections->elf, ELF_C_FDDONE);
 	return dwarf;
@@ -53,6 +54,7 @@ bool dwarf_file_open(struct dwarf_file *file, const struct search *search, struc
 {
 	AUTO(image_release) struct image *debug = debug_file_find(search, image, ".debug_info");
 
+	file->shortage = search->shortage;
 	if (!(file->dwarf = read_dwarf(debug, &file->sections)))
 		return false;
 	file->path = image_real_path(debug);
@@ -60,22 +62,24 @@ bool dwarf_file_open(struct dwarf_file *file, const struct search *search, struc
 }
 
 /* libdw would wait for ever on a FIFO, open a device, and unpack sections of any size. */
-static bool is_absent_or_harmless(const struct buffer *path)
+static bool is_absent_or_harmless(const struct dwarf_file *file, const struct buffer *path)
 {
 	const char *text = (const char *)path->bytes;
 	struct stat status;
 
-	if (path->failed)
+	if (!shortage_check(file->shortage, !path->failed))
 		return false;
 	if (stat(text, &status))
 		return true;
-	AUTO(image_release) struct image *image = image_open(file_open_regular(text), text);
+	AUTO(image_release)
+	struct image *image = image_open(file_open_regular(text), text, file->shortage);
 
 	return is_harmless(image);
 }
 
 /* Each of the three parts counts from the one before, unless it is absolute. */
-static bool may_open(const char *beside, const char *folder, const char *name)
+static bool may_open(const struct dwarf_file *file, const char *beside, const char *folder,
+		     const char *name)
 {
 	AUTO(buffer_release) struct buffer path = { 0 };
 
@@ -84,7 +88,7 @@ static bool may_open(const char *beside, const char *folder, const char *name)
 	if (*name != '/' && *folder)
 		buffer_printf(&path, "%s/", folder);
 	buffer_printf(&path, "%s", name);
-	return is_absent_or_harmless(&path);
+	return is_absent_or_harmless(file, &path);
 }
 
 /* libdw takes no descriptor for these files, so all that can be done is to look before it does. */
@@ -99,8 +103,8 @@ bool dwarf_file_may_open_split(const struct dwarf_file *file, Dwarf_Die *skeleto
 	const char *beside = file->path ?: "/";
 
 	buffer_printf(&package, "%s.dwp", beside);
-	return name && may_open(beside, "", name) && may_open(beside, folder ?: "", name) &&
-	       is_absent_or_harmless(&package);
+	return name && may_open(file, beside, "", name) &&
+	       may_open(file, beside, folder ?: "", name) && is_absent_or_harmless(file, &package);
 }
 
 void dwarf_file_close(struct dwarf_file *file)

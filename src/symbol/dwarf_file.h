@@ -7,6 +7,7 @@
 #include "symbol/dwarf_sections.h"
 
 struct dwarf_file {
+	struct shortage *shortage; /* set by these functions if memory runs out */
 	Dwarf *dwarf;
 	struct dwarf_sections sections;
 	char *path; /* where it really lies, or NULL */

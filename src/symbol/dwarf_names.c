@@ -52,12 +52,14 @@ const char *dwarf_linkage_name(Dwarf_Die *function)
 			?: dwarf_attr_integrate(function, DW_AT_MIPS_linkage_name, &attribute));
 }
 
-/* To be freed. Or NULL. */
-static char *demangled_name(Dwarf_Die *function)
+/* To be freed. Or NULL. `name` fails if memory ran out. */
+static char *demangled_name(Dwarf_Die *function, struct buffer *name)
 {
 	const char *symbol = dwarf_linkage_name(function);
+	char *demangled = NULL;
 
-	return symbol ? demangle(symbol) : NULL;
+	name->failed |= symbol && !demangle(symbol, &demangled);
+	return demangled;
 }
 
 static bool list_owners(struct dwarf_names *names, Dwarf_Die *within, uint32_t parent, int depth)
@@ -123,8 +125,9 @@ static const char *own_name(Dwarf_Die *entry, const char *member)
 static void spell(struct dwarf_names *names, Dwarf_Die *entry, const char *member, int depth,
 		  struct buffer *name)
 {
-	AUTO_FREE char *demangled =
-		!member || dwarf_tag(entry) == DW_TAG_subprogram ? demangled_name(entry) : NULL;
+	AUTO_FREE char *demangled = !member || dwarf_tag(entry) == DW_TAG_subprogram
+					    ? demangled_name(entry, name)
+					    : NULL;
 	Dwarf_Die declaration = dwarf_declaration_of(*entry), owner;
 	const char *own = demangled ?: own_name(entry, member);
 

@@ -58,6 +58,17 @@ static bool add_scopes(struct dwarf_unit *unit, Dwarf_Die *within, uint32_t arou
 	return true;
 }
 
+/* libdw looks for a .dwo file here, and checks its id. */
+static bool find_split(struct dwarf_unit *unit, const struct dwarf_file *file)
+{
+	errno = 0;
+	const bool found = !dwarf_cu_info(unit->entry.cu, NULL, NULL, NULL, &unit->contents, NULL,
+					  NULL, NULL) &&
+			   unit->contents.addr;
+
+	return shortage_check_errno(file->shortage, found);
+}
+
 bool dwarf_unit_decode(struct dwarf_unit *unit, const struct dwarf_file *file)
 {
 	uint8_t type;
@@ -65,11 +76,9 @@ bool dwarf_unit_decode(struct dwarf_unit *unit, const struct dwarf_file *file)
 	if (unit->is_decoded)
 		return true;
 	unit->is_decoded = true;
-	/* The second call is where libdw looks for a .dwo file, and checks its id. */
 	if (dwarf_cu_info(unit->entry.cu, NULL, &type, NULL, NULL, NULL, NULL, NULL) ||
 	    type != DW_UT_skeleton || !dwarf_file_may_open_split(file, &unit->entry) ||
-	    dwarf_cu_info(unit->entry.cu, NULL, NULL, NULL, &unit->contents, NULL, NULL, NULL) ||
-	    !unit->contents.addr)
+	    !find_split(unit, file))
 		unit->contents = unit->entry;
 	if (!add_scopes(unit, &unit->contents, NO_RANGE, 0)) {
 		ranges_release(&unit->ranges);
@@ -100,12 +109,28 @@ static bool set_line(Dwarf_Die *unit, const char *file, uint64_t number, struct 
 bool dwarf_unit_line(struct dwarf_unit *unit, uint64_t address, struct intern_table *texts,
 		     struct source_line *line)
 {
+	errno = 0;
 	Dwarf_Line *row = dwarf_getsrc_die(&unit->entry, address);
 	int number = 0;
 
+	if (!row && errno == ENOMEM)
+		return false;
 	dwarf_lineno(row, &number);
 	return set_line(&unit->entry, dwarf_linesrc(row, NULL, NULL), (unsigned)number, texts,
 			line);
+}
+
+/* The name of a unit's file with that index, or NULL. Returns false if memory ran out. */
+static bool find_file(Dwarf_Die *unit, Dwarf_Word index, const char **file)
+{
+	Dwarf_Files *files;
+
+	*file = NULL;
+	errno = 0;
+	if (dwarf_getsrcfiles(unit, &files, NULL))
+		return errno != ENOMEM;
+	*file = dwarf_filesrc(files, index, NULL, NULL);
+	return true;
 }
 
 bool dwarf_unit_call_line(struct dwarf_unit *unit, struct dwarf_scope *call,
@@ -113,12 +138,11 @@ bool dwarf_unit_call_line(struct dwarf_unit *unit, struct dwarf_scope *call,
 {
 	Dwarf_Word index, number = 0;
 	Dwarf_Attribute attribute;
-	Dwarf_Files *files;
 	const char *file = NULL;
 
 	if (!dwarf_formudata(dwarf_attr(&call->entry, DW_AT_call_file, &attribute), &index) &&
-	    !dwarf_getsrcfiles(&unit->entry, &files, NULL))
-		file = dwarf_filesrc(files, index, NULL, NULL);
+	    !find_file(&unit->entry, index, &file))
+		return false;
 	dwarf_formudata(dwarf_attr(&call->entry, DW_AT_call_line, &attribute), &number);
 	return set_line(&unit->entry, file, number, texts, line);
 }
@@ -129,16 +153,15 @@ bool dwarf_declaration_line(Dwarf_Die *function, struct intern_table *texts,
 {
 	Dwarf_Word index, number = 0;
 	Dwarf_Attribute attribute;
-	Dwarf_Files *files;
+	const char *file;
 	Dwarf_Die unit;
 
 	*line = (struct source_line){ 0 };
 	dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_line, &attribute), &number);
 	if (dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_file, &attribute), &index) ||
-	    !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
-	    dwarf_getsrcfiles(&unit, &files, NULL))
+	    !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL))
 		return true;
-	return set_line(&unit, dwarf_filesrc(files, index, NULL, NULL), number, texts, line);
+	return find_file(&unit, index, &file) && set_line(&unit, file, number, texts, line);
 }
 
 void dwarf_unit_release(struct dwarf_unit *unit)

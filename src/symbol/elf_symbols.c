@@ -313,7 +313,8 @@ bool elf_symbols_load_from(const struct image *source, const struct image *image
 	size_t before = table->symbols.count;
 
 	loader.elf = image_open_elf(source);
-	if (loader.elf && (!read_sections(&loader) || !add_candidates(&loader)))
+	if (loader.elf &&
+	    (!read_sections(&loader) || !image_check_elf(source) || !add_candidates(&loader)))
 		return false;
 	if (table->symbols.count > before) {
 		struct symbol *candidates = table->symbols.items + before;

@@ -6,7 +6,8 @@
 
 /*
  * Fills and sorts `table` with the functions of `image`, placed by their offsets in its file.
- * A damaged or stripped file gives fewer symbols. Returns false only if memory ran out.
+ * A damaged or stripped file gives fewer symbols. If memory ran out, it returns false or sets
+ * the image's shortage.
  */
 MUST_CHECK bool elf_symbols_load(struct image *image, struct symbol_table *table);
 /* The same with the symbols of `source`, a separate debug file, placed by `image`'s segments. */

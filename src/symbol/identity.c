@@ -47,11 +47,12 @@ bool describe_symbol(const char *symbol, bool has_suffixes, struct intern_table 
 {
 	struct suffixes suffixes =
 		has_suffixes ? suffixes_of(symbol) : (struct suffixes){ .stem = strlen(symbol) };
-	AUTO_FREE char *name = demangle(symbol);
-	AUTO_FREE char *signature = name ? demangle_signature(symbol) : NULL;
+	AUTO_FREE char *name = NULL;
+	AUTO_FREE char *signature = NULL;
 	uint32_t number;
 
-	if (!intern(texts, name ?: symbol, name ? strlen(name) : suffixes.stem, &number))
+	if (!demangle(symbol, &name) || (name && !demangle_signature(symbol, &signature)) ||
+	    !intern(texts, name ?: symbol, name ? strlen(name) : suffixes.stem, &number))
 		return false;
 	*description = (struct description){ .name = intern_at(texts, number) };
 	/*

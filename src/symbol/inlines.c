@@ -28,13 +28,17 @@ static bool index_units(struct inlines *inlines)
 {
 	Dwarf_Die entry;
 	uint8_t type;
+	int result;
 
-	for (Dwarf_CU *unit = NULL;
-	     !dwarf_get_units(inlines->file.dwarf, unit, &unit, NULL, &type, &entry, NULL);)
+	errno = 0;
+	for (Dwarf_CU *unit = NULL; !(result = dwarf_get_units(inlines->file.dwarf, unit, &unit,
+							       NULL, &type, &entry, NULL));)
 		if ((type == DW_UT_compile || type == DW_UT_skeleton) &&
 		    (!dwarf_add_ranges(&entry, reversed(inlines->units.count), &inlines->ranges) ||
 		     !vector_push(&inlines->units, (struct dwarf_unit){ .entry = entry })))
 			return false;
+	if (result < 0 && errno == ENOMEM)
+		return false;
 	ranges_sort(&inlines->ranges);
 	return true;
 }

@@ -13,14 +13,11 @@ static int compare_addresses(const void *a, const void *b)
 }
 
 /* Whether the running kernel is the one that was recorded. It may have been placed elsewhere. */
-static bool find_kernel_shift(struct names *names)
+static bool find_kernel_shift(struct names *names, const struct binary *kernel)
 {
-	const struct binary *kernel =
-		binary_store_find(names->store, &(struct mapped_file){ .path = "[kernel.kallsyms]",
-								       .in_kernel = true });
 	struct build_id running = kernel_build_id();
 
-	if (!kernel || !kernel->anchor_address)
+	if (!kernel->anchor_address)
 		return false;
 	/* perf leaves the build id out of compressed and piped recordings. */
 	const bool is_proven = kernel->build_id.size;
@@ -39,8 +36,13 @@ static bool find_kernel_shift(struct names *names)
 static bool load_kernel(struct names *names, const struct map *expected)
 {
 	AUTO_VECTOR VECTOR(uint64_t) addresses = { 0 };
+	const struct binary *kernel =
+		binary_store_find(names->store, &(struct mapped_file){ .path = "[kernel.kallsyms]",
+								       .in_kernel = true });
 
-	if (!find_kernel_shift(names)) {
+	if (!kernel)
+		return false;
+	if (!find_kernel_shift(names, kernel)) {
 		names->loads = 2;
 		return true;
 	}

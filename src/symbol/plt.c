@@ -132,8 +132,10 @@ static uint64_t slot_of_arm64(struct cursor *code, uint64_t address)
 static bool add_stub(struct symbol_table *stubs, uint64_t place, uint64_t size, const char *name)
 {
 	AUTO(buffer_release) struct buffer label = { 0 };
-	AUTO_FREE char *demangled = demangle(name);
+	AUTO_FREE char *demangled = NULL;
 
+	if (!demangle(name, &demangled))
+		return false;
 	buffer_printf(&label, "%s@plt", demangled ?: name);
 	return !label.failed &&
 	       symbol_table_add(stubs, place, size, (const char *)label.bytes, label.size);
@@ -175,7 +177,7 @@ bool plt_load(const struct image *image, const struct symbol_table *functions,
 	if (image->machine != EM_X86_64 && image->machine != EM_AARCH64)
 		return true;
 	loader.elf = image_open_elf(image);
-	if (loader.elf && !read_relocations(&loader))
+	if (loader.elf && (!read_relocations(&loader) || !image_check_elf(image)))
 		return false;
 	vector_for_each(section, &image->sections)
 		if (is_plt(section) && image_section(image, section->name) == section &&

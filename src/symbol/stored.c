@@ -203,8 +203,11 @@ void stored_names_encode(struct binary_store *store, struct locations *const *se
 {
 	AUTO(buffer_release) struct buffer plain = { 0 };
 	struct private_footer end = { .version = PRIVATE_VERSION, .magic = PRIVATE_MAGIC };
+	/* The recorder reports an earlier shortage itself, and its file still gets names. */
+	const bool had_run_out = binary_store_ran_out_of_memory(store);
 
-	footer->failed |= !encode_all(store, sets, count, &plain);
+	footer->failed |= !encode_all(store, sets, count, &plain) ||
+			  binary_store_ran_out_of_memory(store) != had_run_out;
 	size_t room = ZSTD_compressBound(plain.size);
 	void *frame = buffer_extend(footer, room);
 

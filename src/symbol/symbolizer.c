@@ -293,7 +293,8 @@ static struct frames name_location(struct symbolizer *symbolizer, const struct l
 	};
 
 	if ((!*function.name && !note_unnamed(symbolizer, binary)) ||
-	    !find_sources(symbolizer, binary, location->place))
+	    !find_sources(symbolizer, binary, location->place) ||
+	    binary_store_ran_out_of_memory(binary->names.store))
 		return (struct frames){ 0 };
 	return expand(symbolizer, location->binary, &frame, &label->function);
 }

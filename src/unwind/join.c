@@ -108,7 +108,7 @@ void joiner_free(struct joiner *joiner)
 	free(joiner);
 }
 
-/* Running out of memory, here and in copying, leaves the stack cut and marked so. */
+/* NULL if memory ran out. */
 static struct watch *watch_of(struct joiner *joiner, const struct thread *thread, int32_t tid)
 {
 	struct watch *watch = map_pointer(&joiner->watches, (uint32_t)tid);
@@ -226,13 +226,14 @@ static size_t sight(struct joiner *joiner, struct rule_cache *cache, struct watc
 }
 
 /* Moves the watch to the stack that the overlap lies in. Returns false if there are too many. */
-static bool activate(struct joiner *joiner, struct watch *watch, const struct walk *walk)
+static bool activate(struct joiner *joiner, struct watch *watch, const struct walk *walk,
+		     struct shortage *shortage)
 {
 	const uint64_t low = watch->latest.start -
 			     MIN(walk->window.size / 2, watch->latest.start - walk->window.start);
 
-	if (!watch->is_active &&
-	    (joiner->active.count == ACTIVE_LIMIT || !vector_push(&joiner->active, watch)))
+	if (!watch->is_active && (joiner->active.count == ACTIVE_LIMIT ||
+				  !shortage_check(shortage, vector_push(&joiner->active, watch))))
 		return false;
 	if (!watch->is_active || watch->high - low > COPY_SIZE_LIMIT) {
 		watch->low = low;
@@ -303,9 +304,9 @@ bool joiner_complete(struct joiner *joiner, struct rule_cache *cache, const stru
 	pthread_mutex_lock(&joiner->lock);
 	struct watch *watch = watch_of(joiner, thread, walk->tid);
 
-	if (watch && !watch->is_hopeless) {
+	if (shortage_check(rule_cache_shortage(cache), watch) && !watch->is_hopeless) {
 		watch->latest = overlap;
-		is_complete = activate(joiner, watch, walk) &&
+		is_complete = activate(joiner, watch, walk, rule_cache_shortage(cache)) &&
 			      complete(joiner, cache, watch, walk, caller);
 	}
 	pthread_mutex_unlock(&joiner->lock);
@@ -337,6 +338,7 @@ static void observe(struct joiner *joiner, struct rule_cache *cache, struct watc
 	const struct thread *thread =
 		copy ? process_table_thread(processes, watch->pid, watch->tid, copy->ended) : NULL;
 
+	shortage_check(rule_cache_shortage(cache), !watch->copies->bytes.failed);
 	if (thread &&
 	    sight(joiner, cache, watch, copy,
 		  (struct walk){ .space = thread->space, .time = copy->ended, .tid = watch->tid }))

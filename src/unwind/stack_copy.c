@@ -73,7 +73,8 @@ enum stack_end stack_copy_walk(struct stack_copy *copy, struct rule_cache *cache
 			return end;
 		part.last.has_all = false;
 	}
-	if (walked && !add_frames(copy, walk, *count, walked))
+	if (walked &&
+	    !shortage_check(rule_cache_shortage(cache), add_frames(copy, walk, *count, walked)))
 		return STACK_END_TOO_DEEP;
 	*count += walked;
 	return STACK_END_ENTRY;

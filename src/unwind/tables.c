@@ -69,10 +69,17 @@ static void build_index(struct table *table, const struct image *image)
 		struct index_entry entry = { (int32_t)(function.start - table->start_base),
 					     (int32_t)at };
 
-		if (!vector_push(&table->index, entry))
+		if (!shortage_check(image->shortage, vector_push(&table->index, entry)))
 			break;
 	}
 	vector_sort(&table->index, compare_starts);
+}
+
+static bool open_section(struct table *table, const struct image *image, uint64_t offset,
+			 size_t size, uint64_t address)
+{
+	return shortage_check(image->shortage,
+			      cfi_section_open(&table->section, image->fd, offset, size, address));
 }
 
 /* Sections may have been stripped, so this goes by the segment that holds the address. */
@@ -85,8 +92,8 @@ static bool open_loaded_section(struct table *table, const struct image *image, 
 			continue;
 		uint64_t size = MIN(segment->size - skipped, image->file_size - offset);
 
-		return cfi_section_open(&table->section, image->fd, offset,
-					MIN(size, MIN(image->read_limit, INT32_MAX)), address);
+		return open_section(table, image, offset,
+				    MIN(size, MIN(image->read_limit, INT32_MAX)), address);
 	}
 	return false;
 }
@@ -110,7 +117,7 @@ static bool open_with_linker_index(struct table *table, const struct image *imag
 
 	if (cursor.failed || index_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4) ||
 	    count > (part->size - skipped) / sizeof(struct index_entry) ||
-	    !vector_reserve(&table->index, count) ||
+	    !shortage_check(image->shortage, vector_reserve(&table->index, count)) ||
 	    !file_read_at(image->fd, table->index.items, count * sizeof(struct index_entry),
 			  part->offset + skipped) ||
 	    !open_loaded_section(table, image, address))
@@ -126,14 +133,15 @@ static void open_eh_frame(struct table *table, const struct image *image)
 	const struct image_part *part = image_section(image, ".eh_frame");
 
 	if (!open_with_linker_index(table, image) && part &&
-	    cfi_section_open(&table->section, image->fd, part->offset, part->size, part->address))
+	    open_section(table, image, part->offset, part->size, part->address))
 		build_index(table, image);
 }
 
 static void open_debug_frame(struct table *table, struct image *image)
 {
 	AUTO(image_release)
-	struct image *holder = debug_file_find(&(struct search){ 0 }, image, ".debug_frame");
+	struct image *holder = debug_file_find(&(struct search){ .shortage = image->shortage },
+					       image, ".debug_frame");
 
 	if (!holder)
 		return;
@@ -165,12 +173,14 @@ static bool put_up_signposts(struct table *table)
 	return true;
 }
 
-static bool find_function(struct table *table, uint64_t address, struct cfi_function *function)
+static bool find_function(const struct image *image, struct table *table, uint64_t address,
+			  struct cfi_function *function)
 {
 	int64_t wanted = (int64_t)(address - table->start_base);
 	const struct index_entry *entry = table->index.items;
 
-	if (!table->index.count || (!table->signposts && !put_up_signposts(table)))
+	if (!table->index.count ||
+	    (!table->signposts && !shortage_check(image->shortage, put_up_signposts(table))))
 		return false;
 	wanted = MIN(wanted, vector_last(&table->index)->start);
 	if (entry->start > wanted)
@@ -195,18 +205,20 @@ static struct table *find_holder(struct image *image, uint64_t address,
 	struct tables *tables = image->unwind_tables;
 
 	if (!tables) {
-		if (!(tables = image->unwind_tables = calloc(1, sizeof(*tables))))
+		tables = image->unwind_tables = calloc(1, sizeof(*tables));
+		if (!shortage_check(image->shortage, tables))
 			return NULL;
 		image->free_unwind_tables = free_tables;
 		open_eh_frame(&tables->eh_frame, image);
 	}
-	if (find_function(&tables->eh_frame, address, function))
+	if (find_function(image, &tables->eh_frame, address, function))
 		return &tables->eh_frame;
 	if (!tables->has_looked_for_debug_frame) {
 		tables->has_looked_for_debug_frame = true;
 		open_debug_frame(&tables->debug_frame, image);
 	}
-	return find_function(&tables->debug_frame, address, function) ? &tables->debug_frame : NULL;
+	return find_function(image, &tables->debug_frame, address, function) ? &tables->debug_frame
+									     : NULL;
 }
 
 bool tables_find_row(struct image *image, uint64_t address, struct row *row)

@@ -1,6 +1,7 @@
 /*
  * The unwind tables of one image: .eh_frame first, then .debug_frame. They are opened on first
- * use, read in part, and freed with the image. Any thread may use them.
+ * use, read in part, and freed with the image. Any thread may use them. If memory runs out, a
+ * look-up finds nothing and sets the image's shortage.
  */
 #pragma once
 

@@ -1,4 +1,7 @@
-/* Turns a sample's registers and raw stack into a call chain. One thread uses an unwinder. */
+/*
+ * Turns a sample's registers and raw stack into a call chain. One thread uses an unwinder. If
+ * memory runs out, a stack is cut and binary_store_ran_out_of_memory() says so.
+ */
 #pragma once
 
 #include "format/sample.h"

@@ -23,6 +23,11 @@ struct rule_cache {
 	struct cached_rule entries[1 << RULE_CACHE_BITS];
 };
 
+static inline struct shortage *rule_cache_shortage(const struct rule_cache *cache)
+{
+	return binary_store_search(cache->source.binaries)->shortage;
+}
+
 static inline struct cached_rule *rule_cache_entry(struct rule_cache *cache, uint64_t tag)
 {
 	return &cache->entries[tag * 0x9e3779b97f4a7c15 >> (64 - RULE_CACHE_BITS)];

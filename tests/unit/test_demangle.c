@@ -4,9 +4,17 @@
 #include "symbol/demangle.h"
 #include "unit.h"
 
+static char *name_of(const char *symbol)
+{
+	char *name;
+
+	assert_true(demangle(symbol, &name));
+	return name;
+}
+
 static void assert_reads_as(const char *symbol, const char *expected)
 {
-	AUTO_FREE char *name = demangle(symbol);
+	AUTO_FREE char *name = name_of(symbol);
 
 	assert_string_equal(name ? name : "(none)", expected ? expected : "(none)");
 }
@@ -79,7 +87,7 @@ static char *demangle_doubling(const char *prefix, int levels)
 		buffer_printf(&symbol, "S%c%c_E", digits[i / 36], digits[i % 36]);
 	}
 	buffer_printf(&symbol, "Evv");
-	return demangle((char *)symbol.bytes);
+	return name_of((char *)symbol.bytes);
 }
 
 static void refuses_endless_work(void **state)

@@ -7,6 +7,8 @@
 #include "symbol/elf_symbols.h"
 #include "unit.h"
 
+static struct shortage shortage;
+
 enum {
 	TEXT_ADDRESS = 0x10000,
 	TEXT_OFFSET = 0x200,
@@ -135,8 +137,9 @@ static void reads_every_class_and_byte_order(void **state)
 	for (int kind = 0; kind < 4; kind++) {
 		AUTO(symbol_table_release) struct symbol_table table = { 0 };
 		AUTO(image_release)
-		struct image *image = image_open(
-			make_file(ELFCLASS32 + kind % 2, ELFDATA2LSB + kind / 2), "made");
+		struct image *image =
+			image_open(make_file(ELFCLASS32 + kind % 2, ELFDATA2LSB + kind / 2), "made",
+				   &shortage);
 
 		assert_true(image && elf_symbols_load(image, &table));
 		for (size_t i = 0; i < COUNT_OF(cases); i++)
@@ -149,7 +152,7 @@ static void names_a_vdso_body_after_its_only_caller(void **state)
 {
 	AUTO(symbol_table_release) struct symbol_table table = { 0 };
 	AUTO(image_release)
-	struct image *image = image_open(make_file(ELFCLASS64, ELFDATA2LSB), "[vdso]");
+	struct image *image = image_open(make_file(ELFCLASS64, ELFDATA2LSB), "[vdso]", &shortage);
 
 	(void)state;
 	assert_true(image && elf_symbols_load(image, &table));
@@ -168,8 +171,8 @@ static void assert_names_own(const void *function, const char *expected)
 	assert_true(dladdr1(function, &info, (void **)&map, RTLD_DL_LINKMAP));
 	const char *path = map->l_name[0] ? map->l_name : "/proc/self/exe";
 	AUTO(image_release)
-	struct image *image =
-		path[0] == '/' ? image_open(file_open_regular(path), path) : image_open_vdso();
+	struct image *image = path[0] == '/' ? image_open(file_open_regular(path), path, &shortage)
+					     : image_open_vdso(&shortage);
 
 	assert_true(image && elf_symbols_load(image, &table));
 	assert_true(image_offset_of(image, (uintptr_t)function - map->l_addr, &offset));
@@ -203,7 +206,8 @@ static void survives_damage(void **state)
 			bytes[TEXT_OFFSET + random_next(&seed) % (size - TEXT_OFFSET)] =
 				random_next(&seed);
 		AUTO(image_release)
-		struct image *image = image_open(file_from_memory(bytes, size), "[vdso]");
+		struct image *image =
+			image_open(file_from_memory(bytes, size), "[vdso]", &shortage);
 
 		assert_true(image && elf_symbols_load(image, &table));
 		vector_for_each(symbol, &table.symbols)
