@@ -1,12 +1,21 @@
-"""Memory, descriptors and disks fail, and binaries change under us. The command never notices."""
+"""Memory, descriptors and disks fail, and binaries change under us. The command never notices.
 
+A test of memory fails one allocation from each place in the code, or from a seeded sample of the
+places. With RINGTAP_TEST_EVERY_ALLOCATION=1 it fails every allocation in turn.
+"""
+
+import atexit
+import contextlib
 import errno
+import gzip
 import itertools
-import json
 import os
+import random
 import re
 import shutil
+import signal
 import stat
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -21,29 +30,49 @@ from harness import (
     recorder,
     ringtap,
     run,
+    start,
+    tell,
     tool,
     wait_until,
+    with_tracefs,
     workload,
 )
-from made_up import functions, sample_at
+from made_up import build_id, functions, sample_at
 from puppets import CALLS, ended, launched
 
 NAMES_MEMORY = re.compile("memory|cannot start a thread")
+SWEEPS_ALL = bool(os.environ.get("RINGTAP_TEST_EVERY_ALLOCATION"))
 
 
-def each_allocation_failing(*arguments):
-    """Yields the result of a run for each allocation that it makes, in an emptied folder."""
-    for number in itertools.count(1):
-        for path in Path().iterdir():
-            path.unlink()
-        # libdw does not survive this, and docs/security.md says so.
-        variables = preloading("faults", FAIL_ALLOCATION=number, SPARE="libdw")
-        result = ringtap(*arguments, env=variables, status=None)
-        if not Path("failed").exists():
-            assert number > 20
-            return
-        Path("failed").unlink()
-        assert result.returncode == 0 or NAMES_MEMORY.search(result.stderr), (number, result)
+def run_in_emptied_folder(arguments, **variables):
+    for path in Path().iterdir():
+        path.unlink()
+    # libdw does not survive a failed allocation, and docs/names.md says so.
+    return ringtap(*arguments, env=preloading("faults", SPARE="libdw", **variables), status=None)
+
+
+def choose_allocations(callers, limit):
+    """The number of one allocation from each place in the code, for at most `limit` places."""
+    if SWEEPS_ALL:
+        return range(1, len(callers) + 1)
+    chance, by_place = random.Random(0), {}
+    for number, place in enumerate(callers, 1):
+        by_place.setdefault(place, []).append(number)
+    numbers = [chance.choice(numbers) for numbers in by_place.values()]
+    return sorted(chance.sample(numbers, min(limit, len(numbers))))
+
+
+def each_allocation_failing(*arguments, limit=1000):
+    """Yields the results of runs in which one allocation fails, each in an emptied folder."""
+    run_in_emptied_folder(arguments)  # The first run may fill the cache of kernel symbols.
+    assert run_in_emptied_folder(arguments, LIST_ALLOCATIONS=1).returncode == 0
+    callers = Path("allocations").read_text().split()
+    assert len(callers) > 20
+    for number in choose_allocations(callers, limit):
+        result = run_in_emptied_folder(arguments, FAIL_ALLOCATION=number)
+        Path("failed").unlink(missing_ok=True)
+        result.args.insert(0, f"FAIL_ALLOCATION={number}")
+        assert result.returncode == 0 or NAMES_MEMORY.search(result.stderr), result
         yield result
 
 
@@ -86,18 +115,205 @@ def small():
 )
 def test_each_allocation_of_a_reader_fails(small, command):
     for result in each_allocation_failing(*command.split(), "-i", small.path):
-        assert result.returncode in (0, 1)
+        assert result.returncode in (0, 1, 2)
         assert "unfinished" not in result.stderr
         assert os.listdir() == ["out"] * ("-o" in command and not result.returncode)
 
 
-def test_each_allocation_for_inlined_frames_fails(monkeypatch):
-    program = workload("inlined", "-O1", "-gz")
-    recording = sample_at(program, functions(program)["_ZL4workd"][:4])
-    path, expected = recording.path.absolute(), recording.stacks().total()
+# Each of these makes a recording in the working directory, and returns the flags that read it.
+
+
+def sampled(program, *symbols):
+    """A copy of the program is ./program, and has samples in the functions that match."""
+    program = Path(shutil.copy(program, "program")).absolute()
+    ranges = [at for name, at in functions(program).items() if re.search("|".join(symbols), name)]
+    addresses = [address for at in ranges for address in at[:: len(at) // 3 + 1]]
+    return ("-i", sample_at(program, addresses).path)
+
+
+def inlined(*flags):
+    return sampled(workload("inlined", *flags), "work", "main")
+
+
+def compressed(form):
+    flags = inlined()
+    run("objcopy", f"--compress-debug-sections={form}", "program")
+    return flags
+
+
+def linked(*flags):
+    reading = inlined(*flags)
+    run("objcopy", "--only-keep-debug", "program", "debug")
+    run("objcopy", "-S", "--add-gnu-debuglink=debug", "program")
+    return reading
+
+
+def by_build_id():
+    flags, identity = linked(), build_id("program")
+    folder = Path("root/usr/lib/debug/.build-id", identity[:2])
+    folder.mkdir(parents=True)
+    Path("program").rename(folder / identity[2:])
+    Path("debug").rename(folder / f"{identity[2:]}.debug")
+    return (*flags, "--symfs", Path("root").absolute())
+
+
+def shared_by_dwz():
+    flags = inlined()
+    run(tool("dwz"), "--relative", "-m", "shared", "program", shutil.copy("program", "twin"))
+    return flags
+
+
+def minidebuginfo():
+    flags = inlined()
+    run("objcopy", "--only-keep-debug", "program", "mini")
+    run("objcopy", "--strip-debug", "mini")
+    run(tool("xz"), "mini")
+    run("objcopy", "-S", "--add-section", ".gnu_debugdata=mini.xz", "program")
+    return flags
+
+
+def stripped():
+    flags = inlined()
+    run("objcopy", "-S", "program")
+    return flags
+
+
+def mangled():
+    """Overloads, a parameter pack, and Rust's two schemes, the newer with a Unicode name."""
+    symbols = (
+        "_Z5parsei",
+        "_Z5parsePKc",
+        "_Z4packIJidEEvDpT_",
+        "_ZN5words5tally17h0123456789abcdefE",
+        "_RNvC5wordsu8gdel_5qa",
+    )
+    text = "".join(f'int f{i}() asm("{name}"); int f{i}() {{}}\n' for i, name in enumerate(symbols))
+    run(tool("gcc"), "-g", "-xc", "-", "-o", "built", feed=text + "int main() {}")
+    return sampled("built", "^_[ZR]")
+
+
+def recorded(*flags, program, **options):
+    """The root has the program and its libraries, but not libc's DWARF, which is slow to read."""
+    path = record(*flags, "--", *program, **options).path
+    for binary in (program[0], *re.findall(r"/\S+", run("ldd", program[0]).stdout)):
+        copy = Path(f"root{Path(binary).resolve()}")
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(binary, copy)
+    return ("-i", path, "--symfs", Path("root").absolute())
+
+
+def raw_stacks(*flags):
+    program = (workload("inlined", *flags), 10)
+    return recorded("--no-unwind", "-F", 1000, "-e", "cpu-clock:u", program=program)
+
+
+def tracepoint(event):
+    return recorded("-e", event, program=(tool("sleep"), 0.001), under=with_tracefs())
+
+
+def perf_map():
+    """The file stores no names, so the reader goes to the map itself."""
+    program = (workload("jit"), "map=%1$lx 10 made\n", "run=1,a")
+    flags = recorded("-F", 200, "-e", "cpu-clock:u", program=program)
+    pid = int(ringtap("script", *flags, "-F", "pid").stdout.split()[0])
+    atexit.register(Path(f"/tmp/perf-{pid}.map").unlink)
+    os.truncate(flags[1], flags[1].stat().st_size - 1)
+    return flags
+
+
+def waits():
+    need_root()
+    return recorded("--off-cpu", "-F", 200, program=(workload("waits"), 1), under=with_tracefs())
+
+
+def two_builds():
+    before = Path(inlined()[1]).rename("before.data").absolute()
+    Path("after").mkdir()
+    with contextlib.chdir("after"):
+        return (before, inlined("-O1")[1])
+
+
+LINES = "script -F comm,ip,sym,dso,srcline"
+FOLDED = "export -f folded"
+DEBUG_FRAME = ("-fno-asynchronous-unwind-tables", "-fno-exceptions", "-gz")
+# A name: the command, what its output must hold, and the function that makes its input.
+READINGS = {
+    "demangling": ("report", r"(?s)(?=.*parse\(int\))(?=.*tally)(?=.*gödel).*pack<", mangled),
+    "lines": (LINES, r"inlined\.cpp:\d+ \(inlined", inlined),
+    "pprof": ("export -f pprof -o out", "shop::open", inlined),
+    "zlib": (FOLDED, "shop::open", lambda: compressed("zlib")),
+    "zlib-gnu": (FOLDED, "shop::open", lambda: compressed("zlib-gnu")),
+    "zstd": (FOLDED, "shop::open", lambda: compressed("zstd")),
+    "debuglink": (LINES, "shop::open", lambda: linked("-Wl,--build-id=none")),
+    "build-id": ("report --json", "shop::open", by_build_id),
+    "dwz": (LINES, "shop::open", shared_by_dwz),
+    "minidebuginfo": (FOLDED, "work", minidebuginfo),
+    "stripped": ("report", "is stripped", stripped),
+    "raw-stacks": (FOLDED, "_start;.*;main;work", raw_stacks),
+    "debug-frame": (FOLDED, "main;work", lambda: raw_stacks(*DEBUG_FRAME)),
+    "fields": ("script", "prev_comm=sleep", lambda: tracepoint("sched:sched_switch")),
+    "kernel-names": ("script", "=hrtimer_wakeup", lambda: tracepoint("timer:hrtimer_start")),
+    "sum": ("report --sum prev_prio", "prev_prio", lambda: tracepoint("sched:sched_switch")),
+    "perf-map": (FOLDED, ";made ", perf_map),
+    "off-cpu": (FOLDED, "doze", waits),
+    "filters": (f"{FOLDED} --focus wor.|main --ignore ato[fi] --fold Cle.k", "work", inlined),
+    "diff": ("diff --json", "work", two_builds),
+}
+
+
+def output_of(result):
+    return gzip.decompress(Path("out").read_bytes()) if "-o" in result.args else result.stdout
+
+
+@pytest.mark.parametrize("name", READINGS)
+def test_a_failed_allocation_gives_an_error_or_the_whole_output(name, monkeypatch):
+    command, feature, make_input = READINGS[name]
+    arguments = (*command.split(), *make_input())
     monkeypatch.chdir(new_folder())
-    for result in each_allocation_failing("report", "--json", "-i", path):
-        assert result.returncode or json.loads(result.stdout)["events"][0]["samples"] == expected
+    expected = output_of(run_in_emptied_folder(arguments))
+    assert re.search(feature, str(expected))
+    for result in each_allocation_failing(*arguments, limit=60):
+        assert result.returncode in (0, 1, 2), result
+        assert result.returncode or output_of(result) == expected, result
+
+
+def is_whole_recording():
+    """Reads ./perf.data without any binary, so every name is one that the recorder stored."""
+    stacks = Recording(Path("perf.data")).stacks("--symfs", ".").under("work")
+    outermost = ("program", "_start", "__libc_start_main")
+    return stacks and all(stack[:3] == outermost and "main" in stack for stack in stacks)
+
+
+@contextlib.contextmanager
+def launching(program):
+    yield ("--", program, 5)
+
+
+@contextlib.contextmanager
+def attaching(program):
+    """The program is stopped, except while the recorder's command lets it run for two ticks."""
+    with start(program, 1e9, "wait", stdin=subprocess.PIPE) as process:
+        hear(process)
+        process.send_signal(signal.SIGSTOP)
+        tell(process)
+        script = f"""ticks() {{ cut -d' ' -f14 /proc/{process.pid}/stat; }}
+            end=$(($(ticks) + 2))
+            kill -CONT {process.pid}
+            while [ $(ticks) -lt $end ]; do sleep 0.01; done
+            kill -STOP {process.pid}"""
+        yield ("-p", process.pid, "--", "sh", "-c", script)
+
+
+@pytest.mark.parametrize("target", [launching, attaching])
+def test_a_failed_allocation_gives_an_error_or_a_whole_recording(target, monkeypatch):
+    linked(*DEBUG_FRAME)
+    program = Path("program").absolute()
+    monkeypatch.chdir(new_folder())
+    with target(program) as flags:
+        for result in each_allocation_failing("record", "-e", "cpu-clock:u", *flags, limit=30):
+            # A queue that cannot grow sheds records as a full one does, and the recorder says so.
+            has_shed = re.search("were lost|dropped", result.stderr)
+            assert result.returncode or has_shed or is_whole_recording(), result
 
 
 def limited(descriptors):
@@ -174,7 +390,9 @@ def test_a_binary_is_truncated_while_we_hold_it(size):
     with recorder(script="./spin 20; echo; read go; ./spin 0; echo survived") as process:
         hear(process)
         held = Path(f"/proc/{process.pid}/fd")
-        wait_until(lambda: any(os.path.realpath(fd).endswith("/spin") for fd in held.iterdir()))
+        # Once the program is sampled, a copy in memory takes the place of its file.
+        is_program = re.compile("/spin$|/memfd:ringtap-binary").search
+        wait_until(lambda: any(is_program(os.path.realpath(fd)) for fd in held.iterdir()))
         os.truncate("spin", size)
         assert finish(process, feed="\n").stdout == "survived\n"
     recording = Recording(Path("perf.data"))

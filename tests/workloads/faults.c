@@ -2,6 +2,7 @@
  * For LD_PRELOAD: makes calls fail in this process, and not in its children, as the variables say.
  *
  *     FAIL_ALLOCATION=N   the Nth allocation fails, and the file "failed" says whose it was
+ *     LIST_ALLOCATIONS=1  the file "allocations" gets a line for each, with its innermost callers
  *     SPARE=NAME          those made by the library of that name neither count nor fail
  *     FAIL_WRITES=N,ERRNO writes beyond N bytes of a file fail, as on a bad or rationed disk
  *     FAIL_CLOSING=ERRNO  closing a written file fails, which is how NFS tells of such trouble
@@ -10,6 +11,7 @@
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved. */
 #include <dlfcn.h>
 #include <errno.h>
+#include <execinfo.h>
 #include <fcntl.h>
 #include <locale.h>
 #include <pthread.h>
@@ -17,6 +19,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -31,6 +34,7 @@
 
 static atomic_long allocations_left, writes_left;
 static const char *spared;
+static pid_t listed_process;
 static _Thread_local int sheltered;
 static long sound_bytes;
 static int write_error, close_error;
@@ -45,7 +49,27 @@ __attribute__((constructor)) static void read_variables(void)
 	writes_left = atol(getenv("KILL_AT_WRITE") ?: "0");
 	close_error = atoi(getenv("FAIL_CLOSING") ?: "0");
 	spared = getenv("SPARE");
+	listed_process = getenv("LIST_ALLOCATIONS") ? getpid() : 0;
 	unsetenv("LD_PRELOAD");
+}
+
+/* A caller is given by its offset in its page, which is the same in every run. */
+static void list_allocation(void)
+{
+	void *callers[8];
+	char line[64];
+	int length = 0;
+
+	sheltered++;
+	for (int i = 0, count = backtrace(callers, 8); i < count; i++)
+		length += sprintf(line + length, "%03lx", (unsigned long)callers[i] % 4096);
+	line[length++] = '\n';
+	int list = open("allocations", O_WRONLY | O_CREAT | O_APPEND, 0666);
+
+	if (write(list, line, (size_t)length) < 0)
+		abort();
+	close(list);
+	sheltered--;
 }
 
 #define allocation_fails() fails_for(__builtin_return_address(0))
@@ -54,10 +78,14 @@ static bool fails_for(const void *caller)
 {
 	Dl_info place = { .dli_fname = "" };
 
-	if (allocations_left <= 0 || sheltered)
+	if ((allocations_left <= 0 && !listed_process) || sheltered)
 		return false;
 	dladdr(caller, &place);
-	if ((spared && strstr(place.dli_fname, spared)) || --allocations_left)
+	if (spared && strstr(place.dli_fname, spared))
+		return false;
+	if (listed_process == getpid())
+		list_allocation();
+	if (--allocations_left)
 		return false;
 	int note = creat("failed", 0666);
 
@@ -98,6 +126,14 @@ locale_t newlocale(int categories, const char *name, locale_t base)
 void *tsearch(const void *key, void **root, int (*compare)(const void *, const void *))
 {
 	return SHELTERED(tsearch, key, root, compare);
+}
+
+/* libtraceevent's printer crashes if this fails. */
+void trace_seq_init(void *text)
+{
+	sheltered++;
+	REAL(trace_seq_init)(text);
+	sheltered--;
 }
 
 void *malloc(size_t size)
