@@ -91,6 +91,12 @@ static bool is_lacked_by_pmu(const struct open_event *event, int cause, int lead
 	       (cause == ENOENT || cause == EOPNOTSUPP || (cause == EINVAL && leader < 0));
 }
 
+static bool may_be_left_out(const struct open_event *event, int cause, int leader)
+{
+	return (event->is_optional && is_lacked_by_pmu(event, cause, leader)) ||
+	       (event->is_dispensable && !event->is_settled && cause != ESRCH);
+}
+
 struct ringtap_error *event_set_open(struct event_set *set, struct ring_set *rings,
 				     struct station *station, struct scope scope, bool *is_gone)
 {
@@ -113,9 +119,7 @@ struct ringtap_error *event_set_open(struct event_set *set, struct ring_set *rin
 				 ? open_for_all_tasks(event, station, leader)
 				 : event_open_spec(spec, scope, leader, !event->is_settled);
 
-		event->is_unsupported =
-			fd < 0 && ((event->is_optional && is_lacked_by_pmu(event, errno, leader)) ||
-				   (event->is_dispensable && !event->is_settled && errno != ESRCH));
+		event->is_unsupported = fd < 0 && may_be_left_out(event, errno, leader);
 		if (fd < 0 && (errno == ENXIO || event->is_unsupported))
 			continue;
 		if (fd < 0) {

@@ -230,11 +230,17 @@ static bool reaches_frame(const struct path *path, const struct instruction *it)
 	       is_same(path->fp, (struct value){ .base = FIRST_FP });
 }
 
+/* For opcode 0xff: 2 and 3 call, 4 and 5 jump, and 6 pushes. 0 for any other opcode. */
+static unsigned indirect_form(const struct instruction *it)
+{
+	return it->opcode == 0xff ? it->reg & 7 : 0;
+}
+
 /* Returns true if the path gets to a return, or to a tail call through the linkage table. */
 static bool follow(struct scan *scan, struct path *path)
 {
 	for (struct instruction it; scan->budget-- > 0 && fetch(scan, &path->address, &it);) {
-		unsigned indirect = it.opcode == 0xff ? it.reg & 7 : 0;
+		const unsigned indirect = indirect_form(&it);
 
 		scan->uses_frame_pointer |= reaches_frame(path, &it);
 		if (it.opcode == 0xc3 || (indirect == 4 && it.base == ENCODED_RIP))

@@ -170,9 +170,10 @@ def test_losses(tail, cause):
     script.records += script.writer.sideband(s.THROTTLE, bytes(24), time=script.now)
     warnings = [
         f"Lost: {2 * samples:,} samples (50.0%) {cause}",
-        f"Dropped: {samples:,} samples (25.0%) outran the output: use a faster disk or lower -F",
+        f"Dropped: {samples:,} samples (25.0%) outran the output: "
+        "use a faster disk, or sample less often",
         "Lost: 1,234 records of threads and mappings: some names may be missing",
-        "Throttled: 1 time by the kernel, so some time went unsampled: lower -F",
+        "Throttled: 1 time by the kernel, so some time went unsampled: sample less often",
     ]
     check_outputs(script.save(), truth(script.running, TIME, warnings))
 

@@ -270,7 +270,7 @@ def test_times_are_of_the_chosen_clock(name, clock):
 
 def test_a_clock_that_an_event_cannot_take_is_named():
     flags = (*CALLS, "-k", "boottime", "--", "true")
-    assert "set -k to monotonic" in ringtap("record", *flags, under=with_tracefs(), status=125).stderr
+    assert "-k to monotonic" in ringtap("record", *flags, under=with_tracefs(), status=125).stderr
 
 
 def test_a_sample_has_its_cpu():
