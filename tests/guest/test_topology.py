@@ -80,14 +80,13 @@ def test_readers_account_for_all_that_tiny_rings_lose(guest):
     assert info["samples"] + info["lost"] + info["dropped"] == 40000
 
 
-@pytest.mark.parametrize(("affinity", "places"), [("node", sorted(NODES * 2)), ("cpu", CPUS)])
-def test_affinity_moves_the_reader_and_binds_its_memory(guest, affinity, places):
-    # Each shell calls getppid too, and would draw the reader to its own CPU.
+@pytest.mark.parametrize(("affinity", "places"), [("node", NODES), ("cpu", CPUS)])
+def test_affinity_places_the_readers_and_binds_their_memory(guest, affinity, places):
     flags = f"""{GETPPID} --filter 'comm == "storm"' -a --affinity={affinity}"""
     with guest.recorder(flags) as recording:
-        for cpu in (3, 0, 2, 1):
-            storm_on(guest, [cpu])
-            wait_for(guest, f'grep -q "Cpus_allowed_list:.{places[cpu]}$" {RECORDER}/status')
+        storm_on(guest, CPUS)
+        assert cpus_of_readers(guest) == places
+        assert "0-3" in guest.run(f"grep Cpus_allowed_list {RECORDER}/status").stdout
         wait_for(guest, f"grep -q 'bind:0.* N0=' {MEMORY} && grep -q 'bind:1.* N1=' {MEMORY}")
         assert bound_memory(guest) == {"0": {"0"}, "1": {"1"}}
     assert recording.info()["samples"] == 4000
