@@ -6,6 +6,10 @@
 
 #include "base/file.h"
 
+enum {
+	PATH_SIZE = 96
+};
+
 /* PIDFD_THREAD, of Linux 6.9. Before that, only a process's first thread has a pidfd. */
 #define ANY_THREAD O_EXCL
 
@@ -66,11 +70,24 @@ char *procfs_text(int32_t tid, const char *name)
 	return file_text("/proc/%d/task/%d/%s", id, id, name);
 }
 
-char *procfs_head(int32_t tid, const char *name, char head[PROCFS_HEAD_SIZE])
+static char *path_of(int32_t tid, const char *name, char path[PATH_SIZE])
 {
 	const int32_t id = procfs_id(tid);
-	char path[96];
 
-	snprintf(path, sizeof(path), "/proc/%d/task/%d/%s", id, id, name);
-	return file_head(path, head, PROCFS_HEAD_SIZE);
+	snprintf(path, PATH_SIZE, "/proc/%d/task/%d/%s", id, id, name);
+	return path;
+}
+
+char *procfs_head(int32_t tid, const char *name, char head[PROCFS_HEAD_SIZE])
+{
+	char path[PATH_SIZE];
+
+	return file_head(path_of(tid, name, path), head, PROCFS_HEAD_SIZE);
+}
+
+int procfs_open(int32_t tid, const char *name)
+{
+	char path[PATH_SIZE];
+
+	return open(path_of(tid, name, path), O_RDONLY | O_CLOEXEC);
 }

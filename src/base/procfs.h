@@ -25,5 +25,7 @@ enum {
 
 /* The start of that text, or "". It allocates nothing. Returns `head`. */
 char *procfs_head(int32_t tid, const char *name, char head[PROCFS_HEAD_SIZE]);
+/* Opens that file for reading, or returns -1. */
+int procfs_open(int32_t tid, const char *name);
 /* What follows "NAME:" in the text of a status file, or "". */
 const char *procfs_field(const char *status, const char *name);

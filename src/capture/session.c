@@ -9,15 +9,23 @@
 #include "capture/plan.h"
 
 #define TICK (100 * MILLISECOND)
+/* Deep stacks are joined, and blocked threads are found, only from the first pass on. */
+#define FIRST_TICK (5 * MILLISECOND)
+
+static bool set_ticker(const struct pacing *pacing, long first)
+{
+	const struct itimerspec ticks = { .it_interval.tv_nsec = TICK, .it_value.tv_nsec = first };
+
+	return timerfd_settime(pacing->ticker, 0, &ticks, NULL) == 0;
+}
 
 static struct ringtap_error *open_poller(struct pacing *pacing)
 {
-	const struct itimerspec ticks = { .it_interval.tv_nsec = TICK, .it_value.tv_nsec = TICK };
 	struct epoll_event interest = { .events = EPOLLIN };
 
 	if ((pacing->poller = epoll_create1(EPOLL_CLOEXEC)) < 0 ||
 	    (pacing->ticker = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK)) < 0 ||
-	    timerfd_settime(pacing->ticker, 0, &ticks, NULL) ||
+	    !set_ticker(pacing, TICK) ||
 	    epoll_ctl(pacing->poller, EPOLL_CTL_ADD, pacing->ticker, &interest))
 		return error_system(errno, "cannot set up polling");
 	return NULL;
@@ -137,7 +145,11 @@ static struct ringtap_error *end_span(struct ringtap_session *session)
 
 struct ringtap_error *ringtap_session_start(struct ringtap_session *session)
 {
-	return attach_start(&session->tap) ?: session->starts_paused ? NULL : begin_span(session);
+	struct ringtap_error *error = attach_start(&session->tap);
+
+	if (!error && !set_ticker(&session->pacing, FIRST_TICK))
+		return error_system(errno, "cannot set up polling");
+	return error ?: session->starts_paused ? NULL : begin_span(session);
 }
 
 struct ringtap_error *ringtap_session_enable(struct ringtap_session *session, const char *name,

@@ -1,8 +1,8 @@
 #include "unwind/join.h"
 
 #include "base/intern.h"
+#include "base/procfs.h"
 #include "format/overflow.h"
-#include "process/proc.h"
 #include "unwind/calls.h"
 #include "unwind/stack_copy.h"
 
@@ -11,15 +11,15 @@
 
 enum {
 	OVERLAP_SIZE = 2048,
-	/* So many copies must agree before a thread's first stack is joined. */
+	/* Number of copies that must agree before a thread's first stack is joined. */
 	PROBATION = 16,
 	/* In intervals: the age of a copy that is too old. */
 	OLDEST_COPY = 400,
-	/* A watch outlasts its last deep sample by so many rounds, and one for each sample before.
+	/* Rounds that a watch outlasts its last deep sample. Each deep sample adds one.
 	 */
 	LEAST_LINGER = 40,
 	MOST_LINGER = 400,
-	/* Copying takes at most one part in so many of the recorder's time. */
+	/* Copying takes at most 1/DUTY of the recorder's time. */
 	DUTY = 4,
 
 	COPY_COUNT = 6,
@@ -52,6 +52,7 @@ struct watch {
 
 	/* While it is active. */
 	bool is_active;
+	int activity; /* its /proc/TID/syscall, or -1 */
 	uint32_t linger;
 	uint32_t idle_rounds;
 	struct overlap latest;
@@ -87,6 +88,7 @@ static void drop_copies(struct watch *watch)
 	for (size_t i = 0; i < COPY_COUNT; i++)
 		stack_copy_release(&watch->copies[i]);
 	watch->copy_count = 0;
+	release_descriptor(&watch->activity);
 }
 
 static void forget_watches(struct joiner *joiner)
@@ -122,7 +124,9 @@ static struct watch *watch_of(struct joiner *joiner, const struct thread *thread
 		free(watch);
 		return NULL;
 	}
-	*watch = (struct watch){ .pid = thread->pid, .tid = tid, .born = thread->born };
+	*watch = (struct watch){
+		.pid = thread->pid, .tid = tid, .born = thread->born, .activity = -1
+	};
 	return watch;
 }
 
@@ -239,6 +243,8 @@ static bool activate(struct joiner *joiner, struct watch *watch, const struct wa
 		watch->low = low;
 		watch->high = low + 4 * MAX(walk->window.size, 64 * KIB);
 	}
+	if (!watch->is_active)
+		watch->is_hopeless = (watch->activity = procfs_open(watch->tid, "syscall")) < 0;
 	watch->low = MIN(watch->low, low);
 	watch->is_active = true;
 	watch->linger = MIN(MAX(watch->linger + 1, LEAST_LINGER), MOST_LINGER);
@@ -278,8 +284,8 @@ static bool complete(struct joiner *joiner, struct rule_cache *cache, struct wat
 
 	/* Bytes that a thread has left behind can lie under new callers, but cannot be live again.
 	 */
-	watch->is_hopeless = sighting->key == watch->latest.key && sighting->changed_at &&
-			     sighting->changed_at < walk->time;
+	watch->is_hopeless |= sighting->key == watch->latest.key && sighting->changed_at &&
+			      sighting->changed_at < walk->time;
 	if (!copy || watch->agreements < PROBATION || caller + count < walk->count ||
 	    caller + count > walk->limit)
 		return false;
@@ -328,13 +334,20 @@ static struct stack_copy *take_copy(struct watch *watch, joiner_clock_fn *now, c
 	return copy.bytes.size ? watch->copies : NULL;
 }
 
+/* The file says "running" of any other thread. If it cannot be read, nor can the stack. */
+static bool is_blocked(const struct watch *watch)
+{
+	char first;
+
+	return pread(watch->activity, &first, 1, 0) == 1 && first != 'r';
+}
+
 /* A recorder that shares a CPU with the thread runs when that sleeps, which is no random moment. */
 static void observe(struct joiner *joiner, struct rule_cache *cache, struct watch *watch,
 		    const struct process_table *processes, joiner_clock_fn *now,
 		    const void *context)
 {
-	struct stack_copy *copy =
-		proc_thread_state(watch->tid) == 'R' ? take_copy(watch, now, context) : NULL;
+	struct stack_copy *copy = is_blocked(watch) ? NULL : take_copy(watch, now, context);
 	const struct thread *thread =
 		copy ? process_table_thread(processes, watch->pid, watch->tid, copy->ended) : NULL;
 

@@ -2,7 +2,7 @@
 
 #include "process/proc.h"
 
-/* After so many frames, a walk looks whether it has reached the known ones. */
+/* Number of frames after which a walk checks whether it has reached known ones. */
 enum {
 	STRETCH = 128
 };
