@@ -15,9 +15,8 @@ enum {
 	PROBATION = 16,
 	/* In intervals: the age of a copy that is too old. */
 	OLDEST_COPY = 400,
-	/* Rounds that a watch outlasts its last deep sample. Each deep sample adds one.
-	 */
-	LEAST_LINGER = 40,
+	/* Rounds that a watch outlasts its last deep sample. Each adds some, up to a limit. */
+	LINGER_PER_SAMPLE = 6,
 	MOST_LINGER = 400,
 	/* Copying takes at most 1/DUTY of the recorder's time. */
 	DUTY = 4,
@@ -247,7 +246,7 @@ static bool activate(struct joiner *joiner, struct watch *watch, const struct wa
 		watch->is_hopeless = (watch->activity = procfs_open(watch->tid, "syscall")) < 0;
 	watch->low = MIN(watch->low, low);
 	watch->is_active = true;
-	watch->linger = MIN(MAX(watch->linger + 1, LEAST_LINGER), MOST_LINGER);
+	watch->linger = MIN(watch->linger + LINGER_PER_SAMPLE, MOST_LINGER);
 	watch->idle_rounds = 0;
 	return true;
 }
@@ -373,6 +372,7 @@ void joiner_copy_stacks(struct joiner *joiner, struct rule_cache *cache,
 		}
 		drop_copies(watch);
 		watch->is_active = false;
+		watch->linger = 0;
 		joiner->active.items[i] = joiner->active.items[--joiner->active.count];
 	}
 	joiner->busy_time = now(context) - began;
