@@ -79,7 +79,7 @@ static bool settle_stack(struct ringtap_recording *recording, struct sample *sam
 	return true;
 }
 
-static void count_elapsed(struct ringtap_recording *recording, uint64_t time)
+static inline void count_elapsed(struct ringtap_recording *recording, uint64_t time)
 {
 	if (!recording->began)
 		recording->began = time;
@@ -87,16 +87,17 @@ static void count_elapsed(struct ringtap_recording *recording, uint64_t time)
 		recording->info.elapsed = MAX(recording->info.elapsed, time - recording->began);
 }
 
-static void count_time(struct ringtap_recording *recording, uint64_t start, uint64_t end)
+static inline void count_time(struct ringtap_recording *recording, uint64_t start, uint64_t end)
 {
 	struct ringtap_recording_facts *info = &recording->info;
 
-	if (!info->first_time || start < info->first_time) {
+	if (unlikely(!info->first_time || start < info->first_time)) {
 		info->first_time = start;
 		recording_find_date(recording);
 	}
 	info->last_time = MAX(info->last_time, end);
-	count_elapsed(recording, start);
+	if (unlikely(!recording->began))
+		recording->began = start;
 	count_elapsed(recording, end);
 }
 

@@ -17,6 +17,10 @@ struct ordered_record {
 	int64_t event : 16;   /* or -1 */
 };
 
+enum {
+	ORDER_PREFETCH = 8 /* records */
+};
+
 struct order {
 	VECTOR(struct ordered_record) records;
 	VECTOR(struct ordered_record) scratch;
@@ -54,6 +58,14 @@ static inline size_t order_waiting(const struct order *order)
 /* The oldest record that is ready, or NULL. The reference to its chunk passes to the caller. */
 static inline const struct ordered_record *order_take(struct order *order)
 {
+	/* A round is larger than the cache, so a record has left it since it was put in order. */
+	if (likely(order->next + ORDER_PREFETCH < order->ready)) {
+		const char *ahead =
+			(const char *)order->records.items[order->next + ORDER_PREFETCH].header;
+
+		__builtin_prefetch(ahead);
+		__builtin_prefetch(ahead + 64);
+	}
 	return order->next < order->ready ? &order->records.items[order->next++] : NULL;
 }
 
