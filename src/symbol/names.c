@@ -126,8 +126,9 @@ bool names_prepare(struct names *names, const struct map *expected, uint64_t pla
 }
 
 /* A stripped function still has an entry in the unwind tables, which keeps its samples together. */
-static bool find_bounds(struct image *image, uint64_t place, struct function *function)
+static bool find_bounds(struct names *names, uint64_t place, struct function *function)
 {
+	struct image *image = names->image;
 	uint64_t address, start;
 
 	if (!image || !image_address_of(image, place, &address) ||
@@ -135,7 +136,11 @@ static bool find_bounds(struct image *image, uint64_t place, struct function *fu
 		return false;
 	function->start = place - (address - start);
 	function->name = "";
-	return image_is_intact(image);
+	if (map_number(&names->sound_starts, function->start))
+		return true;
+	return image_is_intact(image) &&
+	       shortage_check(image->shortage,
+			      map_set_number(&names->sound_starts, function->start, 1));
 }
 
 static bool find_jit(const struct names *names, uint64_t place, struct function *function)
@@ -160,8 +165,7 @@ static bool find_symbol(const struct symbol_table *table, uint64_t place, uint64
 	return true;
 }
 
-bool names_find(const struct names *names, uint64_t place, bool or_bounds,
-		struct function *function)
+bool names_find(struct names *names, uint64_t place, bool or_bounds, struct function *function)
 {
 	const struct binary *binary = names->binary;
 
@@ -178,7 +182,7 @@ bool names_find(const struct names *names, uint64_t place, bool or_bounds,
 	return find_symbol(&names->stubs, place, 0, function) ||
 	       find_symbol(&names->table, place, names->shift, function) ||
 	       (or_bounds && !(names->stubs.symbols.count && plt_holds(names->image, place)) &&
-		find_bounds(names->image, place, function));
+		find_bounds(names, place, function));
 }
 
 bool names_find_line(const struct names *names, uint64_t place, const char **file, uint32_t *line)
@@ -199,6 +203,7 @@ uint64_t names_offset(const struct names *names, uint64_t place)
 
 void names_release(struct names *names)
 {
+	map_release(&names->sound_starts);
 	go_table_release(&names->go);
 	symbol_table_release(&names->stubs);
 	image_release(&names->image);

@@ -13,6 +13,7 @@ struct names {
 	const struct jit_set *jit; /* that made the places of an anonymous binary */
 	struct image *image;
 	struct symbol_table table;
+	struct map sound_starts; /* of unnamed functions, found while the file was intact */
 	struct symbol_table stubs;
 	bool has_stubs;
 	struct go_table go;
@@ -26,7 +27,7 @@ struct names {
  */
 MUST_CHECK bool names_prepare(struct names *names, const struct map *expected, uint64_t place);
 /* With `or_bounds`, one without a name will do. Its name is valid until the next call of these. */
-MUST_CHECK bool names_find(const struct names *names, uint64_t place, bool or_bounds,
+MUST_CHECK bool names_find(struct names *names, uint64_t place, bool or_bounds,
 			   struct function *function);
 /* The source line that a Go program's own table gives. The file lasts as long as the names. */
 MUST_CHECK bool names_find_line(const struct names *names, uint64_t place, const char **file,

@@ -52,6 +52,7 @@ static bool make_label(struct symbol_labels *labels, const struct function *func
 {
 	const char *symbol = function->name;
 
+	label->identity = NULL;
 	if (!*symbol) {
 		label->text = text_of_place(labels, function->start, in_kernel);
 		label->function = (struct description){ .name = label->text };
@@ -68,8 +69,8 @@ static bool make_label(struct symbol_labels *labels, const struct function *func
 			       set_apart(labels, function, &label->function));
 }
 
-const struct symbol_label *symbol_labels_find(struct symbol_labels *labels,
-					      const struct function *function, bool in_kernel)
+struct symbol_label *symbol_labels_find(struct symbol_labels *labels,
+					const struct function *function, bool in_kernel)
 {
 	struct symbol_label *label = map_pointer(&labels->by_start, function->start);
 

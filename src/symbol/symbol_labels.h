@@ -8,6 +8,8 @@
 struct symbol_label {
 	const char *text; /* the demangled symbol, which in C shows a clone's suffix */
 	struct description function;
+	const struct ringtap_function
+		*identity; /* for places without DWARF; NULL until it is needed */
 };
 
 /* Set the first three members, and leave the rest zero. */
@@ -22,6 +24,6 @@ struct symbol_labels {
 };
 
 /* A function without a name is labelled with its place. NULL if memory ran out. */
-const struct symbol_label *symbol_labels_find(struct symbol_labels *labels,
-					      const struct function *function, bool in_kernel);
+struct symbol_label *symbol_labels_find(struct symbol_labels *labels,
+					const struct function *function, bool in_kernel);
 void symbol_labels_release(struct symbol_labels *labels);

@@ -231,8 +231,7 @@ static const struct ringtap_function *identity_of(struct symbolizer *symbolizer,
 
 /* One frame for each of `sources`, which are like the outermost in all but function and line. */
 static struct frames expand(struct symbolizer *symbolizer, const struct binary *binary,
-			    const struct ringtap_frame *outermost,
-			    const struct description *by_symbol)
+			    const struct ringtap_frame *outermost, struct symbol_label *label)
 {
 	size_t count = symbolizer->sources.all.count;
 	struct ringtap_frame *frames = arena_allocate(&symbolizer->memory, count * sizeof(*frames));
@@ -249,9 +248,15 @@ static struct frames expand(struct symbolizer *symbolizer, const struct binary *
 			frames[i].flags = RINGTAP_FRAME_INLINED |
 					  (outermost->flags & ~(uint32_t)RINGTAP_FRAME_UNNAMED);
 		}
+		const bool is_plain = i + 1 == count && !source->function;
+
+		if (is_plain && !label->identity)
+			label->identity = identity_of(symbolizer, binary, &label->function, NULL);
 		frames[i].identity =
-			identity_of(symbolizer, binary,
-				    i + 1 < count ? source->function : by_symbol, source->function);
+			is_plain ? label->identity
+				 : identity_of(symbolizer, binary,
+					       i + 1 < count ? source->function : &label->function,
+					       source->function);
 		if (!frames[i].identity)
 			return (struct frames){ 0 };
 	}
@@ -273,7 +278,7 @@ static enum ringtap_frame_kind kind_of(const struct location *location, const ch
 static struct frames name_location(struct symbolizer *symbolizer, const struct location *location)
 {
 	struct named_binary *binary = named_binary_of(symbolizer, location->binary);
-	const struct symbol_label *label;
+	struct symbol_label *label;
 	struct function function;
 
 	if (!binary || !find_function(symbolizer, binary, location->place, &function) ||
@@ -296,7 +301,7 @@ static struct frames name_location(struct symbolizer *symbolizer, const struct l
 	    !find_sources(symbolizer, binary, location->place) ||
 	    binary_store_ran_out_of_memory(binary->names.store))
 		return (struct frames){ 0 };
-	return expand(symbolizer, location->binary, &frame, &label->function);
+	return expand(symbolizer, location->binary, &frame, label);
 }
 
 struct frames symbolizer_frames(struct symbolizer *symbolizer, uint32_t location)
