@@ -23,6 +23,8 @@ from harness import (
     workload,
 )
 
+pytestmark = pytest.mark.once
+
 BUILD_IDS = pytest.mark.parametrize("flags", [(), ("-Wl,--build-id=none",)], ids=["id", "no-id"])
 
 

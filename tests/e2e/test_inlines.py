@@ -11,6 +11,8 @@ import pytest
 from harness import WORKLOADS, new_folder, record, run, tool, workload
 from made_up import chains, functions, sample_at, text_section
 
+pytestmark = pytest.mark.once
+
 CHAIN = ("shop::open", "shop::(anonymous namespace)::Clerk::serve", "shop::Till<int>::count")
 
 

@@ -134,6 +134,7 @@ def has_wrong_caller(stack):
     return len(jobs) > 1
 
 
+@pytest.mark.unsanitized
 def test_no_mix_of_callers_and_descents_gives_wrong_callers():
     wrong = joined = samples = 0
     for seed in range(12):

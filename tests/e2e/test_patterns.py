@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 from harness import new_folder, record, ringtap, run, with_tracefs, workload
 
+pytestmark = pytest.mark.once
+
 WRITES = "syscalls:sys_enter_write"
 
 

@@ -40,6 +40,8 @@ from harness import (
 from made_up import build_id, functions, sample_at
 from puppets import CALLS, ended, launched
 
+pytestmark = pytest.mark.once
+
 NAMES_MEMORY = re.compile("memory|cannot start a thread")
 SWEEPS_ALL = bool(os.environ.get("RINGTAP_TEST_EVERY_ALLOCATION"))
 
