@@ -103,22 +103,21 @@ static bool take_symfs(struct reading *reading)
 
 bool reading_take_flag(struct reading *reading, int key)
 {
-	if (!reading_has_query(reading))
-		return false;
 	for (enum ringtap_clause clause = 0; clause <= RINGTAP_CLAUSE_FOLD; clause++) {
 		if (key != clause_keys[clause])
 			continue;
 		reading->clauses |= 1U << clause;
-		return clause_parse(reading->query, clause, optarg);
+		return reading_has_query(reading) && clause_parse(reading->query, clause, optarg);
 	}
 	if (key == FLAG_SUM)
-		return !failed(ringtap_query_set_field(reading->query, optarg));
+		return reading_has_query(reading) &&
+		       !failed(ringtap_query_set_field(reading->query, optarg));
 	if (key == FLAG_NO_JOIN) {
 		reading->no_join = true;
 		return true;
 	}
 	if (key == FLAG_VIEW)
-		return take_view(reading);
+		return reading_has_query(reading) && take_view(reading);
 	if (key == FLAG_SYMFS)
 		return take_symfs(reading);
 	if (key == FLAG_INLINE || key == FLAG_NO_INLINE) {

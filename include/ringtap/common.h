@@ -13,7 +13,7 @@
  *   diffs. Other handles share nothing.
  * - The library never prints, exits, installs a signal handler or keeps global state. But
  *   libtraceevent, which parses the formats of tracepoints, has global state, and docs/names.md
- *   gives an exception for reading DWARF when memory runs out.
+ *   says what it and libdw may do when memory runs out.
  */
 #ifndef RINGTAP_COMMON_H
 #define RINGTAP_COMMON_H

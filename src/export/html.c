@@ -160,7 +160,7 @@ struct ringtap_error *export_html(struct ringtap_profile *profile,
 	if (!options->recording)
 		return error_advise(
 			error_new(RINGTAP_ERROR_INVALID, "an HTML report needs its recording"),
-			"set `recording` in the options");
+			"give the recording in the options");
 	if (!has_every_time(profile))
 		return error_advise(
 			error_new(RINGTAP_ERROR_INVALID, "an HTML report needs each sample's time"),

@@ -15,6 +15,7 @@
 #include <fcntl.h>
 #include <locale.h>
 #include <pthread.h>
+#include <regex.h>
 #include <search.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -111,7 +112,7 @@ int pthread_getattr_np(pthread_t thread, pthread_attr_t *attributes)
 	return SHELTERED(pthread_getattr_np, thread, attributes);
 }
 
-/* glibc leaks if it fails to load a locale. */
+/* glibc leaks if it fails to load a locale, or to compile an expression. */
 char *setlocale(int category, const char *name)
 {
 	return SHELTERED(setlocale, category, name);
@@ -120,6 +121,18 @@ char *setlocale(int category, const char *name)
 locale_t newlocale(int categories, const char *name, locale_t base)
 {
 	return SHELTERED(newlocale, categories, name, base);
+}
+
+int regcomp(regex_t *expression, const char *pattern, int flags)
+{
+	return SHELTERED(regcomp, expression, pattern, flags);
+}
+
+/* libtraceevent's parser frees some memory twice if it runs out. */
+int tep_parse_format(void *library, void *event, const char *text, unsigned long size,
+		     const char *system)
+{
+	return SHELTERED(tep_parse_format, library, event, text, size, system);
 }
 
 /* libdw leaks if this fails. */
