@@ -69,11 +69,6 @@ void progress_start(void)
 			!pthread_create(&progress.thread, NULL, draw_until_stopped, NULL);
 }
 
-bool progress_is_running(void)
-{
-	return progress.is_running;
-}
-
 void progress_set(uint64_t position, uint64_t size)
 {
 	atomic_store_explicit(&progress.position, position, memory_order_relaxed);

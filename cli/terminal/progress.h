@@ -8,7 +8,6 @@
 
 /* Does nothing unless stderr is a terminal. */
 void progress_start(void);
-bool progress_is_running(void);
 /* `size` is 0 if it is unknown. */
 void progress_set(uint64_t position, uint64_t size);
 /* Shows that the input has been read, and its addresses are being symbolized. */

@@ -31,13 +31,6 @@ static bool search(const struct intern_table *table, const void *bytes, size_t s
 	return false;
 }
 
-bool intern_find(const struct intern_table *table, const void *bytes, size_t size, uint32_t *number)
-{
-	uint64_t key;
-
-	return search(table, bytes, size, number, &key);
-}
-
 bool intern(struct intern_table *table, const void *bytes, size_t size, uint32_t *number)
 {
 	uint64_t key;

@@ -24,9 +24,6 @@ uint64_t hash_bytes(const void *start, size_t size);
 /* Returns false if memory ran out. A struct must have no uninitialised padding. */
 MUST_CHECK bool intern(struct intern_table *table, const void *bytes, size_t size,
 		       uint32_t *number);
-/* Looks up the bytes without adding them. Returns whether they are present. */
-bool intern_find(const struct intern_table *table, const void *bytes, size_t size,
-		 uint32_t *number);
 /* The table's copy of the text, or NULL if memory ran out. */
 const char *intern_text(struct intern_table *table, const char *text);
 void intern_release(struct intern_table *table);

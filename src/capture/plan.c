@@ -22,9 +22,10 @@ static struct ringtap_error *check_options(const struct ringtap_session_options 
 	if (options->frequency && options->period)
 		return refuse("both a frequency and a period are given",
 			      "give either `frequency` or `period`");
-	if (options->user_only && options->kernel_only)
-		return refuse("both user space and the kernel are left out",
-			      "give either `user_only` or `kernel_only`, or neither for both");
+	struct ringtap_error *error = sampling_check_levels(options);
+
+	if (error)
+		return error;
 	if (options->period > INT64_MAX)
 		return refuse("the period is too large", "give one below 2^63");
 	if (options->stack_window > STACK_WINDOW_MAX)

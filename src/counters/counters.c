@@ -129,11 +129,8 @@ static struct ringtap_error *open_counters(struct ringtap_counters *counters,
 	if (!options.events || !options.events->specs.count)
 		return error_advise(error_new(RINGTAP_ERROR_INVALID, "there is no event to count"),
 				    "add some with ringtap_events_add()");
-	if (options.user_only && options.kernel_only)
-		return error_advise(
-			error_new(RINGTAP_ERROR_INVALID,
-				  "both user space and the kernel are left out"),
-			"give either `user_only` or `kernel_only`, or neither for both");
+	if ((error = sampling_check_levels(&options)))
+		return error;
 	if (!add_events(counters, options.events, &options) || !add_stations(counters, &options))
 		return error_no_memory();
 	vector_for_each(event, &counters->set.events)

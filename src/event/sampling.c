@@ -1,5 +1,6 @@
 #include "event/sampling.h"
 
+#include "base/error.h"
 #include "event/trace_clock.h"
 
 /* The assumed sample rate of an event whose rate is unknown, with and without a raw stack. */
@@ -56,6 +57,15 @@ static void choose_rate(const struct sampling *sampling, struct event_spec *spec
 	else if (attr->sample_period > 1 && !attr_is_clock(attr) &&
 		 (is_occurrence || attr->type == PERF_TYPE_SOFTWARE))
 		attr->sample_type &= ~(uint64_t)PERF_SAMPLE_PERIOD;
+}
+
+struct ringtap_error *sampling_check_levels(const struct ringtap_session_options *options)
+{
+	if (!options->user_only || !options->kernel_only)
+		return NULL;
+	return error_advise(
+		error_new(RINGTAP_ERROR_INVALID, "both user space and the kernel are left out"),
+		"give either `user_only` or `kernel_only`, or neither for both");
 }
 
 void sampling_choose_levels(const struct ringtap_session_options *options, struct event_spec *spec)

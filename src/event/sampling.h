@@ -31,6 +31,8 @@ void sampling_configure(const struct sampling *sampling, struct event_spec *spec
 			const struct event_spec *leader);
 /* The part of sampling_configure() that decides how the event follows new threads and processes. */
 void sampling_choose_reach(const struct sampling *sampling, struct event_spec *spec);
+/* Refuses `user_only` together with `kernel_only`. */
+struct ringtap_error *sampling_check_levels(const struct ringtap_session_options *options);
 /* Applies `user_only` and `kernel_only` to an event that has neither modifier. */
 void sampling_choose_levels(const struct ringtap_session_options *options, struct event_spec *spec);
 /* The attr of a dummy event, which counts nothing and only carries other records. */

@@ -251,7 +251,7 @@ static void expire(struct process_table *table, struct expiry expiry)
 {
 	struct thread *thread = map_pointer(&table->threads, (uint32_t)expiry.tid);
 
-	if (thread && thread->exited && thread->exited_at <= expiry.time) {
+	if (thread_has_exited(thread, expiry.time)) {
 		map_remove(&table->threads, (uint32_t)expiry.tid);
 		free_versions(table, thread);
 		return;

@@ -35,6 +35,12 @@ struct thread {
 	char comm[];
 };
 
+/* Whether the thread is known to have exited by `time`. `thread` may be NULL. */
+static inline bool thread_has_exited(const struct thread *thread, uint64_t time)
+{
+	return thread && thread->exited && thread->exited_at <= time;
+}
+
 /* The ordinal of the version that `skip` points to: this one's without its lowest set bit. */
 static inline uint64_t thread_skip_ordinal(const struct thread *thread)
 {

@@ -160,7 +160,7 @@ bool lives_note_clock(struct lives *lives, const struct sample *sample)
 	const struct ringtap_sample *fields = &sample->fields;
 
 	if (lives->is_paused || !lives->span_start || fields->tid <= 0 ||
-	    (sample->thread && sample->thread->exited && sample->thread->exited_at <= fields->time))
+	    thread_has_exited(sample->thread, fields->time))
 		return true;
 	struct life *life = life_of(lives, fields->pid, fields->tid);
 

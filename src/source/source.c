@@ -102,8 +102,8 @@ bool source_take_record(struct ringtap_source *source, const struct layout *layo
 	struct trailer trailer = record_trailer(layout, record);
 	const struct thread *thread =
 		process_table_version(source->processes, trailer.tid, trailer.time);
-	const bool has_exited = record->type == PERF_RECORD_EXIT ||
-				(thread && thread->exited && thread->exited_at <= trailer.time);
+	const bool has_exited =
+		record->type == PERF_RECORD_EXIT || thread_has_exited(thread, trailer.time);
 
 	if (trailer.tid > 0 && !has_exited)
 		return lives_note_switch(&source->lives, record, &trailer,
