@@ -201,7 +201,8 @@ static struct binary *find_or_add(struct binary_store *store, const struct mappe
 	key.kind = kind;
 	key.pid = kind == BINARY_ANONYMOUS ? mapped->pid : 0;
 	key.inode = is_named && !by_id ? mapped->inode : 0;
-	key.edition = kind == BINARY_FILE ? mapped->edition : EDITION_UNKNOWN;
+	key.edition =
+		kind == BINARY_FILE || kind == BINARY_VDSO ? mapped->edition : EDITION_UNKNOWN;
 	memset(key.build_id, 0, BUILD_ID_MAX);
 	if (by_id)
 		memcpy(key.build_id, mapped->build_id.bytes, BUILD_ID_MAX);
@@ -277,14 +278,32 @@ static struct binary *find_live_file(struct binary_store *store, struct mapped_f
 	return binary;
 }
 
+/* A 32-bit process has another vDSO than ours. One that has ended had that of the others. */
+static struct binary *find_low_vdso(struct binary_store *store, struct mapped_file mapped)
+{
+	errno = 0;
+	AUTO(image_release) struct image *image = locate_vdso_in_process(&mapped, &store->shortage);
+
+	if (image && !image->is_64_bit && image->machine != EM_X86_64)
+		store->low_vdso = image->build_id;
+	mapped.build_id = image ? image->build_id : store->low_vdso;
+	mapped.edition = mapped.build_id.size ? EDITION_UNKNOWN : EDITION_LOST;
+	struct binary *binary = find_or_add(store, &mapped);
+
+	if (binary && !binary->image)
+		open_files_add(store, binary, take(image));
+	return binary;
+}
+
 static struct binary *find_live(struct binary_store *store, const struct mapped_file *mapped)
 {
 	if (kind_of(mapped) == BINARY_FILE)
 		return find_live_file(store, *mapped);
+	if (kind_of(mapped) == BINARY_VDSO && mapped->start <= UINT32_MAX)
+		return find_low_vdso(store, *mapped);
 	struct binary *binary = find_or_add(store, mapped);
 
-	/* A 32-bit process has another vDSO than ours, and no room above 4 GB. */
-	if (binary && binary->kind == BINARY_VDSO && !binary->image && mapped->start > UINT32_MAX) {
+	if (binary && binary->kind == BINARY_VDSO && !binary->image) {
 		errno = 0;
 		open_files_add(store, binary, image_open_vdso(&store->shortage));
 		if (binary->image && !binary->build_id.size)

@@ -11,6 +11,8 @@
 #include "base/thread.h"
 #include "binary/edition.h"
 
+#define VDSO_SIZE_LIMIT (256 * KIB)
+
 /* Devices are not compared, as overlay file systems report two for one file. */
 static bool is_same(const struct image *image, const struct build_id *id, uint64_t inode)
 {
@@ -118,6 +120,24 @@ struct image *locate_through_process(const struct mapped_file *mapped, struct sh
 
 	*has_changed = !image && attempt.has_changed;
 	return image;
+}
+
+struct image *locate_vdso_in_process(const struct mapped_file *mapped, struct shortage *shortage)
+{
+	const size_t size = MIN(mapped->end - mapped->start, VDSO_SIZE_LIMIT);
+	AUTO_CLOSE int memory =
+		procfs_open(procfs_id(mapped->tid) ? mapped->tid : mapped->pid, "mem");
+	AUTO_FREE void *bytes = malloc(VDSO_SIZE_LIMIT);
+
+	if (!shortage_check(shortage, bytes) || memory < 0 ||
+	    !file_read_at(memory, bytes, size, mapped->start))
+		return NULL;
+	AUTO(image_release)
+	struct image *image = image_open(file_from_memory(bytes, size), mapped->path, shortage);
+
+	/* After an exec() a library may lie there, whose section headers are not mapped. */
+	return image && image->build_id.size && image_section(image, ".dynsym") ? take(image)
+										: NULL;
 }
 
 uint64_t locate_stamp(const struct mapped_file *mapped)

@@ -9,6 +9,8 @@
  */
 struct image *locate_through_process(const struct mapped_file *mapped, struct shortage *shortage,
 				     bool *has_changed);
+/* A copy of the vDSO that the mapping holds, from its process's memory. */
+struct image *locate_vdso_in_process(const struct mapped_file *mapped, struct shortage *shortage);
 /* The stamp of the file that lies at a mapping's path now, or 0. It opens nothing. */
 uint64_t locate_stamp(const struct mapped_file *mapped);
 /* By its path, or else by its build id. Sets `*absence` if neither serves. */

@@ -23,6 +23,7 @@ struct binary_store {
 	struct map by_build_id; /* a hash of one -> the first of its twins */
 	struct intern_table expected_paths;
 	VECTOR(struct build_id) expected_ids;
+	struct build_id low_vdso; /* of a live store: that of 32-bit processes, once one is read */
 
 	VECTOR(struct binary *) open;
 	size_t open_limit; /* 0 until descriptors have run short */
