@@ -1,14 +1,13 @@
 /* A jitdump: binary records that say when a JIT placed each function, and when it moved one. */
 #pragma once
 
+#include "binary/jitdump_file.h"
 #include "symbol/jit_code.h"
 
 /* How far a file has been read. All zeros is its start. */
 struct jitdump {
-	uint64_t offset;
-	bool swapped;
-	bool has_other_clock; /* its times are not CLOCK_MONOTONIC's */
-	struct map loaded;    /* the JIT's index of a function -> 1 + its number */
+	struct jitdump_file file;
+	struct map loaded; /* the JIT's index of a function -> 1 + its number */
 };
 
 /* Adds the whole records that are new since the last call. Returns false if memory ran out. */

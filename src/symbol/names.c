@@ -64,7 +64,7 @@ static bool load_file(struct names *names)
 	if (!image_section(names->image, ".symtab"))
 		go_table_open(&names->go, names->image);
 	if (!elf_symbols_load(names->image, &names->table) ||
-	    !go_table_load(&names->go, names->image, &names->table) ||
+	    !go_names_load(&names->go, names->image, &names->table) ||
 	    !debug_symbols_load(binary_store_search(names->store), names->image, &names->table))
 		return false;
 	if (!image_is_intact(names->image))
@@ -187,10 +187,12 @@ bool names_find(struct names *names, uint64_t place, bool or_bounds, struct func
 
 bool names_find_line(const struct names *names, uint64_t place, const char **file, uint32_t *line)
 {
+	struct go_function function;
 	uint64_t address;
 
 	return names->go.count && image_address_of(names->image, place, &address) &&
-	       go_table_line(&names->go, address, file, line);
+	       go_table_find(&names->go, address, &function) &&
+	       go_table_line(&names->go, &function, address, file, line);
 }
 
 uint64_t names_offset(const struct names *names, uint64_t place)

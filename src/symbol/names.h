@@ -3,7 +3,7 @@
 
 #include "base/map.h"
 #include "binary/binary.h"
-#include "symbol/go_table.h"
+#include "symbol/go_names.h"
 #include "symbol/jit.h"
 #include "symbol/table.h"
 

@@ -1,8 +1,7 @@
 /* Go's table of functions, as it is read for names and lines, and as it is read for frames. */
-#include "symbol/go_table.h"
-
 #include "base/file.h"
 #include "fuzz.h"
+#include "symbol/go_names.h"
 #include "unwind/architecture.h"
 
 enum {
@@ -21,12 +20,20 @@ enum {
 static void look_up(const struct go_table *go, const struct image *image, uint64_t address)
 {
 	struct go_frame frame;
+	struct go_function function;
+	struct go_inlined_call call;
 	const char *file;
 	struct row row;
-	uint32_t line;
+	uint32_t line, delta;
 
-	if (go_table_line(go, address, &file, &line))
-		REQUIRE(strlen(file) < image->file_size);
+	if (go_table_find(go, address, &function)) {
+		if (go_table_line(go, &function, address, &file, &line))
+			REQUIRE(strlen(file) < image->file_size);
+		if (go_table_stack_delta(go, &function, address, &delta))
+			REQUIRE(delta <= INT32_MAX);
+		if (go_table_inlined_call(go, image, &function, address, &call))
+			REQUIRE(call.site >= function.entry && call.site < function.end);
+	}
 	if (go_frame_find(image, address, &frame)) {
 		REQUIRE(frame.size >= 0);
 		architecture_x86_64.row_of_go_frame(&frame, &row);
@@ -44,18 +51,20 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		  .address = TABLE,
 		  .size = size },
 		{ .name = ".go.buildinfo" },
+		{ .name = ".noptrdata", .address = TABLE, .size = size },
+		{ .name = ".rela.dyn", .size = size },
 	};
 	AUTO_CLOSE int fd = file_from_memory(data, size);
 	const struct image image = { .fd = fd,
 				     .swapped = flags & SWAPPED,
 				     .file_size = size,
 				     .segments = { parts, 2, 2 },
-				     .sections = { parts, 3, 3 } };
+				     .sections = { parts, 5, 5 } };
 	AUTO(symbol_table_release) struct symbol_table table = { 0 };
 	AUTO(go_table_release) struct go_table go = { 0 };
 
 	go_table_open(&go, &image);
-	REQUIRE(go_table_load(&go, &image, &table));
+	REQUIRE(go_names_load(&go, &image, &table));
 	REQUIRE(table.symbols.count <= go.count);
 	/* Functions that share a name must not multiply it. */
 	REQUIRE(table.names.size <= 4 * size);

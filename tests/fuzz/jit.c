@@ -16,7 +16,7 @@ typedef void reader_fn(int fd, bool may_grow, struct jitdump *progress, struct j
 
 static void read_map(int fd, bool may_grow, struct jitdump *progress, struct jit_code *code)
 {
-	REQUIRE(perf_map_read(fd, &progress->offset, WHOLE_MAP, may_grow, code));
+	REQUIRE(perf_map_read(fd, &progress->file.offset, WHOLE_MAP, may_grow, code));
 }
 
 static void read_dump(int fd, bool may_grow, struct jitdump *progress, struct jit_code *code)

@@ -1,4 +1,4 @@
-#include "symbol/go_table.h"
+#include "symbol/go_names.h"
 #include "unit.h"
 
 #define GO_1_16 0xfffffffaU
@@ -58,15 +58,17 @@ static void load(const struct go_table *go, struct symbol_table *table)
 	};
 	struct image image = { .segments = { &text, 1, 1 } };
 
-	assert_true(go_table_load(go, &image, table));
+	assert_true(go_names_load(go, &image, table));
 }
 
 static uint32_t line_at(const struct go_table *go, uint64_t address)
 {
+	struct go_function function;
 	const char *file;
 	uint32_t line;
 
-	if (!go_table_line(go, address, &file, &line))
+	if (!go_table_find(go, address, &function) ||
+	    !go_table_line(go, &function, address, &file, &line))
 		return 0;
 	assert_string_equal(file, "a.go");
 	return line;
@@ -109,6 +111,7 @@ static void test_damage(void **state)
 		AUTO(symbol_table_release) struct symbol_table table = { 0 };
 		unsigned char bytes[TABLE_SIZE];
 		struct go_table go = { 0 };
+		struct go_function function;
 		const char *file;
 		uint32_t line;
 
@@ -117,7 +120,8 @@ static void test_damage(void **state)
 		go_table_parse(&go, bytes, TABLE_SIZE - random_next(&seed) % 0x80, false);
 		load(&go, &table);
 		assert_true(table.symbols.count <= go.count);
-		if (go_table_line(&go, TEXT + 8, &file, &line))
+		if (go_table_find(&go, TEXT + 8, &function) &&
+		    go_table_line(&go, &function, TEXT + 8, &file, &line))
 			assert_in_range((uintptr_t)strchr(file, 0) - (uintptr_t)bytes, 0,
 					TABLE_SIZE - 1);
 	}
