@@ -4,8 +4,10 @@ import argparse
 import os
 import sys
 
-from bench import compiling, deep, drain, reading, scale, startup, storm
+from bench import compiling, deep, drain, reading, scale, stacks, startup, storm
 from bench.runner import BenchError, Benchmark, interleave
+from bench.stacks.programs import PROGRAMS
+from bench.stacks.run import measure as measure_stacks
 from bench.table import print_figures, print_targets
 
 BENCHMARKS: dict[str, Benchmark] = {
@@ -17,30 +19,37 @@ BENCHMARKS: dict[str, Benchmark] = {
     "drain": drain,
     "scale": scale,
 }
+NAMES = [*BENCHMARKS, "stacks", *(f"stacks:{program}" for program in PROGRAMS)]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(NAMES))
     parser.add_argument("--runs", type=int, default=3, help="runs of each contender (default 3)")
+    parser.add_argument("--no-peers", action="store_true", help="in stacks, run only ringtap")
     arguments = parser.parse_args()
     if arguments.runs < 1:
         parser.error("--runs must be at least 1")
     for name in arguments.names:
-        if name not in BENCHMARKS:
-            parser.error(f"unknown benchmark {name}; choose from {', '.join(BENCHMARKS)}")
+        if name not in NAMES:
+            parser.error(f"unknown benchmark {name}; choose from {', '.join(NAMES)}")
 
     print(f"Linux {os.uname().release}, {os.cpu_count()} CPUs, load {os.getloadavg()[0]:.2f}")
-    for name in arguments.names or BENCHMARKS:
-        benchmark = BENCHMARKS[name]
-        print(f"\n{name}: {benchmark.__doc__} Median of {arguments.runs}.\n", flush=True)
-        try:
-            results = interleave(benchmark.contenders(), arguments.runs)
-        except BenchError as error:
-            sys.exit(f"bench: {error}")
-        print_figures(results)
-        print()
-        print_targets(benchmark.targets(results))
+    names = arguments.names or [*BENCHMARKS, "stacks"]
+    programs = [each for each in PROGRAMS if "stacks" in names or f"stacks:{each}" in names]
+    try:
+        for name in names:
+            if benchmark := BENCHMARKS.get(name):
+                print(f"\n{name}: {benchmark.__doc__} Median of {arguments.runs}.\n", flush=True)
+                results = interleave(benchmark.contenders(), arguments.runs)
+                print_figures(results)
+                print()
+                print_targets(benchmark.targets(results))
+        if programs:
+            print(f"\nstacks: {stacks.__doc__}\n", flush=True)
+            measure_stacks(programs, arguments.runs, not arguments.no_peers)
+    except BenchError as error:
+        sys.exit(f"bench: {error}")
 
 
 main()

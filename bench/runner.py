@@ -17,7 +17,7 @@ from bench.figures import CPU, LOST, MEMORY, SAMPLES, WHOLE, WORKLOAD, Figures, 
 
 ROOT = Path(__file__).resolve().parent.parent
 WORKLOADS = ROOT / "tests/workloads"
-RINGTAP = ROOT / "build/ringtap"
+RINGTAP = Path(os.environ.get("RINGTAP", ROOT / "build/ringtap")).absolute()
 FLOOR = ROOT / "build/bench/floor"
 MEASURE = ROOT / "build/bench/measure"
 PERFS = ("perf", "perf-6.12")
@@ -86,8 +86,8 @@ def perf_record(perf: str, *flags: str) -> Command:
     return [perf, "record", "-N", "-o", OUTPUT, *flags, "--"]
 
 
-def samply_record() -> Command:
-    return ["samply", "record", "--save-only", "--rate", "4000", "-o", OUTPUT, "--"]
+def samply_record(rate: str = "4000") -> Command:
+    return ["samply", "record", "--save-only", "--rate", rate, "-o", OUTPUT, "--"]
 
 
 def installed(*peers: str) -> list[str]:

@@ -1,0 +1,1 @@
+"""The share of whole stacks in real programs, and whether ringtap's frames are true."""
