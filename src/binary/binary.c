@@ -254,7 +254,22 @@ static struct binary *find_by_stamp(struct binary_store *store, const struct map
 		       : NULL;
 }
 
-static struct binary *find_live_file(struct binary_store *store, struct mapped_file mapped)
+/* Takes over the image. `key` is the one by which `by_stamp` will find the binary. */
+static struct binary *adopt_image(struct binary_store *store, const struct mapped_file *mapped,
+				  struct image *given, uint64_t key)
+{
+	AUTO(image_release) struct image *image = given;
+	struct binary *binary = find_edition(store, *mapped, image);
+
+	if (!binary || !map_set_pointer(&store->by_stamp, key, binary))
+		return NULL;
+	binary->archive_offset = image->archive_offset;
+	if (!binary->image)
+		open_files_add(store, binary, take(image));
+	return binary;
+}
+
+static struct binary *find_whole_file(struct binary_store *store, struct mapped_file mapped)
 {
 	struct binary *binary = find_by_stamp(store, &mapped);
 	bool has_changed;
@@ -262,20 +277,49 @@ static struct binary *find_live_file(struct binary_store *store, struct mapped_f
 	if (binary)
 		return binary;
 	errno = 0;
-	AUTO(image_release)
 	struct image *image = locate_through_process(&mapped, &store->shortage, &has_changed);
 
-	if (!image) {
-		open_files_add(store, NULL, NULL);
-		mapped.edition = has_changed ? EDITION_LOST : EDITION_UNKNOWN;
-		return find_or_add(store, &mapped);
-	}
-	if (!(binary = find_edition(store, mapped, image)) ||
-	    !map_set_pointer(&store->by_stamp, key_of_stamp(image->stamp, mapped.path), binary))
-		return NULL;
-	if (!binary->image)
-		open_files_add(store, binary, take(image));
-	return binary;
+	if (image)
+		return adopt_image(store, &mapped, image, key_of_stamp(image->stamp, mapped.path));
+	open_files_add(store, NULL, NULL);
+	mapped.edition = has_changed ? EDITION_LOST : EDITION_UNKNOWN;
+	return find_or_add(store, &mapped);
+}
+
+/* The member of `whole` that the mapping is of, or else `whole` itself. */
+static struct binary *find_member(struct binary_store *store, struct mapped_file mapped,
+				  struct binary *whole)
+{
+	const uint64_t place = hash_u64(mapped.offset);
+	struct binary *known = map_pointer(
+		&store->by_stamp, key_of_stamp(locate_stamp(&mapped), mapped.path) ^ place);
+
+	if (whole->image)
+		mapped.inode = whole->image->inode;
+	if (known && known->image && known->image->inode == mapped.inode)
+		return known;
+	struct image *image = locate_member(&mapped, &store->shortage);
+
+	if (!image)
+		return whole;
+	const uint64_t key = key_of_stamp(image->stamp, mapped.path) ^ place;
+
+	mapped.path = image->path;
+	return adopt_image(store, &mapped, image, key);
+}
+
+static struct binary *find_live_file(struct binary_store *store, const struct mapped_file *mapped)
+{
+	if (mapped->edition)
+		return find_or_add(store, mapped);
+	struct binary *whole = find_whole_file(store, *mapped);
+
+	/* JITs map thousands of pieces of a memfd, which are not worth a search each. */
+	if (!whole || !mapped->offset || starts_with(mapped->path, "/memfd:") ||
+	    (whole->image &&
+	     image_has_code_in(whole->image, mapped->offset, mapped->end - mapped->start)))
+		return whole;
+	return find_member(store, *mapped, whole);
 }
 
 /* A 32-bit process has another vDSO than ours. One that has ended had that of the others. */
@@ -298,7 +342,7 @@ static struct binary *find_low_vdso(struct binary_store *store, struct mapped_fi
 static struct binary *find_live(struct binary_store *store, const struct mapped_file *mapped)
 {
 	if (kind_of(mapped) == BINARY_FILE)
-		return find_live_file(store, *mapped);
+		return find_live_file(store, mapped);
 	if (kind_of(mapped) == BINARY_VDSO && mapped->start <= UINT32_MAX)
 		return find_low_vdso(store, *mapped);
 	struct binary *binary = find_or_add(store, mapped);

@@ -34,6 +34,7 @@ struct mapped_file {
 	int32_t tid;
 	uint64_t start;
 	uint64_t end;
+	uint64_t offset;
 	uint64_t date; /* when it was made, in nanoseconds since 1970; 0 if it was made just now */
 };
 
@@ -53,6 +54,8 @@ struct binary {
 	struct build_id build_id;
 	uint64_t inode;
 	uint32_t edition;
+	/* In a live store: where it starts in the file that was mapped. See archive.h. */
+	uint64_t archive_offset;
 	int32_t pid; /* of the process that made it, if its code may be a JIT's; or 0 */
 	/* Of one function that the kernel made, such as a BPF program. The path is its name. */
 	uint64_t function_start;
@@ -105,7 +108,10 @@ bool binary_store_ran_out_of_memory(const struct binary_store *store);
 /* Says which build lay at a path, for mappings that do not say so themselves. */
 MUST_CHECK bool binary_store_expect(struct binary_store *store, const char *path,
 				    const struct build_id *id);
-/* The binary for a mapping, or NULL if memory ran out. */
+/*
+ * The binary for a mapping, or NULL if memory ran out. To a live store, a mapping that has an
+ * edition is one of a binary that it has found before.
+ */
 struct binary *binary_store_find(struct binary_store *store, const struct mapped_file *given);
 /*
  * Frees the binaries whose addresses are not keys of `kept`, whose indexes will be used again. No

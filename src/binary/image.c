@@ -447,6 +447,15 @@ void image_close_elf(Elf **elf)
 	elf_end(take(*elf));
 }
 
+bool image_has_code_in(const struct image *image, uint64_t offset, uint64_t size)
+{
+	vector_for_each(segment, &image->segments)
+		if (segment->executable &&
+		    (offset - segment->offset < segment->size || segment->offset - offset < size))
+			return true;
+	return false;
+}
+
 bool image_address_of(const struct image *image, uint64_t offset, uint64_t *address)
 {
 	vector_for_each(segment, &image->segments) {

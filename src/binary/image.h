@@ -47,6 +47,7 @@ struct image {
 	bool has_hidden_sections;
 	uint64_t entry;
 	uint64_t inode;
+	uint64_t archive_offset; /* of a member: see archive.h */
 	uint64_t file_size;
 	struct timespec modified;
 	uint64_t stamp;
@@ -94,6 +95,8 @@ Elf *image_open_elf(const struct image *image);
 bool image_check_elf(const struct image *image);
 void image_close_elf(Elf **elf);
 
+/* Whether a part of an executable segment lies in that part of the file. */
+bool image_has_code_in(const struct image *image, uint64_t offset, uint64_t size);
 /* Between offsets in the file and the file's addresses. False if no segment holds it. */
 bool image_address_of(const struct image *image, uint64_t offset, uint64_t *address);
 bool image_offset_of(const struct image *image, uint64_t address, uint64_t *offset);

@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/procfs.h"
 #include "base/thread.h"
+#include "binary/archive.h"
 #include "binary/edition.h"
 
 #define VDSO_SIZE_LIMIT (256 * KIB)
@@ -31,12 +32,31 @@ struct attempt {
 	const struct mapped_file *mapped;
 	struct shortage *shortage;
 	int32_t id; /* of its thread in /proc */
+	bool seeks_member;
+	bool has_seen_archive;
 	bool has_changed;
 };
+
+static struct image *try_archive(struct attempt *attempt, int fd, bool is_by_name)
+{
+	const struct mapped_file *mapped = attempt->mapped;
+	AUTO_CLOSE int archive = fd;
+	struct stat status;
+
+	if (!shortage_check_errno(attempt->shortage, archive >= 0) || fstat(archive, &status) ||
+	    status.st_ino != mapped->inode || attempt->has_seen_archive ||
+	    is_after(is_by_name ? status.st_ctim : status.st_mtim, mapped->date))
+		return NULL;
+	attempt->has_seen_archive = true;
+	return archive_find_member(archive, mapped->path, mapped->offset,
+				   mapped->end - mapped->start, attempt->shortage);
+}
 
 /* Takes over `fd`. A file that was found by its name may also have been renamed to it since. */
 static struct image *try_file(struct attempt *attempt, int fd, bool is_by_name)
 {
+	if (attempt->seeks_member)
+		return try_archive(attempt, fd, is_by_name);
 	const struct mapped_file *mapped = attempt->mapped;
 	AUTO(image_release) struct image *image = image_open(fd, mapped->path, attempt->shortage);
 	struct stat status;
@@ -120,6 +140,14 @@ struct image *locate_through_process(const struct mapped_file *mapped, struct sh
 
 	*has_changed = !image && attempt.has_changed;
 	return image;
+}
+
+struct image *locate_member(const struct mapped_file *mapped, struct shortage *shortage)
+{
+	return try_all(&(struct attempt){ .mapped = mapped,
+					  .shortage = shortage,
+					  .id = id_in_procfs(mapped),
+					  .seeks_member = true });
 }
 
 struct image *locate_vdso_in_process(const struct mapped_file *mapped, struct shortage *shortage)
@@ -210,7 +238,8 @@ struct image *locate_by_path(const struct binary *binary, const struct search *s
 		*absence = image ? ABSENCE_NONE : ABSENCE_MISSING;
 		return take(image);
 	}
-	image = image_open(search_open(search, "%s", binary->path), binary->path, search->shortage);
+	image = image_open(search_open(search, "%s", binary->path), binary->path, search->shortage)
+			?: archive_open_member(search, binary->path);
 	if (!image || !fits(binary, search, image)) {
 		image_release(&image);
 		image = locate_by_id(binary, search);

@@ -9,6 +9,8 @@
  */
 struct image *locate_through_process(const struct mapped_file *mapped, struct shortage *shortage,
 				     bool *has_changed);
+/* In the same way, the member of an archive whose code the mapping holds: see archive.h. */
+struct image *locate_member(const struct mapped_file *mapped, struct shortage *shortage);
 /* A copy of the vDSO that the mapping holds, from its process's memory. */
 struct image *locate_vdso_in_process(const struct mapped_file *mapped, struct shortage *shortage);
 /* The stamp of the file that lies at a mapping's path now, or 0. It opens nothing. */

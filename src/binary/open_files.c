@@ -18,6 +18,8 @@ enum {
 	/* The largest file that is copied into memory, and the most of them together. */
 	DETACHED_FILE_LIMIT = 32 << 20,
 	DETACHED_LIMIT = 256 << 20,
+	/* The same with the members of archives, which can be read in no other way. */
+	MEMBERS_LIMIT = 1 << 30,
 };
 
 /* The kernel hands out the lowest free number, so a high one shows that few are left. */
@@ -62,6 +64,13 @@ void open_files_add(struct binary_store *store, struct binary *binary, struct im
 			store->lacked_descriptors = true;
 		return;
 	}
+	const size_t copied = image->real_path ? image->file_size : 0;
+
+	if (copied && store->detached_size + copied > MEMBERS_LIMIT) {
+		binary->absence = ABSENCE_MISSING;
+		image_release(&image);
+		return;
+	}
 	if (is_among_last_descriptors(image->fd))
 		store->open_limit = MAX(store->open.count, LEAST_OPEN_IMAGES);
 	if (store->open.count >= (store->open_limit ?: OPEN_IMAGE_LIMIT)) {
@@ -76,6 +85,7 @@ void open_files_add(struct binary_store *store, struct binary *binary, struct im
 		image_release(&image);
 		return;
 	}
+	store->detached_size += copied;
 	binary->image = image;
 	binary->absence = ABSENCE_NONE;
 	binary->is_sampled = false;
@@ -120,9 +130,9 @@ static void keep_safe(struct binary_store *store, struct binary *binary)
 	if (!store->live || !image || binary->is_sampled)
 		return;
 	binary->is_sampled = true;
-	if (binary->kind == BINARY_FILE && may_be_overwritten(binary->path) &&
-	    image->file_size <= MIN(DETACHED_FILE_LIMIT, DETACHED_LIMIT - store->detached_size) &&
-	    image_detach(image))
+	if (binary->kind == BINARY_FILE && !image->real_path && may_be_overwritten(binary->path) &&
+	    image->file_size <= DETACHED_FILE_LIMIT &&
+	    store->detached_size + image->file_size <= DETACHED_LIMIT && image_detach(image))
 		store->detached_size += image->file_size;
 }
 

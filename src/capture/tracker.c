@@ -20,14 +20,20 @@ static void add_identity(const struct process_table *table, struct sideband *sid
 		process_table_thread(table, sideband->pid, sideband->tid, UINT64_MAX);
 	const struct mapping *mapping =
 		address_space_find(thread ? thread->space : NULL, sideband->start, UINT64_MAX);
+	const struct binary *binary = mapping && !sideband->is_data ? mapping->binary : NULL;
 
-	sideband->edition = mapping && !sideband->is_data ? mapping->binary->edition : 0;
-	if (mapping && !sideband->is_data && !sideband->build_id.size)
-		sideband->build_id = mapping->binary->build_id;
+	sideband->edition = binary ? binary->edition : 0;
+	if (binary && (!sideband->build_id.size || binary->archive_offset))
+		sideband->build_id = binary->build_id;
+	if (binary && binary->archive_offset) {
+		sideband->name = binary->path;
+		sideband->inode = binary->inode;
+		sideband->offset -= binary->archive_offset;
+	}
 }
 
 /* Applies it and writes it anew, with no id in its trailer: files do not list the sideband's. */
-static bool note(void *context, const struct sideband *given)
+static bool apply(void *context, const struct sideband *given)
 {
 	struct tracker *tracker = context;
 	struct sideband sideband = *given;
@@ -45,6 +51,13 @@ static bool note(void *context, const struct sideband *given)
 		add_identity(&tracker->processes, &sideband);
 	sideband_encode(&sideband, tracker->merge.layout, &tracker->outbox);
 	return !tracker->outbox.failed;
+}
+
+static bool note(void *context, const struct sideband *sideband)
+{
+	struct tracker *tracker = context;
+
+	return moved_text_pass(&tracker->moved_text, &tracker->processes, sideband, apply, tracker);
 }
 
 /*
@@ -292,7 +305,8 @@ static bool take_record(struct tracker *tracker, const struct feed *feed)
 
 bool tracker_collect(struct tracker *tracker, uint64_t horizon)
 {
-	bool stored = true;
+	bool stored = moved_text_look_again(&tracker->moved_text, &tracker->processes,
+					    time_of_late_news(tracker), apply, tracker);
 
 	vector_for_each(station, &tracker->tap->rings.stations) {
 		struct ringtap_ring *ring = (*station)->rings[RING_SIDEBAND];
@@ -327,6 +341,7 @@ void tracker_release(struct tracker *tracker)
 	merge_release(&tracker->merge);
 	buffer_release(&tracker->outbox);
 	map_release(&tracker->strangers);
+	moved_text_release(&tracker->moved_text);
 	process_table_release(&tracker->processes);
 	binary_store_free(tracker->binaries);
 }

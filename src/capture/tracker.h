@@ -6,6 +6,7 @@
 #pragma once
 
 #include "capture/merge.h"
+#include "capture/moved_text.h"
 #include "capture/tap.h"
 #include "process/proc.h"
 #include "process/process_table.h"
@@ -14,6 +15,7 @@ struct tracker {
 	struct tap *tap;
 	struct binary_store *binaries;
 	struct process_table processes;
+	struct moved_text moved_text;
 	struct merge merge;
 	struct buffer outbox;
 	uint64_t horizon; /* all records up to this time have been delivered */

@@ -219,6 +219,14 @@ bool proc_describe_process(int32_t pid, uint64_t time, sideband_fn *tell, void *
 				 context);
 }
 
+bool proc_describe_mappings(int32_t pid, sideband_fn *tell, void *context)
+{
+	AUTO_VECTOR id_list tids = { 0 };
+
+	return proc_list_threads(pid, &tids) &&
+	       describe_mappings((struct sideband){ .pid = pid }, &tids, tell, context);
+}
+
 /* A line is: NAME SIZE USERS DEPENDENCIES STATE 0xADDRESS. */
 bool proc_describe_modules(sideband_fn *tell, void *context)
 {

@@ -24,5 +24,7 @@ char proc_thread_state(int32_t tid);
 
 /* A process's threads and mappings, as of `time`. Returns false if `tell` did. */
 MUST_CHECK bool proc_describe_process(int32_t pid, uint64_t time, sideband_fn *tell, void *context);
+/* Only its mappings. */
+MUST_CHECK bool proc_describe_mappings(int32_t pid, sideband_fn *tell, void *context);
 /* The kernel's modules, unless their addresses are hidden. */
 MUST_CHECK bool proc_describe_modules(sideband_fn *tell, void *context);

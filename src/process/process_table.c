@@ -211,6 +211,7 @@ static bool apply_mapping(struct process_table *table, const struct sideband *si
 		.tid = sideband->tid,
 		.start = mapping.start,
 		.end = mapping.end,
+		.offset = mapping.offset,
 		.date = sideband->date,
 	};
 
@@ -218,6 +219,7 @@ static bool apply_mapping(struct process_table *table, const struct sideband *si
 		return true;
 	if (!(mapping.binary = binary_store_find(table->binaries, &mapped)))
 		return false;
+	mapping.offset -= mapping.binary->archive_offset;
 	if (mapping.binary->kind == BINARY_KERNEL) {
 		note_anchor(mapping.binary, sideband);
 	} else if (sideband->is_function && !mapping.binary->function_size) {
