@@ -60,6 +60,10 @@ class Process:
             return os.pread(memory.fileno(), size, address)
         return b""
 
+    def slots(self, top: int, size: int) -> dict[int, int]:
+        words = struct.iter_unpack("Q", self.read(top, size))
+        return {top + 8 * index: word for index, (word,) in enumerate(words)}
+
     def is_return_address(self, address: int) -> bool:
         if not any(mapping.start <= address < mapping.end for mapping in self.code):
             return False
@@ -83,8 +87,7 @@ class Process:
         start, top = register("pc"), register("sp")
         if (start, top) in self.stuck:
             return False
-        words = struct.iter_unpack("Q", self.read(top, reach))
-        slots = {top + 8 * index: word for index, (word,) in enumerate(words)}
+        slots = self.slots(top, reach)
         addresses = filter(self.is_return_address, set(slots.values()))
         points = [gdb.Breakpoint(f"*{address:#x}", internal=True) for address in addresses]
         returned, deadline = False, time.monotonic() + RETURN_SECONDS
@@ -101,18 +104,22 @@ class Process:
     def backtrace(self) -> list[int] | None:
         """gdb's callers, if they are sound."""
         stack: list[int] = []
-        frame, interrupted = gdb.newest_frame(), True
+        frame, interrupted, top = gdb.newest_frame(), True, 0
         with suppress(gdb.error):
             while frame and len(stack) < MOST_FRAMES:
                 if frame.type() not in (gdb.INLINE_FRAME, gdb.TAILCALL_FRAME):
                     if not interrupted and not self.is_return_address(frame.pc()):
-                        return None
+                        break
                     stack.append(frame.pc())
                     if is_entry(locate(self.code, frame.pc())):
                         return stack[1:]
                     interrupted = frame.type() == gdb.SIGTRAMP_FRAME
+                    top = int(frame.read_register("sp"))
                 frame = frame.older()
-        return None
+        # musl's start routines have no tables and never return, but only one caller lies above.
+        above = filter(self.is_return_address, self.slots(top, 256).values())
+        caller = next(above, 0)
+        return [*stack[1:], caller] if is_entry(locate(self.code, caller)) else None
 
     def go_stack(self, stack: list[int]) -> bool:
         """After one return, frame pointers lead on. Other goroutines' stacks lie close above."""

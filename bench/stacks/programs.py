@@ -143,10 +143,10 @@ def openssl(settings: list[str], algorithms: list[str], folder: Path) -> Program
     return Program(["env", *settings, "sh", "-c", f"{' '.join(speeds)} wait"])
 
 
-def compiled(source: str, library: str, folder: Path) -> Program:
+def compiled(source: str, library: str, settings: list[str], folder: Path) -> Program:
     (folder / "main.c").write_text(source)
     run(folder, ["gcc", "-O2", "main.c", library])
-    return Program(["./a.out"])
+    return Program(["env", *settings, "./a.out"])
 
 
 def x264(folder: Path) -> Program:
@@ -194,9 +194,10 @@ PROGRAMS: dict[str, Callable[[Path], Program]] = {
     "nginx": nginx,
     "openssl": partial(openssl, [], ["sha256", *CIPHERS]),
     "openssl-avx2": partial(openssl, [WITHOUT_SHA_NI], HASHES),
-    "openblas": partial(compiled, OPENBLAS, "-lopenblas"),
+    "openblas": partial(compiled, OPENBLAS, "-lopenblas", []),
+    "openblas-avx2": partial(compiled, OPENBLAS, "-lopenblas", ["OPENBLAS_CORETYPE=Haswell"]),
     "x264": x264,
-    "gmp": partial(compiled, GMP, "-lgmp"),
+    "gmp": partial(compiled, GMP, "-lgmp", []),
     "zstd": zstd,
     "go": gofmt,
     "rust": ripgrep,
