@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <sys/utsname.h>
 
+#include "binary/container.h"
 #include "binary/edition.h"
 #include "binary/locate.h"
 #include "binary/store.h"
@@ -341,8 +342,13 @@ static struct binary *find_low_vdso(struct binary_store *store, struct mapped_fi
 
 static struct binary *find_live(struct binary_store *store, const struct mapped_file *mapped)
 {
-	if (kind_of(mapped) == BINARY_FILE)
-		return find_live_file(store, mapped);
+	if (kind_of(mapped) == BINARY_FILE) {
+		struct binary *file = find_live_file(store, mapped);
+
+		if (file)
+			container_keep_files(file->image, mapped->path, mapped->tid ?: mapped->pid);
+		return file;
+	}
 	if (kind_of(mapped) == BINARY_VDSO && mapped->start <= UINT32_MAX)
 		return find_low_vdso(store, *mapped);
 	struct binary *binary = find_or_add(store, mapped);

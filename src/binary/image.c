@@ -334,6 +334,8 @@ void image_release(struct image **pointer)
 		return;
 	if (image->unwind_tables)
 		image->free_unwind_tables(image->unwind_tables);
+	if (image->container_files)
+		image->free_container_files(image->container_files);
 	pthread_mutex_destroy(&image->unwind_lock);
 	close(image->fd);
 	free(image->real_path);

@@ -58,6 +58,11 @@ struct image {
 	struct image_part unwind_index;	    /* PT_GNU_EH_FRAME; size 0 if there is none */
 	struct arena names;
 
+	/* See container.h. The files are set at most once. */
+	struct container_files *_Atomic container_files;
+	void (*free_container_files)(struct container_files *files);
+	uint64_t searched_root;
+
 	/* The unwinder keeps its tables here, so that they go with the image. */
 	pthread_mutex_t unwind_lock;
 	void *unwind_tables;

@@ -9,6 +9,7 @@
 struct search {
 	struct shortage *shortage; /* of the images that it finds */
 	const char *root;	   /* a folder that stands for / */
+	const char *path; /* of the binary under that root, if its image knows another; or NULL */
 	struct debuginfod *servers;
 	bool on_same_kernel; /* the recording's kernel release is the running one */
 };

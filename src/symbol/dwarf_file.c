@@ -1,117 +1,64 @@
 #include "symbol/dwarf_file.h"
 
-#include <dwarf.h>
-#include <elfutils/libdwelf.h>
-#include <sys/stat.h>
-
-#include "base/file.h"
 #include "binary/debug_file.h"
 
-/* Whether all of it is within our limits, and it has no link that libdw would follow blindly. */
-static bool is_harmless(const struct image *image)
+static bool read_dwarf(const struct image *image, struct dwarf_sections *sections,
+		       struct dwarf_view *view)
 {
-	if (!image || image->has_hidden_sections)
+	if (!image)
 		return false;
-	vector_for_each(section, &image->sections)
-		if (strstr(section->name, "gnu_debugaltlink"))
-			return false;
-	return true;
-}
+	dwarf_sections_read(sections, image, false);
+	const struct dwarf_parts parts = dwarf_sections_whole(sections);
 
-static Dwarf *read_dwarf(const struct image *image, struct dwarf_sections *sections)
-{
-	if (!image || !dwarf_sections_open(sections, image))
-		return NULL;
-	Dwarf *dwarf = dwarf_begin_elf(sections->elf, DWARF_C_READ, NULL);
-
-	shortage_check_errno(image->shortage, dwarf);
-	/* Everything has been read, so the image may be closed. */
-	elf_cntl(sections->elf, ELF_C_FDDONE);
-	return dwarf;
-}
-
-/* Left to itself, libdw would take any file at the shared one's path, whatever its build id. */
-static bool attach_shared(struct dwarf_file *file, const struct search *search,
-			  const struct image *debug)
-{
-	const char *path;
-	const void *bytes;
-	ssize_t size = dwelf_dwarf_gnu_debugaltlink(file->dwarf, &path, &bytes);
-
-	if (size <= 0)
-		return size == 0;
-	struct build_id id = build_id_from_bytes(bytes, (size_t)size);
-	AUTO(image_release) struct image *shared = debug_file_find_shared(search, debug, path, &id);
-
-	if (!is_harmless(shared) ||
-	    !(file->shared_dwarf = read_dwarf(shared, &file->shared_sections)))
-		return false;
-	dwarf_setalt(file->dwarf, file->shared_dwarf);
-	return true;
+	return dwarf_view_open(view, &parts, false, image->shortage);
 }
 
 bool dwarf_file_open(struct dwarf_file *file, const struct search *search, struct image *image)
 {
 	AUTO(image_release) struct image *debug = debug_file_find(search, image, ".debug_info");
 
-	file->shortage = search->shortage;
-	if (!(file->dwarf = read_dwarf(debug, &file->sections)))
+	file->search = search;
+	file->image = image;
+	if (!read_dwarf(debug, &file->sections, &file->view))
 		return false;
 	file->path = image_real_path(debug);
-	return attach_shared(file, search, debug);
-}
-
-/* libdw would wait for ever on a FIFO, open a device, and unpack sections of any size. */
-static bool is_absent_or_harmless(const struct dwarf_file *file, const struct buffer *path)
-{
-	const char *text = (const char *)path->bytes;
-	struct stat status;
-
-	if (!shortage_check(file->shortage, !path->failed))
-		return false;
-	if (stat(text, &status))
+	if (!debug_file_is_partial(debug))
 		return true;
-	AUTO(image_release)
-	struct image *image = image_open(file_open_regular(text), text, file->shortage);
+	AUTO(image_release) struct image *shared = debug_file_find_shared(search, image, debug);
 
-	return is_harmless(image);
+	if (!read_dwarf(shared, &file->shared_sections, &file->shared_view))
+		return false;
+	dwarf_setalt(file->view.dwarf, file->shared_view.dwarf);
+	return true;
 }
 
-/* Each of the three parts counts from the one before, unless it is absolute. */
-static bool may_open(const struct dwarf_file *file, const char *beside, const char *folder,
-		     const char *name)
+const struct dwarf_sections *dwarf_file_read_split(struct dwarf_file *file,
+						   const struct image *split)
 {
-	AUTO(buffer_release) struct buffer path = { 0 };
+	struct dwarf_sections *sections = map_pointer(&file->splits, split->stamp);
 
-	if (*name != '/' && *folder != '/')
-		buffer_printf(&path, "%.*s/", (int)(strrchr(beside, '/') - beside), beside);
-	if (*name != '/' && *folder)
-		buffer_printf(&path, "%s/", folder);
-	buffer_printf(&path, "%s", name);
-	return is_absent_or_harmless(file, &path);
-}
-
-/* libdw takes no descriptor for these files, so all that can be done is to look before it does. */
-bool dwarf_file_may_open_split(const struct dwarf_file *file, Dwarf_Die *skeleton)
-{
-	AUTO(buffer_release) struct buffer package = { 0 };
-	Dwarf_Attribute attribute;
-	const char *name =
-		dwarf_formstring(dwarf_attr(skeleton, DW_AT_dwo_name, &attribute)
-					 ?: dwarf_attr(skeleton, DW_AT_GNU_dwo_name, &attribute));
-	const char *folder = dwarf_formstring(dwarf_attr(skeleton, DW_AT_comp_dir, &attribute));
-	const char *beside = file->path ?: "/";
-
-	buffer_printf(&package, "%s.dwp", beside);
-	return name && may_open(file, beside, "", name) &&
-	       may_open(file, beside, folder ?: "", name) && is_absent_or_harmless(file, &package);
+	if (sections)
+		return sections;
+	sections = calloc(1, sizeof(*sections));
+	if (!shortage_check(split->shortage,
+			    sections && map_set_pointer(&file->splits, split->stamp, sections))) {
+		free(sections);
+		return NULL;
+	}
+	dwarf_sections_read(sections, split, true);
+	return sections;
 }
 
 void dwarf_file_close(struct dwarf_file *file)
 {
-	dwarf_end(take(file->dwarf));
-	dwarf_end(take(file->shared_dwarf));
+	dwarf_view_close(&file->view);
+	dwarf_view_close(&file->shared_view);
 	free(take(file->path));
-	dwarf_sections_close(&file->sections);
-	dwarf_sections_close(&file->shared_sections);
+	dwarf_sections_release(&file->sections);
+	dwarf_sections_release(&file->shared_sections);
+	map_for_each(slot, &file->splits) {
+		dwarf_sections_release(slot->pointer);
+		free(slot->pointer);
+	}
+	map_release(&file->splits);
 }

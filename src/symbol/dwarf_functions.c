@@ -18,7 +18,7 @@ static uint32_t number_of(Dwarf_Die *entry, unsigned name)
 	Dwarf_Attribute attribute;
 	Dwarf_Word number = 0;
 
-	dwarf_formudata(dwarf_attr_integrate(entry, name, &attribute), &number);
+	dwarf_formudata(dwarf_inherited(entry, name, &attribute), &number);
 	return (uint32_t)number;
 }
 
@@ -57,7 +57,8 @@ static bool first_line_of_scope(struct dwarf_functions *functions, struct dwarf_
 	Dwarf_Addr base, start, end;
 	unsigned left = SEARCH_LIMIT;
 
-	for (ptrdiff_t at = 0; left && (at = dwarf_ranges(entry, at, &base, &start, &end)) > 0;)
+	for (ptrdiff_t at = 0;
+	     left && (at = dwarf_unit_ranges(unit, entry, at, &base, &start, &end)) > 0;)
 		for (; start < end && left && !line->line; start++, left--)
 			if (!line_in_scope(functions, unit, scope, start, line))
 				return false;
@@ -115,12 +116,12 @@ static bool describe(struct dwarf_functions *functions, struct dwarf_unit *unit,
 	*description = (struct description){ 0 };
 	if ((symbol && !describe_symbol(symbol, false, functions->texts, description)) ||
 	    !(description->name = dwarf_names_find(&functions->names, entry, functions->texts)) ||
-	    !dwarf_declaration_line(entry, functions->texts, &declared))
+	    !dwarf_declaration_line(unit, entry, functions->texts, &declared))
 		return false;
 	description->file = declared.file;
 	description->line = declared.line;
 	/* These names are unique as they are. */
-	if (dwarf_hasattr_integrate(entry, DW_AT_external) ||
+	if (dwarf_inherited(entry, DW_AT_external, &(Dwarf_Attribute){ 0 }) ||
 	    (symbol && demangle_is_rust(symbol)) || dwarf_srclang(&unit->contents) == DW_LANG_Go)
 		return true;
 	if (!declared.file)

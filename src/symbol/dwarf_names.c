@@ -29,18 +29,46 @@ bool dwarf_tag_holds_functions(int tag)
 	}
 }
 
-Dwarf_Die dwarf_declaration_of(Dwarf_Die entry)
+/* Replaces an entry with the one that it is an instance or the definition of, if there is one. */
+static bool step_to_origin(Dwarf_Die *entry)
 {
 	Dwarf_Attribute link;
 	Dwarf_Die target;
 
-	for (int i = 0; i < REFERENCE_LIMIT &&
-			(dwarf_attr(&entry, DW_AT_abstract_origin, &link) ||
-			 dwarf_attr(&entry, DW_AT_specification, &link)) &&
-			dwarf_formref_die(&link, &target);
-	     i++)
-		entry = target;
+	if (!dwarf_attr(entry, DW_AT_abstract_origin, &link) &&
+	    !dwarf_attr(entry, DW_AT_specification, &link))
+		return false;
+	/* libdw would look for the target of DWARF 5's forms in the same file, not the shared one.
+	 */
+	if (link.form == DW_FORM_ref_sup4 || link.form == DW_FORM_ref_sup8) {
+		uint8_t offset_size = 0;
+
+		dwarf_cu_info(link.cu, NULL, NULL, NULL, NULL, NULL, NULL, &offset_size);
+		if (offset_size != (link.form == DW_FORM_ref_sup4 ? 4 : 8))
+			return false;
+		link.form = DW_FORM_GNU_ref_alt;
+	}
+	if (!dwarf_formref_die(&link, &target))
+		return false;
+	*entry = target;
+	return true;
+}
+
+Dwarf_Die dwarf_declaration_of(Dwarf_Die entry)
+{
+	for (int i = 0; i < REFERENCE_LIMIT && step_to_origin(&entry); i++)
+		;
 	return entry;
+}
+
+Dwarf_Attribute *dwarf_inherited(const Dwarf_Die *entry, unsigned name, Dwarf_Attribute *result)
+{
+	Dwarf_Die holder = *entry;
+
+	for (int i = 0; !dwarf_attr(&holder, name, result); i++)
+		if (i == REFERENCE_LIMIT || !step_to_origin(&holder))
+			return NULL;
+	return result;
 }
 
 const char *dwarf_linkage_name(Dwarf_Die *function)
@@ -48,8 +76,8 @@ const char *dwarf_linkage_name(Dwarf_Die *function)
 	Dwarf_Attribute attribute;
 
 	return dwarf_formstring(
-		dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute)
-			?: dwarf_attr_integrate(function, DW_AT_MIPS_linkage_name, &attribute));
+		dwarf_inherited(function, DW_AT_linkage_name, &attribute)
+			?: dwarf_inherited(function, DW_AT_MIPS_linkage_name, &attribute));
 }
 
 /* To be freed. Or NULL. `name` fails if memory ran out. */
@@ -110,7 +138,8 @@ static bool find_owner(struct dwarf_names *names, Dwarf_Die *entry, Dwarf_Die *o
 
 static const char *own_name(Dwarf_Die *entry, const char *member)
 {
-	const char *name = dwarf_diename(entry);
+	Dwarf_Attribute attribute;
+	const char *name = dwarf_formstring(dwarf_inherited(entry, DW_AT_name, &attribute));
 
 	if (name && *name)
 		return name;

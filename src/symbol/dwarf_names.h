@@ -29,6 +29,8 @@ void dwarf_names_release(struct dwarf_names *names);
 
 /* The entry that stands where the source declared this one. */
 Dwarf_Die dwarf_declaration_of(Dwarf_Die entry);
+/* An attribute of the entry or of one on the way to its declaration. Or NULL. */
+Dwarf_Attribute *dwarf_inherited(const Dwarf_Die *entry, unsigned name, Dwarf_Attribute *result);
 /* A function's symbol, or NULL if its entry has none. */
 const char *dwarf_linkage_name(Dwarf_Die *function);
 bool dwarf_is_in_c(Dwarf_Die *unit);

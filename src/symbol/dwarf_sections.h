@@ -1,16 +1,53 @@
-/* An ELF handle that is made ready for libdw to read quickly. All zeros is closed. */
+/*
+ * The DWARF sections that naming needs, unpacked in memory, and libdw's view of them. libdw sees
+ * nothing else of a file, so it follows no link by itself. All zeros is closed.
+ */
 #pragma once
 
+#include <elfutils/libdw.h>
+
+#include "base/cursor.h"
 #include "binary/image.h"
 
-struct dwarf_sections {
-	Elf *elf;
-	VECTOR(void *) unpacked; /* the contents that stand in for compressed sections */
+enum dwarf_section {
+	SECTION_INFO,
+	SECTION_TYPES,
+	SECTION_ABBREV,
+	SECTION_STR,
+	SECTION_STR_OFFSETS,
+	SECTION_LINE,
+	SECTION_LINE_STR,
+	SECTION_ADDR,
+	SECTION_RANGES,
+	SECTION_RNGLISTS,
+	SECTION_CU_INDEX,
+	SECTION_COUNT
 };
 
-/*
- * Hides the sections that naming does not need, and unpacks the others. Only our copy in memory
- * changes. False if the image cannot be read.
- */
-bool dwarf_sections_open(struct dwarf_sections *sections, const struct image *image);
-void dwarf_sections_close(struct dwarf_sections *sections);
+struct dwarf_sections {
+	unsigned char *bytes[SECTION_COUNT];
+	size_t sizes[SECTION_COUNT];
+	bool swapped;
+};
+
+/* With `is_split`, those of a .dwo or .dwp file. A section that cannot be read is empty. */
+void dwarf_sections_read(struct dwarf_sections *sections, const struct image *image, bool is_split);
+void dwarf_sections_release(struct dwarf_sections *sections);
+
+/* A stretch of each section. */
+struct dwarf_parts {
+	struct cursor of[SECTION_COUNT];
+};
+
+struct dwarf_parts dwarf_sections_whole(const struct dwarf_sections *sections);
+
+struct dwarf_view {
+	Dwarf *dwarf;
+	Elf *elf;
+	struct dwarf_shell *shell;
+};
+
+/* The sections must outlive the view. False if libdw refuses them. Close it in either case. */
+bool dwarf_view_open(struct dwarf_view *view, const struct dwarf_parts *parts, bool is_split,
+		     struct shortage *shortage);
+void dwarf_view_close(struct dwarf_view *view);

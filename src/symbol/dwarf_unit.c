@@ -6,12 +6,21 @@
 
 #include "symbol/dwarf_names.h"
 
-bool dwarf_add_ranges(Dwarf_Die *entry, uint32_t owner, struct ranges *ranges)
+ptrdiff_t dwarf_unit_ranges(const struct dwarf_unit *unit, Dwarf_Die *entry, ptrdiff_t at,
+			    Dwarf_Addr *base, Dwarf_Addr *start, Dwarf_Addr *end)
+{
+	return unit && unit->split.view.dwarf
+		       ? dwarf_split_ranges(&unit->split, entry, at, base, start, end)
+		       : dwarf_ranges(entry, at, base, start, end);
+}
+
+bool dwarf_add_ranges(const struct dwarf_unit *unit, Dwarf_Die *entry, uint32_t owner,
+		      struct ranges *ranges)
 {
 	Dwarf_Addr base, start, end;
 
 	/* Linkers leave the code that they discard at address 0 or 1, or wrap it around the top. */
-	for (ptrdiff_t at = 0; (at = dwarf_ranges(entry, at, &base, &start, &end)) > 0;)
+	for (ptrdiff_t at = 0; (at = dwarf_unit_ranges(unit, entry, at, &base, &start, &end)) > 0;)
 		if (start > 1 && start < end && !ranges_add(ranges, start, end, owner))
 			return false;
 	return true;
@@ -27,7 +36,7 @@ static bool enter(struct dwarf_unit *unit, Dwarf_Die *entry, uint32_t *scope)
 
 	if (tag != DW_TAG_subprogram && !is_call)
 		return true;
-	if (!dwarf_add_ranges(entry, number, &unit->ranges))
+	if (!dwarf_add_ranges(unit, entry, number, &unit->ranges))
 		return false;
 	/*
 	 * A call may have no code but that of the calls within it. A function without is not there.
@@ -58,28 +67,13 @@ static bool add_scopes(struct dwarf_unit *unit, Dwarf_Die *within, uint32_t arou
 	return true;
 }
 
-/* libdw looks for a .dwo file here, and checks its id. */
-static bool find_split(struct dwarf_unit *unit, const struct dwarf_file *file)
+bool dwarf_unit_decode(struct dwarf_unit *unit, struct dwarf_file *file)
 {
-	errno = 0;
-	const bool found = !dwarf_cu_info(unit->entry.cu, NULL, NULL, NULL, &unit->contents, NULL,
-					  NULL, NULL) &&
-			   unit->contents.addr;
-
-	return shortage_check_errno(file->shortage, found);
-}
-
-bool dwarf_unit_decode(struct dwarf_unit *unit, const struct dwarf_file *file)
-{
-	uint8_t type;
-
 	if (unit->is_decoded)
 		return true;
 	unit->is_decoded = true;
-	if (dwarf_cu_info(unit->entry.cu, NULL, &type, NULL, NULL, NULL, NULL, NULL) ||
-	    type != DW_UT_skeleton || !dwarf_file_may_open_split(file, &unit->entry) ||
-	    !find_split(unit, file))
-		unit->contents = unit->entry;
+	unit->contents = dwarf_split_open(&unit->split, file, &unit->entry) ? unit->split.entry
+									    : unit->entry;
 	if (!add_scopes(unit, &unit->contents, NO_RANGE, 0)) {
 		ranges_release(&unit->ranges);
 		return false;
@@ -148,8 +142,8 @@ bool dwarf_unit_call_line(struct dwarf_unit *unit, struct dwarf_scope *call,
 }
 
 /* The declaration may lie in another unit than the function, and counts files as that one does. */
-bool dwarf_declaration_line(Dwarf_Die *function, struct intern_table *texts,
-			    struct source_line *line)
+bool dwarf_declaration_line(struct dwarf_unit *within, Dwarf_Die *function,
+			    struct intern_table *texts, struct source_line *line)
 {
 	Dwarf_Word index, number = 0;
 	Dwarf_Attribute attribute;
@@ -157,15 +151,18 @@ bool dwarf_declaration_line(Dwarf_Die *function, struct intern_table *texts,
 	Dwarf_Die unit;
 
 	*line = (struct source_line){ 0 };
-	dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_line, &attribute), &number);
-	if (dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_file, &attribute), &index) ||
+	dwarf_formudata(dwarf_inherited(function, DW_AT_decl_line, &attribute), &number);
+	if (dwarf_formudata(dwarf_inherited(function, DW_AT_decl_file, &attribute), &index) ||
 	    !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL))
 		return true;
+	if (dwarf_cu_getdwarf(attribute.cu) == within->split.view.dwarf)
+		unit = within->entry;
 	return find_file(&unit, index, &file) && set_line(&unit, file, number, texts, line);
 }
 
 void dwarf_unit_release(struct dwarf_unit *unit)
 {
+	dwarf_split_close(&unit->split);
 	vector_release(&unit->scopes);
 	ranges_release(&unit->ranges);
 }

@@ -4,7 +4,7 @@
 #include <elfutils/libdw.h>
 
 #include "base/intern.h"
-#include "symbol/dwarf_file.h"
+#include "symbol/dwarf_split.h"
 #include "symbol/inlines.h"
 #include "symbol/ranges.h"
 
@@ -18,15 +18,20 @@ struct dwarf_scope {
 struct dwarf_unit {
 	Dwarf_Die entry;
 	Dwarf_Die contents; /* the same, or with split DWARF its counterpart in the .dwo file */
+	struct dwarf_split split;
 	bool is_decoded;
 	VECTOR(struct dwarf_scope) scopes;
 	struct ranges ranges; /* of the scopes */
 };
 
-/* Adds the code of a unit or a scope. This and the next four return false if memory ran out. */
-MUST_CHECK bool dwarf_add_ranges(Dwarf_Die *entry, uint32_t owner, struct ranges *ranges);
+/* dwarf_ranges() for an entry of the unit's contents. For a unit's own entry, `unit` is NULL. */
+ptrdiff_t dwarf_unit_ranges(const struct dwarf_unit *unit, Dwarf_Die *entry, ptrdiff_t at,
+			    Dwarf_Addr *base, Dwarf_Addr *start, Dwarf_Addr *end);
+/* Adds the code of such an entry. This and the next four return false if memory ran out. */
+MUST_CHECK bool dwarf_add_ranges(const struct dwarf_unit *unit, Dwarf_Die *entry, uint32_t owner,
+				 struct ranges *ranges);
 /* Fills `scopes` and `ranges`, the first time that it is called. */
-MUST_CHECK bool dwarf_unit_decode(struct dwarf_unit *unit, const struct dwarf_file *file);
+MUST_CHECK bool dwarf_unit_decode(struct dwarf_unit *unit, struct dwarf_file *file);
 /* Where the code at an address was written. The file's name is kept in `texts`. */
 MUST_CHECK bool dwarf_unit_line(struct dwarf_unit *unit, uint64_t address,
 				struct intern_table *texts, struct source_line *line);
@@ -34,6 +39,6 @@ MUST_CHECK bool dwarf_unit_line(struct dwarf_unit *unit, uint64_t address,
 MUST_CHECK bool dwarf_unit_call_line(struct dwarf_unit *unit, struct dwarf_scope *call,
 				     struct intern_table *texts, struct source_line *line);
 /* Where a function was declared. */
-MUST_CHECK bool dwarf_declaration_line(Dwarf_Die *function, struct intern_table *texts,
-				       struct source_line *line);
+MUST_CHECK bool dwarf_declaration_line(struct dwarf_unit *within, Dwarf_Die *function,
+				       struct intern_table *texts, struct source_line *line);
 void dwarf_unit_release(struct dwarf_unit *unit);

@@ -31,10 +31,13 @@ static bool index_units(struct inlines *inlines)
 	int result;
 
 	errno = 0;
-	for (Dwarf_CU *unit = NULL; !(result = dwarf_get_units(inlines->file.dwarf, unit, &unit,
-							       NULL, &type, &entry, NULL));)
-		if ((type == DW_UT_compile || type == DW_UT_skeleton) &&
-		    (!dwarf_add_ranges(&entry, reversed(inlines->units.count), &inlines->ranges) ||
+	for (Dwarf_CU *unit = NULL; !(result = dwarf_get_units(inlines->file.view.dwarf, unit,
+							       &unit, NULL, &type, &entry, NULL));)
+		/* Before DWARF 5, libdw takes a skeleton with children for a split unit. */
+		if ((type == DW_UT_compile || type == DW_UT_skeleton ||
+		     type == DW_UT_split_compile) &&
+		    (!dwarf_add_ranges(NULL, &entry, reversed(inlines->units.count),
+				       &inlines->ranges) ||
 		     !vector_push(&inlines->units, (struct dwarf_unit){ .entry = entry })))
 			return false;
 	if (result < 0 && errno == ENOMEM)

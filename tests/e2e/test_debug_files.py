@@ -9,10 +9,19 @@ import threading
 from pathlib import Path
 
 import pytest
-from harness import Stacks, environment, record, run, tool, workload
+from harness import WORKLOADS, Stacks, environment, record, run, tool, with_mounts, workload
 from made_up import build_id, functions, sample_at
 
 NO_ID = "-Wl,--build-id=none"
+# Optimising scatters these inlined calls, so each gets a list of ranges.
+LOOPS = """
+static inline long mix(long x, long y) { return x % 7 ? x * y + (x >> 3) : y / (x | 1); }
+long sum(const long *items, long count) {
+    long a = 1, b = 2;
+    while (count--) { a += mix(items[count], b); b ^= mix(a, count); }
+    return a + b;
+}
+"""
 
 
 def put(source, path):
@@ -26,6 +35,7 @@ class Subject:
 
     def __init__(self, *flags):
         self.program = put(workload("inlined", *flags), "bin/program")
+        self.flags = flags
         self.id = build_id(self.program)
         self.by_id = f".build-id/{self.id[:2]}/{self.id[2:]}"
         self.recording = sample_at(self.program, functions(self.program)["_ZL4workd"])
@@ -61,14 +71,45 @@ def test_compressed_sections(form):
     assert subject.chains() == subject.whole
 
 
+def build_units(compiler, *flags):
+    """Builds bin/program from three units, of which the first has its code in one section."""
+    Path("bin").mkdir(exist_ok=True)
+    common = (tool(compiler), "-O2", "-g", "-D_GNU_SOURCE", *flags, "-c")
+    Path("first.c").write_text(LOOPS)
+    run(*common, "-x", "c", "first.c", "-o", "first.o")
+    run(*common, "-x", "c", "-ffunction-sections", "-Dsum=other", "first.c", "-o", "second.o")
+    run(*common, WORKLOADS / "inlined.cpp", "-o", "third.o")
+    run(tool(compiler), "first.o", "second.o", "third.o", "-o", "bin/program")
+    return Path("bin/program").absolute()
+
+
+def frames_of_units(program):
+    """The names and lines at every address of the three units."""
+    code = {n: at for n, at in functions(program).items() if re.search("sum|other|work|main", n)}
+    recording = sample_at(program, [address for name in sorted(code) for address in code[name]])
+    text = recording.read("script", "-F", "comm,ip,sym,srcline").stdout
+    return re.sub(r"(?m)^(\t *\w+ | *[0-9a-f]+ *$)", "", text)
+
+
 @pytest.mark.parametrize("version", [4, 5])
-def test_split_dwarf(version):
-    expected = Subject().whole
-    subject = Subject("-gsplit-dwarf", f"-gdwarf-{version}")
-    assert subject.whole == expected
-    (split,) = workload("inlined", "-gsplit-dwarf", f"-gdwarf-{version}").parent.glob("*.dwo")
-    split.unlink()
-    assert subject.has_only_symbols()
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_split_dwarf(compiler, version):
+    expected = frames_of_units(build_units(compiler, f"-gdwarf-{version}"))
+    assert "mix\n" in expected
+    program = build_units(compiler, f"-gdwarf-{version}", "-gsplit-dwarf")
+    assert frames_of_units(program) == expected
+    pieces = [Path(shutil.move(piece, "bin")) for piece in sorted(Path().glob("*.dwo"))]
+    assert frames_of_units(program) == expected
+    run(tool("dwp" if version == 4 else "llvm-dwp"), *pieces, "-o", "package")
+    pieces[0].write_bytes(pieces[1].read_bytes())
+    assert 0 < frames_of_units(program).count("mix\n") < expected.count("mix\n")
+    for piece in pieces:
+        piece.unlink()
+    assert "inlined)" not in frames_of_units(program)
+    put("package", "bin/program.dwp")
+    assert frames_of_units(program) == expected
+    run("objcopy", "--compress-debug-sections=zstd", "bin/program.dwp")
+    assert frames_of_units(program) == expected
 
 
 @pytest.mark.parametrize("flags", [(), (NO_ID,)])
@@ -104,14 +145,68 @@ def test_the_cache_of_perf(folder):
     assert subject.is_unnamed()
 
 
-@pytest.mark.parametrize("relative", [False, True])
-def test_dwz(folder, relative):
+@pytest.mark.parametrize("flags", [(), ("--relative",), ("--dwarf-5",)])
+def test_dwz(folder, flags):
     subject = Subject()
     twin, shared = put(subject.program, "bin/twin"), folder / "shared.debug"
-    run(tool("dwz"), "-m", shared, *["--relative"] * relative, subject.program, twin)
+    run(tool("dwz"), "-m", shared, *flags, subject.program, twin)
     assert subject.chains() == subject.whole
     put(other_build(), shared)
     assert subject.has_only_symbols()
+
+
+def in_build_id_folder(subject):
+    put(subject.strip(), f"debug/{subject.by_id}.debug")
+
+
+def behind_a_link(subject):
+    put(subject.strip(link=True), "bin/.debug/program.debug")
+
+
+def shared_by_dwz(subject):
+    shared = ("-m", "debug/shared", "-M", "/usr/lib/debug/shared")
+    run(tool("dwz"), *shared, subject.program, put(subject.program, "twin"))
+    in_build_id_folder(subject)
+
+
+def in_pieces(subject):
+    (piece,) = workload("inlined", *subject.flags).parent.glob("*.dwo")
+    return shutil.move(piece, "bin")
+
+
+def in_a_package(subject):
+    piece = in_pieces(subject)
+    run(tool("llvm-dwp"), piece, "-o", "bin/program.dwp")
+    Path(piece).unlink()
+
+
+CONTAINED = {
+    "build id": (in_build_id_folder, ()),
+    "debuglink": (behind_a_link, ()),
+    "checksum": (behind_a_link, (NO_ID,)),
+    "dwz": (shared_by_dwz, ()),
+    "dwo": (in_pieces, ("-gsplit-dwarf",)),
+    "dwp": (in_a_package, ("-gsplit-dwarf", "-gdwarf-5")),
+}
+
+
+@pytest.mark.parametrize("form", CONTAINED)
+def test_debug_files_that_only_a_container_has(form):
+    arrange, flags = CONTAINED[form]
+    subject = Subject(*(flag for flag in flags if flag != NO_ID))
+    if NO_ID in flags:
+        run("objcopy", "--remove-section=.note.gnu.build-id", subject.program)
+    Path("debug").mkdir()
+    Path("inside").mkdir()
+    arrange(subject)
+    # The only copies are in file systems that end with the namespace.
+    container = with_mounts(
+        "mount -t tmpfs - inside; mv bin inside; mount -t tmpfs - /usr/lib/debug\n"
+        "cp -r debug/. /usr/lib/debug; rm -r debug"
+    )
+    recording = record("--", *container, "inside/bin/program", 400)
+    assert not list(Path("inside").iterdir())
+    assert recording.stacks().share("main", "work") > 0.5
 
 
 def test_the_report_says_why_a_binary_lacks_names():

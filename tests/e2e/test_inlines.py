@@ -126,19 +126,32 @@ def test_a_unit_that_the_address_table_omits_is_found():
     assert ("work", *CHAIN) in found.values()
 
 
+def debug_sections(program):
+    """The offsets in the file of each section of DWARF."""
+    rows = re.findall(r"(\.debug_\w+) +\w+ +\w+ (\w+) (\w+)", run("readelf", "-SW", program).stdout)
+    return {name: range(int(at, 16), int(at, 16) + int(size, 16)) for name, at, size in rows}
+
+
 def test_damaged_dwarf_leaves_the_functions_named():
-    good = workload("inlined")
-    sections = re.findall(r"\.debug_\w+ +\w+ +\w+ (\w+) (\w+)", run("readelf", "-SW", good).stdout)
+    # With no path of this run in the DWARF, the damage hits the same bytes everywhere.
+    maps = (f"-fdebug-prefix-map={WORKLOADS}=/source", f"-fdebug-prefix-map={Path.cwd()}=/build")
+    good = workload("inlined", *maps)
+    sections = list(debug_sections(good).values())
     program, chance = Path("program").absolute(), random.Random(1)
     program.write_bytes(good.read_bytes())
     recording = sample_at(program, functions(program)["_ZL4workd"])
-    for _ in range(30):
+    unended = [{section[-1]: ord("x")} for section in sections]
+    scattered = [
+        {chance.choice(section): chance.randrange(256) for _ in range(8)}
+        for section in chance.choices(sections, k=25)
+    ]
+    for damage in unended + scattered:
         contents = bytearray(good.read_bytes())
-        offset, size = (int(number, 16) for number in chance.choice(sections))
-        for _ in range(8):
-            contents[offset + chance.randrange(size)] = chance.randrange(256)
+        for offset, byte in damage.items():
+            contents[offset] = byte
         program.write_bytes(contents)
-        assert {chain[0] for chain in bare_chains(recording).values()} == {"work"}
+        samples = recording.read("script", "-F", "comm,ip,sym,srcline").stdout.split("\n\n")[:-1]
+        assert {re.findall(r"(?m)^\t *\w+ (.*)", sample)[-1] for sample in samples} == {"work"}
 
 
 def test_rust_names_in_both_schemes_and_a_name_nested_too_deep():

@@ -62,7 +62,8 @@ static void load_names(struct image *image)
 	AUTO(symbol_table_release) struct symbol_table stubs = { 0 };
 
 	REQUIRE(elf_symbols_load(image, &functions));
-	REQUIRE(debug_symbols_load(&(struct search){ 0 }, image, &functions));
+	REQUIRE(debug_symbols_load(&(struct search){ .shortage = image->shortage }, image,
+				   &functions));
 	REQUIRE(plt_load(image, &functions, &stubs));
 	vector_for_each(symbol, &functions.symbols) {
 		REQUIRE(symbol_table_find(&functions, symbol->start) == symbol);
