@@ -26,7 +26,7 @@ struct usage {
 	const char *synopsis; /* what follows "ringtap report " */
 	const char *summary;
 	/* Tables that each end with an entry of zeros; the rest of the array is NULL. */
-	const struct flag *flags[5];
+	const struct flag *flags[6];
 	const char *examples; /* one on each line */
 	/*
 	 * perf's flags for this command that ringtap lacks, each surrounded by spaces: " -x --long

@@ -13,6 +13,8 @@
 enum {
 	FLAG_INLINE = FLAG_LONG_ONLY + 900,
 	FLAG_NO_INLINE,
+	FLAG_ALL_FRAMES,
+	FLAG_OWN_FRAMES,
 	FLAG_DEMANGLE,
 	FLAG_SYMFS,
 	FLAG_NO_JOIN,
@@ -30,7 +32,7 @@ const struct flag reading_flags[] = {
 	{ 'i', "input", "FILE",
 	  "Read this recording, or - for the standard input\n(default: that if it is a pipe, or else perf.data)" },
 	{ FLAG_NO_INLINE, "no-inline", NULL, "Leave out the frames of inlined functions" },
-	{ FLAG_INLINE, "inline", NULL, "Show them (the default)" },
+	{ FLAG_INLINE, "inline", NULL, "Show all of them" },
 	{ FLAG_DEMANGLE, "demangle", NULL, NULL }, /* perf's flag for what is always done */
 	{ FLAG_SYMFS, "symfs", "FOLDER", "Look for binaries and debug files under this folder" },
 	{ FLAG_NO_JOIN, "no-join", NULL, "Never complete a raw stack by its frame pointers" },
@@ -62,6 +64,13 @@ const struct flag pattern_flags[] = {
 	{ 0 },
 };
 
+const struct flag frame_flags[] = {
+	{ FLAG_ALL_FRAMES, "all-frames", NULL, "Give inlined library code rows of its own" },
+	{ FLAG_OWN_FRAMES, "own-frames", NULL,
+	  "Count it for the function that it was inlined into" },
+	{ 0 },
+};
+
 static const int clause_keys[CLAUSE_COUNT] = {
 	FLAG_TIME, 'e', FLAG_PID, FLAG_TID, 'C', 'c', 'd', 'S', FLAG_FOCUS, FLAG_IGNORE, FLAG_FOLD,
 };
@@ -81,6 +90,11 @@ static bool take_view(struct reading *reading)
 bool is_pattern_flag(int key)
 {
 	return key >= FLAG_FOCUS && key <= FLAG_FOLD;
+}
+
+bool is_frame_flag(int key)
+{
+	return key == FLAG_ALL_FRAMES || key == FLAG_OWN_FRAMES;
 }
 
 bool reading_has_query(struct reading *reading)
@@ -122,6 +136,11 @@ bool reading_take_flag(struct reading *reading, int key)
 		return take_symfs(reading);
 	if (key == FLAG_INLINE || key == FLAG_NO_INLINE) {
 		reading->no_inline = key == FLAG_NO_INLINE;
+		reading->frames = reading->frames ?: FRAMES_ALL;
+		return true;
+	}
+	if (is_frame_flag(key)) {
+		reading->frames = key == FLAG_ALL_FRAMES ? FRAMES_ALL : FRAMES_OWN;
 		return true;
 	}
 	if (key != 'i')

@@ -9,10 +9,17 @@
 #include "flags/flags.h"
 #include "reading/clauses.h"
 
+enum frame_choice {
+	FRAMES_USUAL,
+	FRAMES_ALL,
+	FRAMES_OWN,
+};
+
 struct reading {
 	const char *path;
 	const char *symfs;
 	bool no_inline;
+	enum frame_choice frames;
 	bool no_join;
 	bool source_lines;     /* set by a command that shows files and lines */
 	bool keeps_times;      /* set by a command that shows a timeline */
@@ -30,7 +37,11 @@ extern const struct flag view_flags[];
 /* Another, for every command that has stacks to choose from. */
 extern const struct flag pattern_flags[];
 
+/* Another, for the commands that show tables to people. */
+extern const struct flag frame_flags[];
+
 bool is_pattern_flag(int key);
+bool is_frame_flag(int key);
 /* Takes a result of flags_next() that is not the command's own. False means wrong usage. */
 bool reading_take_flag(struct reading *reading, int key);
 

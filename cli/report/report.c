@@ -68,7 +68,7 @@ static const struct usage usage = {
 		"share of a function's own code, and total includes what it calls. [k] marks the\n"
 		"kernel, and [cut] stands for the callers that a stack lacks. In the tree, a line\n"
 		"that starts no branch belongs to the line above it.",
-	.flags = { report_flags, view_flags, reading_flags, pattern_flags },
+	.flags = { report_flags, view_flags, reading_flags, frame_flags, pattern_flags },
 	.examples =
 		"ringtap report                       Read perf.data\n"
 		"ringtap report -g callee             See who calls the hottest functions\n"
@@ -227,6 +227,15 @@ static void settle_style(struct request *request)
 		style->show_tree = !request->json && !style->separator &&
 				   style->key_set & RINGTAP_KEY_FUNCTION;
 	style->show_samples |= style->stack_value == STACK_SAMPLES && style->shape < SHAPE_FOLDED;
+	/* What programs read has every frame. */
+	if (!request->report.reading.frames)
+		request->report.reading.frames =
+			request->json || style->separator ||
+					(style->show_tree && style->shape >= SHAPE_FOLDED)
+				? FRAMES_ALL
+				: FRAMES_OWN;
+	style->show_own_code = request->report.reading.frames == FRAMES_OWN && !style->is_quiet &&
+			       !style->separator && style->key_set & RINGTAP_KEY_FUNCTION;
 	/* A program reads those fields, and wants every row. */
 	style->has_limit |= style->separator != NULL;
 	/* A sample has one thread and one CPU, so their totals would repeat their own shares. */

@@ -52,7 +52,8 @@ struct report_style {
 	enum report_shape shape;
 	enum report_stack_value stack_value; /* of folded and flat stacks */
 	bool show_paths;		     /* of binaries */
-	bool show_threads;		     /* in a table of their own */
+	bool show_own_code;
+	bool show_threads;     /* in a table of their own */
 	const char *separator; /* between the table's fields, in place of padding; or NULL */
 	bool has_colour;
 	size_t width; /* from output_width() */
@@ -82,6 +83,7 @@ struct report {
 	size_t subject_count;
 	struct report_nameless *nameless; /* those that matter, largest first */
 	size_t nameless_count;
+	uint64_t reduced; /* the number of samples that have lost frames of library code */
 };
 
 static inline double report_percent(const struct report_subject *subject, struct ringtap_cost cost)
@@ -116,6 +118,8 @@ bool report_row_reaches_limit(const struct report_subject *subject,
 
 bool report_print_text(const struct report *report);
 bool report_print_json(const struct report *report);
+/* Lists the program's own functions, if its libraries crowd them out of the table. */
+bool report_print_own_code(const struct report_subject *subject, const struct report_style *style);
 bool report_print_table(const struct report_subject *subject, const struct report_style *style);
 bool report_print_tree(const struct report_subject *subject, const struct report_style *style);
 bool report_print_stacks(const struct report_subject *subject, const struct report_style *style);

@@ -98,6 +98,10 @@ bool report_sum_up(struct report *report)
 	}
 	const struct ringtap_subject *subject;
 
+	if (report->reading.frames == FRAMES_OWN &&
+	    failed(ringtap_query_keep_own_frames(report->reading.query, report->reading.profile,
+						 &report->reduced)))
+		return false;
 	ringtap_query_set_keys(report->reading.query, report->style.key_set);
 	for (uint32_t i = 0; (subject = ringtap_query_subject(report->reading.query, i)); i++)
 		if (subject->samples && !add_subject(report, i, subject))

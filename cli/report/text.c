@@ -58,6 +58,10 @@ static void print_heading(const struct report *report)
 		health_print_stacks(health);
 	health_print_troubles(recording);
 	print_nameless(report);
+	/* Nearly every profile has a few such samples. */
+	if (report->reduced > reading_all_samples(&report->reading) / 100)
+		print_field("Inlined",
+			    "library code counts for its caller (--all-frames shows it)");
 	reading_print_matches(&report->reading);
 }
 
@@ -109,6 +113,8 @@ static bool print_subject(const struct report_subject *subject, const struct rep
 		fputs(style->separator ? "# " : "", stdout);
 		print_event_heading(subject);
 	}
+	if (style->show_own_code && subject->has_stacks && !report_print_own_code(subject, style))
+		return false;
 	bool printed = style->show_tree && style->shape >= SHAPE_FOLDED
 			       ? report_print_stacks(subject, style)
 			       : report_print_table(subject, style) &&

@@ -7,7 +7,8 @@ enum {
 	FLAG_STDIO = FLAG_AFTER_SELECTION,
 	FLAG_ITERATIONS,
 	FLAG_MATCH,
-	FLAG_OFF_CPU
+	FLAG_OFF_CPU,
+	FLAG_NO_INLINE
 };
 
 static const struct flag flags[] = {
@@ -19,6 +20,8 @@ static const struct flag flags[] = {
 	  "List only functions with TEXT in their name or their binary's" },
 	{ FLAG_OFF_CPU, "off-cpu", NULL,
 	  "Show wall time: where threads wait, as well as where they run" },
+	{ FLAG_NO_INLINE, "no-inline", NULL,
+	  "Read no DWARF, and so show no inlined functions\n(the default for whole CPUs, users and cgroups)" },
 	{ 'z', "zero", NULL, "Show only the samples since the update before" },
 	{ FLAG_STDIO, "stdio", NULL, "Print plain tables, as when not on a terminal" },
 	{ FLAG_ITERATIONS, "iterations", "N", "Stop after N updates" },
@@ -30,7 +33,7 @@ static const struct usage usage = {
 	.synopsis = "[FLAGS] [[--] COMMAND [ARGUMENTS]]",
 	.summary =
 		"Shows the hottest functions live, for a command, another target or, with neither, the\nwhole machine. Press ? for the keys. Leaving ends the command.",
-	.flags = { flags, pattern_flags, target_flags, sampling_flags },
+	.flags = { flags, frame_flags, pattern_flags, target_flags, sampling_flags },
 	.examples = "ringtap top -- ./server --port 80\n"
 		    "ringtap top -p 4211 -s total\n"
 		    "sudo ringtap top --stdio -d 5 -E 10 --iterations 3",
@@ -74,8 +77,10 @@ static bool take_flag(struct top_request *request, int key)
 		return true;
 	case FLAG_OFF_CPU:
 		return request->session.off_cpu = true;
+	case FLAG_NO_INLINE:
+		return request->reading.no_inline = true;
 	default:
-		if (is_pattern_flag(key))
+		if (is_pattern_flag(key) || is_frame_flag(key))
 			return reading_take_flag(&request->reading, key);
 		return selection_take_flag(&request->selection, key) &&
 		       selection_take_sampling_flag(&request->selection, key);
@@ -99,5 +104,10 @@ int top_parse(int argc, char **argv, struct top_request *request)
 	request->command = optind < argc ? argv + optind : NULL;
 	if (!request->command && !selection_has_target(&request->selection))
 		request->session.cpus = "all";
+	/* The DWARF of every program on a machine takes too long to read between two updates. */
+	request->session.inline_frames =
+		!request->reading.no_inline &&
+		(request->reading.frames || request->session.pids || request->session.tids ||
+		 (request->command && !selection_has_target(&request->selection)));
 	return selection_check_user(&request->selection, request->command) ? 0 : FLAGS_WRONG;
 }

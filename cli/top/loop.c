@@ -31,8 +31,13 @@ static bool drain(struct top *top, enum ringtap_reach reach)
 /* Moves the samples since the update before into the graphs. */
 static bool update(struct top *top)
 {
-	uint64_t now = monotonic_now();
+	uint64_t now = monotonic_now(), reduced = 0;
 
+	if (top->request.reading.frames != FRAMES_ALL &&
+	    failed(ringtap_query_keep_own_frames(top->request.reading.query, top->profile,
+						 &reduced)))
+		return false;
+	top->reduced += reduced;
 	for (uint32_t i = 0; i < top->event_count; i++) {
 		struct top_event *event = &top->events[i];
 		uint64_t samples = ringtap_query_samples(top->request.reading.query, event->index);

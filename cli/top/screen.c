@@ -45,7 +45,12 @@ static void draw_heading(const struct top *top)
 	snprintf(line, sizeof(line), "%s%s", top->has_ended ? "[ended] " : state, summary);
 	terminal_put(ROW_SUMMARY, LOOK_BOLD, line);
 	top_format_losses(top, line);
-	terminal_put(ROW_TROUBLE, *line ? LOOK_BOLD : LOOK_PLAIN, *line ? line : top->notice);
+	const bool has_losses = *line;
+
+	if (!has_losses)
+		top_format_reduction(top, line);
+	terminal_put(ROW_TROUBLE, has_losses ? LOOK_BOLD : LOOK_PLAIN,
+		     has_losses || !*top->notice ? line : top->notice);
 }
 
 static const char *why_empty(const struct top *top)

@@ -124,6 +124,14 @@ void top_format_losses(const struct top *top, char *line)
 				 clause_flag(clause));
 }
 
+void top_format_reduction(const struct top *top, char *line)
+{
+	snprintf(line, TOP_LINE, "%s",
+		 top->reduced > top->health.samples / 100
+			 ? "Inlined library code counts for its caller (--all-frames shows it)"
+			 : "");
+}
+
 static void format_columns(char *line, const char *shares, const char *binary, size_t width)
 {
 	char *name = width < NARROW ? NULL : name_fit(binary, BINARY_WIDTH);
@@ -176,6 +184,9 @@ static bool print_table(const struct top *top)
 	top_format_summary(top, line);
 	puts(line);
 	top_format_losses(top, line);
+	if (*line)
+		puts(line);
+	top_format_reduction(top, line);
 	if (*line)
 		puts(line);
 	top_format_titles(top, output_width(), line);

@@ -25,7 +25,7 @@ struct top_view {
 struct top_request {
 	struct ringtap_session_options session;
 	struct selection selection;
-	struct reading reading; /* only for its query */
+	struct reading reading; /* only for its query and its choice of frames */
 	char **command;		/* NULL if there is none */
 	struct top_view view;
 	uint64_t delay;	  /* nanoseconds */
@@ -74,6 +74,7 @@ struct top {
 	struct ringtap_health health; /* as of the latest update */
 	uint64_t updated;
 	uint64_t updates;
+	uint64_t reduced;   /* the number of samples that have lost frames of library code */
 	uint64_t forgotten; /* when the session last dropped its names */
 
 	struct top_view view;
@@ -109,6 +110,7 @@ struct top_row *top_rows(const struct top *top, size_t *count);
 /* These fill TOP_LINE bytes with printable text, which is empty if there is nothing to say. */
 void top_format_summary(const struct top *top, char *line);
 void top_format_losses(const struct top *top, char *line);
+void top_format_reduction(const struct top *top, char *line);
 void top_format_titles(const struct top *top, size_t width, char *line);
 void top_format_row(const struct top_row *row, size_t width, char *line);
 

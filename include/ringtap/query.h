@@ -70,6 +70,23 @@ RINGTAP_API RINGTAP_CHECK struct ringtap_error *
 ringtap_query_gather(struct ringtap_query *query, struct ringtap_source *source,
 		     enum ringtap_reach reach, struct ringtap_profile *profile);
 
+/*
+ * Takes the frames of inlined library code out of a profile that the query has gathered, so that
+ * their cost is that of the function around them. Library code is known by where its source lies.
+ * Functions that the query's FUNCTION and FOCUS clauses name stay. `*changed` is the number of
+ * samples that have lost a frame.
+ */
+RINGTAP_API RINGTAP_CHECK struct ringtap_error *
+ringtap_query_keep_own_frames(struct ringtap_query *query, struct ringtap_profile *profile,
+			      uint64_t *changed);
+/*
+ * A table of only the program's own functions: those whose source is known, and is no library's.
+ * The self cost of each includes the library and kernel code that it calls.
+ */
+RINGTAP_API RINGTAP_CHECK struct ringtap_error *
+ringtap_profile_own_table(struct ringtap_profile *profile, uint32_t event,
+			  struct ringtap_table **table);
+
 /* The rest is about what has been read so far. */
 
 /* The number of an event's samples that have passed. `event` may be RINGTAP_WALL_CLOCK. */

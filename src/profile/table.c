@@ -1,9 +1,11 @@
-/* Tables: self and total cost for each value of some keys. */
+#include "profile/table.h"
+
 #include "profile/groups.h"
 
 struct entry {
 	struct ringtap_row row;
 	uint32_t group;
+	bool is_left_out;
 	/* The last to add to its total, which recursion must not repeat. */
 	const struct bucket *counted;
 };
@@ -16,6 +18,7 @@ struct builder {
 	const struct ringtap_profile *profile;
 	struct ringtap_table *table;
 	struct groups groups;
+	struct row_choice choice;
 	struct intern_table attribute_sets; /* with only the fields that the keys cover */
 	struct map entry_numbers;	    /* attributes and group -> index + 1 */
 };
@@ -43,6 +46,9 @@ static struct entry *entry_of(struct builder *builder, uint32_t set_number, uint
 			 .tid = attributes->tid,
 			 .cpu = attributes->cpu },
 		.group = group,
+		.is_left_out = builder->choice.keeps &&
+			       !builder->choice.keeps(builder->choice.context,
+						      builder->groups.examples.items[group]),
 	};
 
 	if (!vector_push(&table->entries, entry) ||
@@ -62,6 +68,7 @@ static bool add_bucket(struct builder *builder, const struct bucket *bucket)
 		.cpu = keys & RINGTAP_KEY_CPU ? bucket->attributes->cpu : -1,
 	};
 	uint32_t set_number;
+	bool is_innermost = true;
 
 	if (!intern(&builder->attribute_sets, &attributes, sizeof(attributes), &set_number))
 		return false;
@@ -75,8 +82,11 @@ static bool add_bucket(struct builder *builder, const struct bucket *bucket)
 
 			if (!entry)
 				return false;
-			if (stack == bucket->stack && i == 0)
+			if (entry->is_left_out)
+				continue;
+			if (is_innermost)
 				cost_add(&entry->row.self, bucket->cost);
+			is_innermost = false;
 			if (entry->counted != bucket)
 				cost_add(&entry->row.total, bucket->cost);
 			entry->counted = bucket;
@@ -107,14 +117,16 @@ void ringtap_table_sort(struct ringtap_table *table, enum ringtap_table_order or
 		    order == RINGTAP_TABLE_BY_TOTAL ? compare_totals : compare_entries);
 }
 
-struct ringtap_error *ringtap_table_new(struct ringtap_profile *profile, uint32_t event,
-					uint32_t keys, struct ringtap_table **table)
+struct ringtap_error *table_of_chosen_rows(struct ringtap_profile *profile, uint32_t event,
+					   uint32_t keys, struct row_choice choice,
+					   struct ringtap_table **table)
 {
 	AUTO(builder_release)
 	struct builder builder = {
 		.profile = profile,
 		.table = calloc(1, sizeof(**table)),
 		.groups = { .symbolizer = profile->symbolizer, .keys = keys },
+		.choice = choice,
 	};
 	struct ringtap_error *error = profile_check(profile, event);
 
@@ -123,11 +135,23 @@ struct ringtap_error *ringtap_table_new(struct ringtap_profile *profile, uint32_
 	vector_for_each(bucket, &profile->buckets)
 		if (bucket_is_of(bucket, event) && !add_bucket(&builder, bucket))
 			return error_no_memory();
-	vector_for_each(entry, &builder.table->entries)
+	size_t kept = 0;
+
+	vector_for_each(entry, &builder.table->entries) {
 		entry->row.frame = builder.groups.examples.items[entry->group];
+		if (!entry->is_left_out)
+			builder.table->entries.items[kept++] = *entry;
+	}
+	builder.table->entries.count = kept;
 	vector_sort(&builder.table->entries, compare_entries);
 	*table = take(builder.table);
 	return NULL;
+}
+
+struct ringtap_error *ringtap_table_new(struct ringtap_profile *profile, uint32_t event,
+					uint32_t keys, struct ringtap_table **table)
+{
+	return table_of_chosen_rows(profile, event, keys, (struct row_choice){ 0 }, table);
 }
 
 void ringtap_table_free(struct ringtap_table *table)

@@ -20,6 +20,7 @@ void ringtap_query_free(struct ringtap_query *query)
 	filter_release(&query->filter);
 	vector_release(&query->shares);
 	vector_release(&query->samples);
+	vector_release(&query->reduced);
 	free(query->field);
 	free(query);
 }

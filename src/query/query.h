@@ -18,6 +18,9 @@ struct ringtap_query {
 	struct ringtap_source *source; /* NULL until the first read */
 	VECTOR(uint64_t) samples;      /* that have passed, by event */
 
+	VECTOR(uint32_t) reduced; /* by location: one with only its own frames + 1, or 0 */
+	uint64_t reduced_naming;  /* the source's, when that was filled */
+
 	struct ringtap_subject subject;
 	struct ringtap_miss miss;
 };

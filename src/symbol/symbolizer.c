@@ -226,6 +226,8 @@ static const struct ringtap_function *identity_of(struct symbolizer *symbolizer,
 										   : *by_symbol;
 
 	description.name = by_symbol->name;
+	if (by_dwarf && by_dwarf->file)
+		description.file = by_dwarf->file;
 	return identities_find(&symbolizer->identities, binary, &description, by_symbol->signature);
 }
 
