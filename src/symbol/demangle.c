@@ -1,13 +1,15 @@
 /*
- * libiberty does the reading, and limits its own recursion. What it does not limit is the work
- * that a short symbol can ask for by referring to its own parts, so that is bounded here.
+ * libiberty reads C++, Java and Rust, and limits its own recursion. What it does not limit is the
+ * work that a short symbol can ask for by referring to its own parts, so that is bounded here.
  */
 #include "symbol/demangle.h"
 
 #include <ctype.h>
 #include <setjmp.h>
 
-#include "base/buffer.h"
+#include "symbol/demangle_d.h"
+#include "symbol/demangle_paths.h"
+#include "symbol/suffix.h"
 
 #define HAVE_DECL_BASENAME 1
 #include <libiberty/demangle.h>
@@ -182,6 +184,47 @@ static char *demangle_rust(const char *symbol)
 		       : NULL;
 }
 
+/* gcj's symbols are C++'s, but for a J after a method's name, which announces its result. */
+static int style_of(const char *symbol)
+{
+	if (!starts_with(symbol, "_ZN"))
+		return DMGL_NO_OPTS;
+	char *at = (char *)symbol + strlen("_ZN");
+
+	while (isdigit(*at)) {
+		const size_t length = strtoul(at, &at, 10);
+
+		at += strnlen(at, length);
+	}
+	return starts_with(at, "EJ") ? DMGL_JAVA : DMGL_NO_OPTS;
+}
+
+static bool may_be_other(const char *symbol)
+{
+	return starts_with(symbol, "_D") || starts_with(symbol, "caml") ||
+	       starts_with(symbol, ADA_MARK) ||
+	       (starts_with(symbol, "__") && strstr(symbol, "_MOD_"));
+}
+
+static char *demangle_other(const char *symbol, bool with_parameters)
+{
+	if (!may_be_other(symbol) || strnlen(symbol, SYMBOL_LIMIT) == SYMBOL_LIMIT)
+		return NULL;
+	AUTO_FREE char *bare = strndup(symbol, suffixes_of(symbol).stem);
+	AUTO(buffer_release) struct buffer name = { 0 };
+
+	if (!bare)
+		return NULL;
+	/* Their prefixes differ, so at most one of them writes. */
+	const bool is_read = demangle_d(bare, with_parameters, &name) ||
+			     demangle_ocaml(bare, &name) || demangle_ada(bare, &name) ||
+			     demangle_fortran(bare, &name);
+
+	buffer_add_zeros(&name, 1);
+	errno = name.failed ? ENOMEM : 0;
+	return is_read && !name.failed && name.size > 1 ? (char *)take(name.bytes) : NULL;
+}
+
 /* libiberty gives one result for a bad symbol and a failed allocation. errno tells them apart. */
 static bool is_answer(const char *name)
 {
@@ -191,17 +234,23 @@ static bool is_answer(const char *name)
 bool demangle(const char *symbol, char **name)
 {
 	errno = 0;
-	*name = demangle_is_rust(symbol) ? demangle_rust(symbol) : NULL;
+	*name = demangle_is_rust(symbol) ? demangle_rust(symbol) : demangle_other(symbol, false);
 	if (!*name && errno != ENOMEM && starts_with(symbol, "_Z"))
-		*name = demangle_cplus(symbol, DMGL_NO_OPTS);
+		*name = demangle_cplus(symbol, style_of(symbol));
 	return is_answer(*name);
 }
 
 bool demangle_signature(const char *symbol, char **signature)
 {
 	errno = 0;
-	*signature = starts_with(symbol, "_Z") && !demangle_is_rust(symbol)
-			     ? demangle_cplus(symbol, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP)
-			     : NULL;
+	*signature = starts_with(symbol, "_D") ? demangle_other(symbol, true) : NULL;
+	if (starts_with(symbol, "_Z") && !demangle_is_rust(symbol))
+		*signature = demangle_cplus(symbol, style_of(symbol) | DMGL_PARAMS | DMGL_ANSI |
+							    DMGL_RET_DROP);
 	return is_answer(*signature);
+}
+
+bool demangle_drops_number(const char *symbol)
+{
+	return starts_with(symbol, "caml") || starts_with(symbol, ADA_MARK);
 }

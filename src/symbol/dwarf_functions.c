@@ -4,7 +4,10 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "binary/debug_file.h"
 #include "symbol/demangle.h"
+#include "symbol/demangle_paths.h"
+#include "symbol/elf_symbols.h"
 #include "symbol/rust_source.h"
 
 enum {
@@ -20,6 +23,13 @@ static uint32_t number_of(Dwarf_Die *entry, unsigned name)
 
 	dwarf_formudata(dwarf_inherited(entry, name, &attribute), &number);
 	return (uint32_t)number;
+}
+
+static bool is_external(Dwarf_Die *function)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_inherited(function, DW_AT_external, &attribute);
 }
 
 /* Each unit reaches a header by a path of its own, so only a main source file counts by its path.
@@ -106,6 +116,83 @@ static bool place_by_code(struct dwarf_functions *functions, struct dwarf_unit *
 	return true;
 }
 
+static bool load_aliases(struct dwarf_functions *functions)
+{
+	if (functions->has_aliases)
+		return true;
+	functions->has_aliases = true;
+	AUTO(image_release)
+	struct image *source = debug_file_find(functions->search, functions->image, ".symtab");
+
+	return elf_symbols_load_with_aliases(source ?: functions->image, functions->image,
+					     &functions->symbols, &functions->aliases);
+}
+
+/* Calls a function as its symbol is called, if the source has only an internal name for it. */
+static bool use_public_name(struct dwarf_functions *functions, struct dwarf_unit *unit,
+			    Dwarf_Die *entry, struct description *description)
+{
+	const char *name = description->name;
+	uint64_t address;
+
+	if (!alias_is_internal(name) || !dwarf_is_in_c(&unit->contents))
+		return true;
+	if (!load_aliases(functions))
+		return false;
+	const struct symbol *function =
+		is_external(entry) ? aliases_find(&functions->aliases, name, strlen(name), 0)
+				   : NULL;
+
+	/* A private alias is this function's only if its code is this unit's. */
+	if (!function &&
+	    (!(function = aliases_find(&functions->aliases, name, strlen(name), IN_ANY_UNIT)) ||
+	     !image_address_of(functions->image, function->start, &address) ||
+	     dwarf_haspc(&unit->entry, address) <= 0))
+		return true;
+	struct description public;
+
+	if (!describe_symbol(symbol_name(&functions->symbols, function), true, functions->texts,
+			     &public))
+		return false;
+	description->name = public.name;
+	return true;
+}
+
+static bool is_in_ada(Dwarf_Die *unit)
+{
+	const int language = dwarf_srclang(unit);
+	/* The codes of Ada 2005 and 2012, which older headers lack. */
+	return language == DW_LANG_Ada83 || language == DW_LANG_Ada95 || language == 0x2e ||
+	       language == 0x2f;
+}
+
+/* GNAT's DWARF has the names that its symbols have. */
+static bool describe_ada(struct dwarf_functions *functions, Dwarf_Die *entry,
+			 struct description *description)
+{
+	AUTO(buffer_release) struct buffer symbol = { 0 };
+	Dwarf_Attribute attribute;
+
+	buffer_printf(&symbol, ADA_MARK "%s",
+		      dwarf_linkage_name(entry)
+			      ?: dwarf_formstring(dwarf_inherited(entry, DW_AT_name, &attribute))
+			      ?: "[inlined]");
+	return !symbol.failed &&
+	       describe_symbol((const char *)symbol.bytes, true, functions->texts, description);
+}
+
+static bool find_name(struct dwarf_functions *functions, struct dwarf_unit *unit, Dwarf_Die *entry,
+		      struct description *description)
+{
+	const char *symbol = dwarf_linkage_name(entry);
+
+	if (is_in_ada(&unit->contents))
+		return describe_ada(functions, entry, description);
+	return (!symbol || describe_symbol(symbol, false, functions->texts, description)) &&
+	       (description->name = dwarf_names_find(&functions->names, entry, functions->texts)) &&
+	       use_public_name(functions, unit, entry, description);
+}
+
 static bool describe(struct dwarf_functions *functions, struct dwarf_unit *unit, uint32_t scope,
 		     struct description *description)
 {
@@ -114,15 +201,14 @@ static bool describe(struct dwarf_functions *functions, struct dwarf_unit *unit,
 	struct source_line declared;
 
 	*description = (struct description){ 0 };
-	if ((symbol && !describe_symbol(symbol, false, functions->texts, description)) ||
-	    !(description->name = dwarf_names_find(&functions->names, entry, functions->texts)) ||
+	if (!find_name(functions, unit, entry, description) ||
 	    !dwarf_declaration_line(unit, entry, functions->texts, &declared))
 		return false;
 	description->file = declared.file;
 	description->line = declared.line;
 	/* These names are unique as they are. */
-	if (dwarf_inherited(entry, DW_AT_external, &(Dwarf_Attribute){ 0 }) ||
-	    (symbol && demangle_is_rust(symbol)) || dwarf_srclang(&unit->contents) == DW_LANG_Go)
+	if (is_external(entry) || (symbol && demangle_is_rust(symbol)) ||
+	    dwarf_srclang(&unit->contents) == DW_LANG_Go)
 		return true;
 	if (!declared.file)
 		return symbol || place_by_code(functions, unit, scope, description);
@@ -167,6 +253,8 @@ bool dwarf_functions_describe_code(struct dwarf_functions *functions, struct dwa
 void dwarf_functions_release(struct dwarf_functions *functions)
 {
 	dwarf_names_release(&functions->names);
+	symbol_table_release(&functions->symbols);
+	aliases_release(&functions->aliases);
 	map_release(&functions->known);
 	arena_release(&functions->memory);
 }

@@ -1,17 +1,22 @@
 /* Describing the function of a DWARF scope, so that all its copies get one identity. */
 #pragma once
 
+#include "symbol/aliases.h"
 #include "symbol/dwarf_names.h"
 #include "symbol/dwarf_unit.h"
 #include "symbol/identity.h"
 
-/* Set the first three members, and leave the rest zero. */
+/* Set the first four members, and leave the rest zero. */
 struct dwarf_functions {
 	struct intern_table *texts;
 	const struct search *search;
+	struct image *image;
 	int64_t built; /* when the binary was written, in seconds since 1970 */
 
 	struct dwarf_names names;
+	bool has_aliases; /* the next two are loaded on first need */
+	struct symbol_table symbols;
+	struct aliases aliases;
 	struct map known; /* where a declaration lies -> its description */
 	struct arena memory;
 };

@@ -1,14 +1,23 @@
 #include "symbol/elf_symbols.h"
 
 #include <gelf.h>
+#include <stdio.h>
 
 #include "base/file.h"
 #include "base/intern.h"
+#include "symbol/ada_units.h"
+#include "symbol/demangle_paths.h"
 #include "symbol/sort.h"
 #include "symbol/suffix.h"
 #include "symbol/vdso.h"
 
 #define NAME_STRETCH (32 * KIB)
+
+enum {
+	RENAMED_LIMIT = 2048,
+	HIDDEN_VERSION = 0x8000, /* in an entry of .gnu.version */
+	OUTDATED_MARK = 1	 /* follows the NUL of a name that .symtab has as name@VERSION */
+};
 
 /* .symtab or .dynsym. Its strings are read straight into the table's names, and used in place. */
 struct symbol_section {
@@ -27,8 +36,11 @@ struct loader {
 	const struct image *source;
 	Elf *elf;
 	struct symbol_table *table;
+	struct aliases *aliases;
+	size_t spare_names; /* how many more bytes of names may be made up */
 	struct symbol_section symtab;
 	struct symbol_section dynsym;
+	Elf_Data *versions;		   /* of .dynsym's entries, or NULL */
 	VECTOR(struct address_range) code; /* by section index; empty unless it is executable */
 };
 
@@ -80,8 +92,11 @@ static bool read_symbol_section(struct loader *loader, Elf_Scn *section, const G
 	cut_long_names(text, into->names_size);
 	/* Cuts each name@VERSION short. */
 	for (char *at = text, *end = text + into->names_size;
-	     (at = memchr(at, '@', (size_t)(end - at)));)
-		*at = '\0';
+	     (at = memchr(at, '@', (size_t)(end - at)));) {
+		*at++ = '\0';
+		if (*at) /* The present version follows two @. */
+			*at = *at == '@' ? '\0' : OUTDATED_MARK;
+	}
 	return true;
 }
 
@@ -97,6 +112,8 @@ static bool read_sections(struct loader *loader)
 		if ((header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM) &&
 		    !read_symbol_section(loader, section, &header))
 			return false;
+		if (header.sh_type == SHT_GNU_versym)
+			loader->versions = elf_getdata(section, NULL);
 		if (!(header.sh_flags & SHF_EXECINSTR) || index >= SHN_LORESERVE)
 			continue;
 		if (!vector_extend(&loader->code, index + 1))
@@ -197,14 +214,29 @@ static bool add_candidates(struct loader *loader)
 	return true;
 }
 
-static unsigned entry_rank(const struct loader *loader, const GElf_Sym *entry)
+static bool is_outdated(const struct loader *loader, size_t number, const GElf_Sym *entry)
+{
+	const size_t after = entry->st_name + strnlen(entry_name(loader, entry), RENAMED_LIMIT) + 1;
+	const struct buffer *names = &loader->table->names;
+	GElf_Versym version;
+
+	if (number < loader->symtab.count)
+		return after < names->size && names->bytes[after] == OUTDATED_MARK;
+	return loader->versions &&
+	       gelf_getversym(loader->versions, (int)(number - loader->symtab.count), &version) &&
+	       version & HIDDEN_VERSION;
+}
+
+static struct alias alias_of(const struct loader *loader, size_t number, const GElf_Sym *entry)
 {
 	unsigned binding = GELF_ST_BIND(entry->st_info);
 	enum symbol_binding exported = binding == STB_WEAK ? BINDING_WEAK : BINDING_GLOBAL;
 
-	return alias_rank(entry_name(loader, entry),
-			  binding == STB_LOCAL ? BINDING_LOCAL : exported) +
-	       (is_label(entry) ? 0 : ALIAS_RANKS);
+	return (struct alias){ .name = entry_name(loader, entry),
+			       .binding = binding == STB_LOCAL ? BINDING_LOCAL : exported,
+			       .is_label = is_label(entry),
+			       .has_size = entry->st_size,
+			       .is_outdated = is_outdated(loader, number, entry) };
 }
 
 /* The best entry among candidates that share an address, with the greatest size of any. */
@@ -212,12 +244,18 @@ static GElf_Sym choose_alias(const struct loader *loader, const struct symbol *a
 			     size_t count, struct symbol *chosen)
 {
 	GElf_Sym best = { 0 }, entry;
+	struct alias best_alias = { 0 };
 	uint32_t size = 0;
 
 	for (size_t i = 0; i < count; i++) {
 		size = MAX(size, aliases[i].size);
-		if (read_entry(loader, aliases[i].name, &entry) &&
-		    (!i || entry_rank(loader, &entry) > entry_rank(loader, &best))) {
+		if (!read_entry(loader, aliases[i].name, &entry))
+			continue;
+		const struct alias alias =
+			count > 1 ? alias_of(loader, aliases[i].name, &entry) : best_alias;
+
+		if (!best_alias.name || alias_is_better(&alias, &best_alias)) {
+			best_alias = alias;
 			best = entry;
 			*chosen = aliases[i];
 		}
@@ -226,10 +264,25 @@ static GElf_Sym choose_alias(const struct loader *loader, const struct symbol *a
 	return best;
 }
 
-/* Turns sorted candidates into symbols, in place, and returns how many there are. */
-static size_t settle_candidates(const struct loader *loader, const struct image *image,
-				struct symbol *symbols, size_t count)
+static bool note_aliases(const struct loader *loader, const struct symbol *aliases, size_t count,
+			 const struct symbol *chosen)
 {
+	GElf_Sym entry;
+
+	for (size_t i = 0; count > 1 && i < count; i++)
+		if (read_entry(loader, aliases[i].name, &entry) &&
+		    alias_is_internal(entry_name(loader, &entry)) &&
+		    !aliases_add(loader->aliases, entry_name(loader, &entry), aliases[i].unit,
+				 chosen))
+			return false;
+	return true;
+}
+
+/* Turns sorted candidates into symbols, in place. Returns false if memory ran out. */
+static bool settle_candidates(const struct loader *loader, const struct image *image,
+			      struct symbol *symbols, size_t *symbol_count)
+{
+	const size_t count = *symbol_count;
 	uint64_t sized_until = 0;
 	size_t kept = 0;
 
@@ -253,12 +306,35 @@ static size_t settle_candidates(const struct loader *loader, const struct image 
 				size = MIN(size, symbols[next].start - address);
 		}
 		chosen.size = (uint32_t)MIN(size, UINT32_MAX);
-		chosen.name = entry.st_name;
+		chosen.name =
+			entry.st_name + (uint32_t)alias_hidden_prefix(entry_name(loader, &entry));
 		chosen.lacks_size = !entry.st_size;
-		if (size && image_offset_of(image, address, &chosen.start))
-			symbols[kept++] = chosen;
+		if (!size || !image_offset_of(image, address, &chosen.start))
+			continue;
+		if (!note_aliases(loader, symbols + first, next - first, &chosen))
+			return false;
+		symbols[kept++] = chosen;
 	}
-	return kept;
+	*symbol_count = kept;
+	return true;
+}
+
+/* Gives a symbol a name of two parts, which may lie in the table. False if memory ran out. */
+static bool rename_symbol(struct loader *loader, struct symbol *symbol, const char *head,
+			  const char *tail)
+{
+	struct buffer *names = &loader->table->names;
+	char name[RENAMED_LIMIT];
+	const size_t size = (size_t)snprintf(name, sizeof(name), "%.*s%.*s", RENAMED_LIMIT, head,
+					     RENAMED_LIMIT, tail) +
+			    1;
+
+	if (size > MIN(sizeof(name), loader->spare_names) || names->size + size >= UINT32_MAX)
+		return true;
+	loader->spare_names -= size;
+	symbol->name = (uint32_t)names->size;
+	buffer_add(names, name, size);
+	return !names->failed;
 }
 
 static uint64_t hash_of_stem(const struct symbol_table *table, const struct symbol *symbol,
@@ -271,13 +347,23 @@ static uint64_t hash_of_stem(const struct symbol_table *table, const struct symb
 	return hash_bytes(name, suffixes.stem);
 }
 
+/* The function that a clone is of, if the clone bears one of its internal names. Or NULL. */
+static const struct symbol *find_by_alias(const struct loader *loader, const struct symbol *clone)
+{
+	const char *name = symbol_name(loader->table, clone);
+	const size_t stem = suffixes_of(name).stem;
+
+	return aliases_find(loader->aliases, name, stem, clone->unit)
+		       ?: aliases_find(loader->aliases, name, stem, 0);
+}
+
 /*
  * A clone is always private, even if its function is not. It is the global function's, unless its
  * own file has a private function of that name.
  */
-static bool give_clones_to_globals(const struct symbol_table *table, struct symbol *symbols,
-				   size_t count)
+static bool give_clones_to_functions(struct loader *loader, struct symbol *symbols, size_t count)
 {
+	const struct symbol_table *table = loader->table;
 	AUTO(map_release) struct map stems = { 0 }, owners = { 0 };
 	AUTO_VECTOR VECTOR(struct symbol *) clones = { 0 };
 	bool is_clone;
@@ -300,16 +386,57 @@ static bool give_clones_to_globals(const struct symbol_table *table, struct symb
 	vector_for_each(clone, &clones) {
 		uint64_t stem = hash_of_stem(table, *clone, &is_clone);
 
-		if (map_number(&owners, stem) && !map_number(&owners, stem + (*clone)->unit))
+		if (map_number(&owners, stem + (*clone)->unit))
+			continue;
+		const struct symbol *function = find_by_alias(loader, *clone);
+		const char *name = symbol_name(table, *clone);
+
+		if (function) {
+			(*clone)->unit = function->unit;
+			(*clone)->unit_name = function->unit_name;
+			if (!rename_symbol(loader, *clone, symbol_name(table, function),
+					   name + suffixes_of(name).stem))
+				return false;
+		} else if (map_number(&owners, stem)) {
 			(*clone)->unit = 0;
+		}
 	}
 	return true;
 }
 
-bool elf_symbols_load_from(const struct image *source, const struct image *image,
-			   struct symbol_table *table)
+static bool mark_ada(struct loader *loader, struct symbol *symbols, size_t count)
 {
-	AUTO(loader_release) struct loader loader = { .source = source, .table = table };
+	AUTO(ada_units_release) struct ada_units units = { 0 };
+	const struct symbol_table *table = loader->table;
+	GElf_Sym entry;
+
+	if (!ada_is_present((const char *)table->names.bytes, table->names.size))
+		return true;
+	for (size_t number = 0; number < loader->symtab.count + loader->dynsym.count; number++) {
+		const unsigned type = read_entry(loader, number, &entry)
+					      ? GELF_ST_TYPE(entry.st_info)
+					      : STT_NOTYPE;
+
+		if ((type == STT_FILE || type == STT_OBJECT) &&
+		    !ada_units_note(&units, entry_name(loader, &entry), type == STT_FILE))
+			return false;
+	}
+	for (struct symbol *symbol = symbols; symbol < symbols + count; symbol++) {
+		const struct function function = symbol_function(table, symbol);
+
+		if (ada_units_own(&units, function.name,
+				  function.unit ? function.unit_name : NULL) &&
+		    !rename_symbol(loader, symbol, ADA_MARK, function.name))
+			return false;
+	}
+	return true;
+}
+
+bool elf_symbols_load_with_aliases(const struct image *source, const struct image *image,
+				   struct symbol_table *table, struct aliases *aliases)
+{
+	AUTO(loader_release)
+	struct loader loader = { .source = source, .table = table, .aliases = aliases };
 	size_t before = table->symbols.count;
 
 	loader.elf = image_open_elf(source);
@@ -321,13 +448,23 @@ bool elf_symbols_load_from(const struct image *source, const struct image *image
 		size_t count = table->symbols.count - before;
 
 		symbols_sort(candidates, count);
-		count = settle_candidates(&loader, image, candidates, count);
-		table->symbols.count = before + count;
-		if (!give_clones_to_globals(table, candidates, count))
+		loader.spare_names = 4 * table->names.size;
+		if (!settle_candidates(&loader, image, candidates, &count) ||
+		    !give_clones_to_functions(&loader, candidates, count) ||
+		    !mark_ada(&loader, candidates, count))
 			return false;
+		table->symbols.count = before + count;
 	}
 	symbol_table_sort(table);
 	return true;
+}
+
+bool elf_symbols_load_from(const struct image *source, const struct image *image,
+			   struct symbol_table *table)
+{
+	AUTO(aliases_release) struct aliases aliases = { 0 };
+
+	return elf_symbols_load_with_aliases(source, image, table, &aliases);
 }
 
 bool elf_symbols_load(struct image *image, struct symbol_table *table)

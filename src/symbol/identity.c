@@ -63,6 +63,8 @@ bool describe_symbol(const char *symbol, bool has_suffixes, struct intern_table 
 		description->variant = suffixes.variant;
 	else if (ends_with(name, "{{closure}}"))
 		description->variant = demangle_rust_hash(symbol);
+	if (name && demangle_drops_number(symbol))
+		description_vary(description, hash_bytes(symbol, suffixes.stem));
 	return !signature || (description->signature = intern_text(texts, signature));
 }
 

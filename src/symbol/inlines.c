@@ -62,6 +62,7 @@ struct inlines *inlines_open(struct binary_store *store, struct binary *binary,
 	}
 	inlines->functions = (struct dwarf_functions){ .texts = options->texts,
 						       .search = binary_store_search(store),
+						       .image = image,
 						       .built = image->modified.tv_sec };
 	inlines->image = take(image);
 	if (index_units(inlines))

@@ -36,6 +36,36 @@ static void reads_names_with_any_suffix(void **state)
 		  "core::ptr::drop_in_place<a::B>" },
 		{ "_RNvNtCs1234_7mycrate3foo3bar", "mycrate::foo::bar" },
 		{ "_RNvCs1FGabc_7mycrate8CFGuard_", "mycrate::CFGuard_" },
+		{ "_D2rt3aaA4Impl14findSlotInsertMNgFNaNbNimZPNgSQBsQBs6Bucket",
+		  "rt.aaA.Impl.findSlotInsert" },
+		{ "_D4shop__T4TillTHAyaiVai43Vbi1ZQv6__ctorMFZv",
+		  "shop.Till!(int[immutable(char)[]], '+', true).Till.this" },
+		{ "_Dmain", "D main" },
+		{ "_D4shop", NULL },
+		{ "_DYNAMIC", NULL },
+		{ "_ZN4java4lang6String6lengthEJiv", "java.lang.String.length" },
+		{ "_ZN4java4lang6String6lengthEv", "java::lang::String::length" },
+		{ "camlStdlib__List__map_236", "Stdlib.List.map" },
+		{ "camlStdlib__List.map_236", "Stdlib.List.map" },
+		{ "camlStdlib__List$add_236", "Stdlib.List.add" },
+		{ "camlShop__$2b$21_85", "Shop.+!" },
+		{ "camlShop$$$2b$$21_85", "Shop.+!" },
+		{ "camlShop__two__words_12", "Shop.two__words" },
+		{ "camlShop.count_3_17_code", "Shop.count" },
+		{ "camlShop__entry", "Shop.entry" },
+		{ "camlShop__sentry", NULL },
+		{ "camlShop__count", NULL },
+		{ "camlCase_1", NULL },
+		{ "caml_apply2", NULL },
+		{ "ada:shop__till__count__2Xnb", "shop.till.count" },
+		{ "ada:shop__Oadd", "shop.\"+\"" },
+		{ "ada:shop__clerkTKB", "shop.clerk" },
+		{ "ada:shop___elabb", "shop'Elab_Body" },
+		{ "ada:_ada_hello", "hello" },
+		{ "shop__count", NULL },
+		{ "_ada_hello", NULL },
+		{ "__shop_MOD_count", "shop::count" },
+		{ "__SHOP_MOD_count", NULL },
 		{ "main", NULL },
 		{ "_Z", NULL },
 		{ "_R", NULL },
@@ -104,12 +134,25 @@ static void refuses_endless_work(void **state)
 	assert_reads_as("_RNvMINvC1a1fFGzzzzzzzzzz_EuEu1g", NULL);
 }
 
+static void bounds_the_work_on_d(void **state)
+{
+	(void)state;
+	assert_refuses_nest("_D1fF", "P", "iZv", 3000);
+	/* Each level is read again once the innermost has failed. */
+	assert_refuses_nest("_D1fF", "S1aF", "", 60);
+	assert_reads_as("_D1fFPQbZv", NULL);
+	/* Each parameter is a map from the one before to the one before. */
+	assert_reads_as("_D1fFHiiHQeQgHQgQiZv", "f");
+	assert_refuses_nest("_D1fFHiiHQeQg", "HQgQi", "Zv", 60);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(reads_names_with_any_suffix),
 		cmocka_unit_test(refuses_deep_nests),
 		cmocka_unit_test(refuses_endless_work),
+		cmocka_unit_test(bounds_the_work_on_d),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
