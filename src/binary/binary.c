@@ -9,6 +9,11 @@
 
 #define KERNEL_PATH "[kernel.kallsyms]"
 
+/* A JIT may map thousands of pieces of one file, which are not worth a search each. */
+enum {
+	VAIN_SEARCH_LIMIT = 8
+};
+
 /* What tells binaries apart. The inode counts only without a build id. */
 struct key {
 	uint64_t inode;
@@ -299,8 +304,11 @@ static struct binary *find_member(struct binary_store *store, struct mapped_file
 		mapped.inode = whole->image->inode;
 	if (known && known->image && known->image->inode == mapped.inode)
 		return known;
+	if (whole->vain_searches == VAIN_SEARCH_LIMIT)
+		return whole;
 	struct image *image = locate_member(&mapped, &store->shortage);
 
+	whole->vain_searches = image ? 0 : whole->vain_searches + 1;
 	if (!image)
 		return whole;
 	const uint64_t key = key_of_stamp(image->stamp, mapped.path) ^ place;
@@ -315,8 +323,7 @@ static struct binary *find_live_file(struct binary_store *store, const struct ma
 		return find_or_add(store, mapped);
 	struct binary *whole = find_whole_file(store, *mapped);
 
-	/* JITs map thousands of pieces of a memfd, which are not worth a search each. */
-	if (!whole || !mapped->offset || starts_with(mapped->path, "/memfd:") ||
+	if (!whole || !mapped->offset ||
 	    (whole->image &&
 	     image_has_code_in(whole->image, mapped->offset, mapped->end - mapped->start)))
 		return whole;

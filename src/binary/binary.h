@@ -74,6 +74,7 @@ struct binary {
 	uint64_t hash_of_names; /* in a live store: see edition.h */
 	struct binary *twin;	/* another with its build id; they form a list */
 	enum absence absence;
+	unsigned vain_searches; /* for a member in its file, in a row */
 	bool is_sampled;
 	bool mapped_low; /* below 4 GB, as the vDSO of a 32-bit process is */
 };

@@ -248,17 +248,17 @@ static void open_program(struct survey *survey, const struct region *region)
 {
 	struct original *program = &survey->program;
 	struct mapped_file file = { .pid = region->file.pid, .tid = region->file.tid };
-	char link[32], *path = arena_allocate(&survey->names, PATH_MAX);
+	char exe[32], *target = arena_allocate(&survey->names, PATH_MAX);
 	unsigned char vector[1024];
 	struct stat status;
 
-	snprintf(link, sizeof(link), "/proc/%d/exe", procfs_id(file.tid));
-	if (!shortage_check(survey->shortage, path) || stat(link, &status))
+	snprintf(exe, sizeof(exe), "/proc/%d/exe", procfs_id(file.tid));
+	if (!shortage_check(survey->shortage, target) || stat(exe, &status))
 		return;
-	const ssize_t length = readlink(link, path, PATH_MAX - 1);
+	const ssize_t length = readlink(exe, target, PATH_MAX - 1);
 
-	path[MAX(length, 0)] = '\0';
-	file.path = path;
+	target[MAX(length, 0)] = '\0';
+	file.path = target;
 	file.inode = status.st_ino;
 	file.end = page_size();
 	open_original(survey, program, file);

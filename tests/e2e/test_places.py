@@ -1,6 +1,7 @@
 """Code that is not where a file says: in a vDSO, moved to other memory, or inside an archive."""
 
 import json
+import os
 import platform
 import struct
 import zipfile
@@ -91,6 +92,10 @@ def test_a_library_whose_text_has_moved_keeps_its_names(how, pages, flags):
     assert_named(attach("move", FOR_EVER, *arguments))
 
 
+def test_a_program_may_have_moved_all_its_segments():
+    assert_named(attach("move", FOR_EVER, "memfd", "data", user=True))
+
+
 def test_top_names_text_that_had_moved_before():
     with start(workload("moving_text"), "move", FOR_EVER, "memfd", "all") as process:
         hear(process)
@@ -128,6 +133,15 @@ def test_a_library_in_a_zip_has_its_own_name(flags):
 
     zip_aligned({"lib/other.so": workload("spin"), "lib/libfar.so": workload("clocks")})
     assert rows_of(recording)[0]["symbol"] == "far_inner"
+
+
+def test_an_archive_may_be_a_memfd():
+    offset = zip_aligned({"libfar.so": library()})
+    with open(os.memfd_create("app"), "wb") as archive:
+        archive.write(Path("app.apk").read_bytes())
+        archive.flush()
+        path = f"/proc/{os.getpid()}/fd/{archive.fileno()}"
+        assert_named(record("--", workload("moving_text"), "member", 300, path, offset))
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 /*
  * Runs code that is not where a file says. It is built as a program, and with -DLIBRARY as the
- * library that it loads. Each mode prints a line, and then works for MILLISECONDS.
+ * library that it loads. Each mode prints a line, and then works for MILLISECONDS. PAGES is "one",
+ * "all" of the text, or that and the "data".
  *
  *   move MILLISECONDS HOW PAGES [LIBRARY]  puts a copy in place of the code of far_outer()
  *   reuse MILLISECONDS LIBRARY             generates a loop where the unloaded library's code was
@@ -111,6 +112,25 @@ static void move(const char *how, char *text, size_t size)
 	__builtin___clear_cache(text, text + size);
 }
 
+/* Leaves no mapping of the program's file but its code, as libhugetlbfs does. */
+static void move_data(void)
+{
+	FILE *maps = fopen("/proc/self/maps", "r");
+	char line[1024], *rest;
+
+	while (fgets(line, sizeof(line), maps) && strstr(line, "/moving_text")) {
+		const uintptr_t start = strtoul(line, &rest, 16);
+		const size_t size = strtoul(rest + 1, &rest, 16) - start;
+		char *data = (char *)move_data - ((uintptr_t)move_data - start);
+		char *copy =
+			map(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+		require(rest[3] == 'x' || mremap(memcpy(copy, data, size), size, size,
+						 MREMAP_MAYMOVE | MREMAP_FIXED, data) == data);
+	}
+	fclose(maps);
+}
+
 /* The new code is a copy of the old one's, at another place in the page. */
 static work_fn *reuse(void *library, work_fn *work)
 {
@@ -137,7 +157,6 @@ static work_fn *load_member(const char *archive, size_t offset)
 	char *code = map(NULL, segment->p_filesz + slack, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd,
 			 offset + segment->p_offset - slack);
 
-	close(fd);
 	return (work_fn *)(code + slack + header->e_entry - segment->p_vaddr);
 }
 
@@ -157,8 +176,10 @@ int main(int argc, char **argv)
 			work = (work_fn *)dlsym(dlopen(argv[5], RTLD_NOW), "far_outer");
 		struct range range = { page_of(work), PAGE };
 
-		if (strcmp(argv[4], "all") == 0)
+		if (strcmp(argv[4], "one") != 0)
 			dl_iterate_phdr(widen, &range);
+		if (strcmp(argv[4], "data") == 0)
+			move_data();
 		move(argv[3], range.start, range.size);
 	}
 	puts("ready");
