@@ -26,6 +26,7 @@ int command_diff(int argc, char **argv);
 int command_info(int argc, char **argv);
 int command_script(int argc, char **argv);
 int command_dump(int argc, char **argv);
+int command_embed(int argc, char **argv);
 int command_list(int argc, char **argv);
 
 /* Prints one line to stderr after "ringtap: ", with control characters escaped. */

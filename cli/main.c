@@ -24,6 +24,7 @@ static const struct command commands[] = {
 	{ "diff", command_diff, "Show what got slower or faster between two recordings", false },
 	{ "script", command_script, "Print one sample after another, as perf script does", false },
 	{ "dump", command_dump, "Show a recording's header and records, field by field", false },
+	{ "embed", command_embed, "Store inlined frames and source lines in a recording", false },
 	{ "list", command_list, "Show the events that this machine offers", false },
 };
 

@@ -14,7 +14,7 @@ static const struct alternative {
 	  "'ringtap report -s srcline' shows hot lines; for instructions, perf annotate reads ringtap's files" },
 	{ "", "inject", "leave that step out: ringtap reads a JIT's dump and perf map itself" },
 	{ "", "archive buildid-cache",
-	  "a recording holds the names of its functions, so copy the file alone" },
+	  "a recording holds its functions' names, and 'ringtap embed' adds inlined ones and lines" },
 	{ "", "evlist buildid-list",
 	  "'ringtap info' shows the events, and 'ringtap dump' all else" },
 	{ "", "probe",

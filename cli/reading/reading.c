@@ -102,7 +102,7 @@ bool reading_has_query(struct reading *reading)
 	return reading->query || !failed(ringtap_query_new(&reading->query));
 }
 
-static bool take_symfs(struct reading *reading)
+bool reading_take_symfs(struct reading *reading)
 {
 	struct stat status;
 
@@ -133,7 +133,7 @@ bool reading_take_flag(struct reading *reading, int key)
 	if (key == FLAG_VIEW)
 		return reading_has_query(reading) && take_view(reading);
 	if (key == FLAG_SYMFS)
-		return take_symfs(reading);
+		return reading_take_symfs(reading);
 	if (key == FLAG_INLINE || key == FLAG_NO_INLINE) {
 		reading->no_inline = key == FLAG_NO_INLINE;
 		reading->frames = reading->frames ?: FRAMES_ALL;

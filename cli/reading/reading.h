@@ -44,6 +44,8 @@ bool is_pattern_flag(int key);
 bool is_frame_flag(int key);
 /* Takes a result of flags_next() that is not the command's own. False means wrong usage. */
 bool reading_take_flag(struct reading *reading, int key);
+/* Takes `optarg` as the value of --symfs. */
+bool reading_take_symfs(struct reading *reading);
 
 /* Makes the query, unless a flag has. */
 bool reading_has_query(struct reading *reading);

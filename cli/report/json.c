@@ -149,6 +149,7 @@ static json_t *describe_nameless(const struct report *report)
 		[RINGTAP_NAMELESS_OTHER_KERNEL] = "other_kernel",
 		[RINGTAP_NAMELESS_STRIPPED] = "stripped",
 		[RINGTAP_NAMELESS_NOT_ELF] = "not_elf",
+		[RINGTAP_NAMELESS_GENERATED] = "generated",
 	};
 	json_t *list = json_array();
 
@@ -158,6 +159,7 @@ static json_t *describe_nameless(const struct report *report)
 			{ "path", string_of(binary->path) },
 			{ "build_id", string_of(binary->build_id) },
 			{ "cause", string_of(causes[binary->cause]) },
+			{ "runtime", string_of(binary->runtime) },
 		};
 
 		list = array_with(list, object_of(fields, COUNT_OF(fields)));

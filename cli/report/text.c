@@ -1,12 +1,30 @@
 /* The report for people: a heading, then a table and a call tree for each event. */
-#include "terminal/text.h"
+#include <string.h>
+
 #include "report/report.h"
 #include "terminal/health.h"
 #include "terminal/names.h"
+#include "terminal/text.h"
 
 enum {
 	MOST_NAMELESS = 5
 };
+
+static void print_generated(const struct ringtap_nameless_binary *binary)
+{
+	static const char *const cures[][2] = {
+		{ "node", "run node with --perf-prof --interpreted-frames-native-stack" },
+		{ "jvm", "run java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit" },
+		{ "dotnet", "run it with DOTNET_PerfMapEnabled=1" },
+	};
+	const char *cure = "have its runtime write a perf map or a jitdump";
+
+	for (size_t i = 0; binary->runtime && i < COUNT_OF(cures); i++)
+		if (!strcmp(binary->runtime, cures[i][0]))
+			cure = cures[i][1];
+	printf("[jit], code that process %d made at run time\n", binary->pid);
+	print_field("", cure);
+}
 
 static void print_nameless(const struct report *report)
 {
@@ -32,6 +50,10 @@ static void print_nameless(const struct report *report)
 
 		print_label("No symbols");
 		printf("%.1f%% is in ", nameless->percent);
+		if (cause == RINGTAP_NAMELESS_GENERATED) {
+			print_generated(nameless->binary);
+			continue;
+		}
 		text_print(stdout, nameless->binary->path);
 		printf(", which %s\n", advice[cause].cause);
 		print_field("", advice[cause].cure);

@@ -102,6 +102,7 @@ enum ringtap_nameless_cause {
 	RINGTAP_NAMELESS_STRIPPED, /* it has no full symbol table, and no debug file was found */
 	RINGTAP_NAMELESS_OTHER_KERNEL, /* not known to be the running one, or hidden */
 	RINGTAP_NAMELESS_NOT_ELF,      /* it is a file of another kind, such as a .NET assembly */
+	RINGTAP_NAMELESS_GENERATED,    /* a process made it at run time, and wrote down no names */
 };
 
 /* A binary in which a sampled address has no name. */
@@ -109,11 +110,34 @@ struct ringtap_nameless_binary {
 	const char *path;     /* the same pointer as in its frames */
 	const char *build_id; /* in hexadecimal; NULL if it has none */
 	enum ringtap_nameless_cause cause;
+	int32_t pid;	     /* of the process that generated the code; otherwise 0 */
+	const char *runtime; /* of that process: "node", "jvm" or "dotnet"; NULL if unknown */
 };
 
 /* The nameless binaries of the frames named so far. NULL past the last. */
 RINGTAP_API const struct ringtap_nameless_binary *
 ringtap_recording_nameless(const struct ringtap_recording *recording, uint32_t index);
+
+/* Gets a sampled binary, and whether the frames at all its sampled addresses are stored. */
+typedef void ringtap_embed_fn(void *context, const char *path, bool has_frames);
+
+struct ringtap_embed_options {
+	size_t size;
+	ringtap_log_fn *log;	 /* gets warnings of damage, and of binaries that cannot be used */
+	ringtap_embed_fn *visit; /* may be NULL */
+	void *context;		 /* of both */
+	const char *output;	 /* by default the recording itself is replaced */
+	const char *symfs;	 /* a folder that stands for / when binaries are looked for */
+	const struct ringtap_owner *owner; /* of a new file; may be NULL */
+};
+
+/*
+ * Adds to a finished file of ringtap's the names, inlined frames and source lines of its sampled
+ * addresses, as far as this machine knows them. What it stores already is kept. The result takes
+ * its place in one step, so a failure changes nothing.
+ */
+RINGTAP_API RINGTAP_CHECK struct ringtap_error *
+ringtap_recording_embed(const char *path, const struct ringtap_embed_options *options);
 
 struct ringtap_dump_options {
 	size_t size;

@@ -210,6 +210,25 @@ static bool name_draft(const struct destination *destination, const char *name)
 	return !linkat(AT_FDCWD, path, destination->resolved.folder, name, AT_SYMLINK_FOLLOW);
 }
 
+bool destination_draft_alike(struct destination *destination, mode_t mode)
+{
+	const struct resolved_path *resolved = &destination->resolved;
+	const struct stat *earlier = &resolved->status;
+
+	if (resolved->found < 0 || !destination_is_trusted(destination))
+		return destination_draft(destination, mode);
+	/* Renaming over a read-only file would bypass its permissions. */
+	if (faccessat(resolved->folder, resolved->name, W_OK, 0))
+		return false;
+	if (!geteuid())
+		destination->owner = (struct ringtap_owner){ earlier->st_uid, earlier->st_gid };
+	if (!destination_draft(destination, 0600))
+		return false;
+	/* This fails on a file system without modes, which is no reason to fail. */
+	fchmod(destination->fd, earlier->st_mode & 0777);
+	return true;
+}
+
 bool destination_publish(struct destination *destination, bool replaces)
 {
 	const struct resolved_path *resolved = &destination->resolved;

@@ -46,6 +46,8 @@ MUST_CHECK struct ringtap_error *destination_open(struct destination *destinatio
 MUST_CHECK struct ringtap_error *destination_make_folder(struct destination *destination);
 /* Opens a draft in the same folder. The caller must have taken or closed any earlier `fd`. */
 MUST_CHECK bool destination_draft(struct destination *destination, mode_t mode);
+/* The same, with the owner and mode of the existing file, unless that is an untrusted user's. */
+MUST_CHECK bool destination_draft_alike(struct destination *destination, mode_t mode);
 /* Gives the draft the destination's name. Without `replaces`, an existing file gives EEXIST. */
 MUST_CHECK bool destination_publish(struct destination *destination, bool replaces);
 

@@ -5,6 +5,7 @@
 #include "base/file.h"
 
 #define WINDOW_SIZE (256 * KIB)
+#define V8_PADDING 0xdeadbeefU
 
 enum {
 	MAGIC = 0x4a695444,
@@ -26,7 +27,9 @@ static bool read_header(struct jitdump_file *file, int fd)
 	cursor_bytes(&header, 4); /* the version */
 	uint32_t size = cursor_u32(&header);
 
-	cursor_bytes(&header, 20); /* the machine, padding, the pid and the time */
+	cursor_bytes(&header, 4); /* the machine */
+	file->is_from_v8 = cursor_u32(&header) == V8_PADDING;
+	cursor_bytes(&header, 12); /* the pid and the time */
 	file->has_other_clock = cursor_u64(&header) & FLAG_PROCESSOR_CLOCK;
 	if (magic == MAGIC && size >= FILE_HEADER_SIZE)
 		file->offset = size;

@@ -20,6 +20,7 @@ enum {
 struct jitdump_file {
 	uint64_t offset;
 	bool swapped;
+	bool is_from_v8;
 	bool has_other_clock; /* its times are not CLOCK_MONOTONIC's */
 };
 

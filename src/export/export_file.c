@@ -5,26 +5,6 @@
 #include "base/destination.h"
 #include "base/options.h"
 
-/* A replaced file keeps its owner and mode, unless it belongs to an untrusted user. */
-static bool open_draft(struct destination *destination)
-{
-	const struct resolved_path *resolved = &destination->resolved;
-	const struct stat *earlier = &resolved->status;
-
-	if (resolved->found < 0 || !destination_is_trusted(destination))
-		return destination_draft(destination, 0666);
-	/* Renaming over a read-only file would bypass its permissions. */
-	if (faccessat(resolved->folder, resolved->name, W_OK, 0))
-		return false;
-	if (!geteuid())
-		destination->owner = (struct ringtap_owner){ earlier->st_uid, earlier->st_gid };
-	if (!destination_draft(destination, 0600))
-		return false;
-	/* This fails on a file system without modes, which is no reason to fail the export. */
-	fchmod(destination->fd, earlier->st_mode & 0777);
-	return true;
-}
-
 static struct ringtap_error *write_export(struct ringtap_profile *profile,
 					  const struct ringtap_export_options *options,
 					  const struct destination *destination)
@@ -61,7 +41,7 @@ struct ringtap_error *ringtap_profile_export_file(struct ringtap_profile *profil
 			       ?: write_export(profile, &options, &destination);
 	if ((error = destination_check_free(&destination)))
 		return error;
-	if (!open_draft(&destination))
+	if (!destination_draft_alike(&destination, 0666))
 		return destination_failure(path, errno);
 	if ((error = write_export(profile, &options, &destination)))
 		return error;

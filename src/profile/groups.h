@@ -31,12 +31,16 @@ static inline struct grouped groups_find(struct groups *groups, uint32_t locatio
 	return groups_find_slowly(groups, location);
 }
 
-/* A run of kernel frames without names says no more than one does, and would pass for recursion. */
+/*
+ * Nameless frames of the kernel, or of generated code, share a label. A run of them says no more
+ * than one does, and would pass for recursion.
+ */
 static inline bool groups_counts_once(const struct groups *groups, uint32_t group)
 {
-	const uint32_t both = RINGTAP_FRAME_KERNEL | RINGTAP_FRAME_UNNAMED;
+	const struct ringtap_frame *frame = groups->examples.items[group];
 
-	return (groups->examples.items[group]->flags & both) == both;
+	return frame->flags & RINGTAP_FRAME_UNNAMED &&
+	       (frame->flags & RINGTAP_FRAME_KERNEL || frame->kind == RINGTAP_KIND_GENERATED);
 }
 
 void groups_release(struct groups *groups);

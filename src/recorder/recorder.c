@@ -64,6 +64,9 @@ static struct ringtap_error *set_up_writing(struct ringtap_recorder *recorder,
 	    !disk_use_io_uring(&writer->disk, options->writes_in_flight))
 		log_notice(&session->tap.log,
 			   "io_uring is not available (%m): writing through a thread instead");
+	/* Whoever has root run a command can run anything as root. */
+	if (options->owner && session->tap.target.kind == TARGET_COMMAND)
+		writer->trusted_user = options->owner->user;
 	features_add_machine(&writer->metadata, options->command_line, session->tap.sampling.clock);
 	trace_info_encode(&session->tap, &writer->preamble);
 	if (!features_add_events(&writer->metadata, &session->tap) ||

@@ -69,6 +69,7 @@ struct ringtap_error *writer_begin_file(struct writer *writer)
 {
 	AUTO(buffer_release) struct buffer bytes = { 0 };
 
+	writer->file_began = clock_now(CLOCK_MONOTONIC);
 	disk_rewind(&writer->disk);
 	writer->committed.data.size = writer->traces.count = 0;
 	if (writer->packer)
@@ -137,6 +138,14 @@ static void append_block(struct writer *writer, struct block *block)
 	}
 }
 
+static bool has_raw_stacks(const struct writer *writer)
+{
+	vector_for_each(event, &writer->metadata.events)
+		if ((*event)->attr.sample_type & PERF_SAMPLE_STACK_USER)
+			return true;
+	return false;
+}
+
 static void end_file(struct writer *writer, const struct ending *ending)
 {
 	AUTO(buffer_release) struct buffer bytes = { 0 };
@@ -156,9 +165,12 @@ static void end_file(struct writer *writer, const struct ending *ending)
 	append(writer, &bytes);
 	commit(writer, offset + sizeof(struct perf_event_header));
 
+	const struct dwarf_budget budget = { clock_now(CLOCK_MONOTONIC) - writer->file_began,
+					     writer->trusted_user };
+
 	bytes.size = 0;
 	stored_names_encode(writer->binaries, ending->locations.items, ending->locations.count,
-			    &bytes);
+			    has_raw_stacks(writer) ? NULL : &budget, &bytes);
 	append(writer, &bytes);
 	disk_confirm(&writer->disk);
 }

@@ -25,12 +25,14 @@ struct writer {
 	struct metadata metadata;
 	struct buffer preamble; /* records that each file starts with */
 	struct binary_store *binaries;
+	uint32_t trusted_user; /* see struct dwarf_budget */
 	bool rotates;
 	ZSTD_CCtx *packer; /* or NULL */
 	struct disk disk;
 
 	pthread_t thread;
 	bool is_running;
+	uint64_t file_began; /* by CLOCK_MONOTONIC */
 	struct framing framing;
 	struct file_header committed; /* its data is empty until the first checkpoint */
 	VECTOR(struct file_section) traces;

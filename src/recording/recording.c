@@ -6,7 +6,7 @@
 #include <time.h>
 
 #include "base/options.h"
-#include "symbol/stored.h"
+#include "symbol/stored_reading.h"
 
 enum {
 	STRETCH = 4096 /* records */
@@ -109,10 +109,12 @@ static struct ringtap_error *read_preamble(struct ringtap_recording *recording)
 static bool read_stored_names(struct ringtap_recording *recording)
 {
 	struct perf_file *file = &recording->file;
-	struct stored_names names = { .locations =
-					      symbolizer_locations(recording->source.symbolizer),
-				      .give = symbolizer_adopt_names,
-				      .context = recording->source.symbolizer };
+	struct stored_names names = {
+		.locations = symbolizer_locations(recording->source.symbolizer),
+		.frames = symbolizer_stored_frames(recording->source.symbolizer),
+		.give = symbolizer_adopt_names,
+		.context = recording->source.symbolizer
+	};
 
 	if (!stored_names_read(file->parts.items[0].stream.fd, file->outline.file_size, &names))
 		return false;

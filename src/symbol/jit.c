@@ -37,6 +37,7 @@ static struct process_code *process_of(struct jit_set *set, const struct binary 
 	if (!process || !map_set_pointer(&set->processes, binary->index, process))
 		return NULL;
 	process->pid = binary->pid;
+	process->dump.reads_lines = set->reads_lines;
 	return take(process);
 }
 
@@ -146,7 +147,7 @@ struct jit_code *jit_set_provide(struct jit_set *set, const struct binary *binar
 
 static uint64_t place_in(const struct jit_code *code, uint32_t number, uint64_t address)
 {
-	return JIT_NAMED | (uint64_t)number << 32 | (address - code->functions.items[number].start);
+	return jit_place(number, address - code->functions.items[number].start);
 }
 
 static struct miss miss_at(const struct process_code *process, uint64_t address)
@@ -250,6 +251,26 @@ const struct jit_function *jit_set_function(const struct jit_set *set, const str
 		return NULL;
 	*name = jit_function_name(&process->code, &process->code.functions.items[number]);
 	return &process->code.functions.items[number];
+}
+
+bool jit_set_line(const struct jit_set *set, const struct binary *binary, uint64_t place,
+		  const char **file, uint32_t *line)
+{
+	const struct process_code *process = map_pointer(&set->processes, binary->index);
+
+	return process && jit_lines_find(&process->dump.lines, (place ^ JIT_NAMED) >> 32,
+					 jit_place_offset(place), file, line);
+}
+
+bool jit_set_has_names(const struct jit_set *set, int32_t pid)
+{
+	map_for_each(slot, &set->processes) {
+		const struct process_code *process = slot->pointer;
+
+		if (process->pid == pid && process->code.functions.count)
+			return true;
+	}
+	return false;
 }
 
 void jit_set_release(struct jit_set *set)

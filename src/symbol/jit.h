@@ -14,6 +14,7 @@ struct jit_set {
 	struct binary_store *store;
 	struct map processes; /* by the index of their anonymous binaries */
 	bool has_other_clock; /* samples are not timed by CLOCK_MONOTONIC, as jitdumps are */
+	bool reads_lines;
 };
 
 /* A process's code as known at `time`, or at UINT64_MAX for good. NULL if memory ran out. */
@@ -40,10 +41,20 @@ MUST_CHECK bool jit_set_revise(struct jit_set *set, const struct binary *binary,
 /* The function at such a place, and its name, which lasts until the next call. Or NULL. */
 const struct jit_function *jit_set_function(const struct jit_set *set, const struct binary *binary,
 					    uint64_t place, const char **name);
+/* The source line at such a place, if a jitdump gave one. `file` lasts as long as the set. */
+MUST_CHECK bool jit_set_line(const struct jit_set *set, const struct binary *binary, uint64_t place,
+			     const char **file, uint32_t *line);
+/* Whether a process has told of any function so far. */
+bool jit_set_has_names(const struct jit_set *set, int32_t pid);
 void jit_set_release(struct jit_set *set);
 
 /* No process has addresses with this bit. */
 #define JIT_NAMED (UINT64_C(1) << 63)
+
+static inline uint64_t jit_place(uint32_t number, uint64_t offset)
+{
+	return JIT_NAMED | (uint64_t)number << 32 | offset;
+}
 
 static inline uint32_t jit_place_offset(uint64_t place)
 {

@@ -1,5 +1,7 @@
 #include "symbol/locations.h"
 
+#include "symbol/runtime.h"
+
 struct locations *locations_new(const struct process_table *processes)
 {
 	AUTO_FREE struct locations *locations = calloc(1, sizeof(*locations));
@@ -23,6 +25,7 @@ void locations_free(struct locations *locations)
 	vector_release(&locations->all);
 	vector_release(&locations->frames);
 	jit_set_release(&locations->jit);
+	map_release(&locations->runtimes);
 	free(locations);
 }
 
@@ -130,8 +133,12 @@ static bool locate_jit(struct locations *locations, const struct sample *sample,
 		       uint64_t address, struct location *location, bool *varies)
 {
 	int32_t pid = sample->fields.pid, maker = mapping->binary->pid;
+	const uint32_t index = mapping->binary->index;
 	bool is_claimed = false;
 
+	if (locations->names_jit && !map_pointer(&locations->runtimes, index) &&
+	    !map_set_pointer(&locations->runtimes, index, (void *)runtime_of(space)))
+		return false;
 	return try_jit(locations, pid, address, sample->fields.time, location, varies,
 		       &is_claimed) &&
 	       (pid == maker || is_claimed ||

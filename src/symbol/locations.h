@@ -43,6 +43,7 @@ struct locations {
 	 */
 	bool names_jit;
 	struct jit_set jit;
+	struct map runtimes; /* the index of a binary that a JIT may have made -> runtime_of() */
 
 	struct binary *unknown;
 	struct binary *kernel;

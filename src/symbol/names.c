@@ -2,6 +2,7 @@
 
 #include "symbol/debug_symbols.h"
 #include "symbol/elf_symbols.h"
+#include "symbol/go_names.h"
 #include "symbol/kernel_symbols.h"
 #include "symbol/plt.h"
 #include "unwind/architecture.h"
@@ -58,13 +59,15 @@ static bool load_kernel(struct names *names, const struct map *expected)
 
 static bool load_file(struct names *names)
 {
+	AUTO(go_table_release) struct go_table go = { 0 };
+
 	names->image = binary_store_richest_image(names->store, names->binary);
 	if (!names->image)
 		return true;
 	if (!image_section(names->image, ".symtab"))
-		go_table_open(&names->go, names->image);
+		go_table_open(&go, names->image);
 	if (!elf_symbols_load(names->image, &names->table) ||
-	    !go_names_load(&names->go, names->image, &names->table) ||
+	    !go_names_load(&go, names->image, &names->table) ||
 	    !debug_symbols_load(binary_store_search(names->store), names->image, &names->table))
 		return false;
 	if (!image_is_intact(names->image))
@@ -185,16 +188,6 @@ bool names_find(struct names *names, uint64_t place, bool or_bounds, struct func
 		find_bounds(names, place, function));
 }
 
-bool names_find_line(const struct names *names, uint64_t place, const char **file, uint32_t *line)
-{
-	struct go_function function;
-	uint64_t address;
-
-	return names->go.count && image_address_of(names->image, place, &address) &&
-	       go_table_find(&names->go, address, &function) &&
-	       go_table_line(&names->go, &function, address, file, line);
-}
-
 uint64_t names_offset(const struct names *names, uint64_t place)
 {
 	const char *name;
@@ -206,7 +199,6 @@ uint64_t names_offset(const struct names *names, uint64_t place)
 void names_release(struct names *names)
 {
 	map_release(&names->sound_starts);
-	go_table_release(&names->go);
 	symbol_table_release(&names->stubs);
 	image_release(&names->image);
 	symbol_table_release(&names->table);

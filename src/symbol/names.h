@@ -3,7 +3,6 @@
 
 #include "base/map.h"
 #include "binary/binary.h"
-#include "symbol/go_names.h"
 #include "symbol/jit.h"
 #include "symbol/table.h"
 
@@ -16,7 +15,6 @@ struct names {
 	struct map sound_starts; /* of unnamed functions, found while the file was intact */
 	struct symbol_table stubs;
 	bool has_stubs;
-	struct go_table go;
 	unsigned loads;
 	uint64_t shift; /* from a kernel address as it was recorded to where that code is now */
 };
@@ -29,9 +27,6 @@ MUST_CHECK bool names_prepare(struct names *names, const struct map *expected, u
 /* With `or_bounds`, one without a name will do. Its name is valid until the next call of these. */
 MUST_CHECK bool names_find(struct names *names, uint64_t place, bool or_bounds,
 			   struct function *function);
-/* The source line that a Go program's own table gives. The file lasts as long as the names. */
-MUST_CHECK bool names_find_line(const struct names *names, uint64_t place, const char **file,
-				uint32_t *line);
 /* A place as people know it: an offset in a file, or an address. */
 uint64_t names_offset(const struct names *names, uint64_t place);
 void names_release(struct names *names);

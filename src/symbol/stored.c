@@ -1,22 +1,44 @@
 #include "symbol/stored.h"
 
 #include <zstd.h>
-#include <zstd_errors.h>
 
-#include "base/file.h"
-#include "format/limits.h"
 #include "format/private.h"
 #include "symbol/names.h"
 #include "symbol/sort.h"
-
-#define DAMAGED "damaged"
-#define PAST_A_LIMIT "past a limit"
+#include "symbol/sources.h"
 
 enum {
-	STORED_SIZE_LIMIT = 512 << 20,
-	STORED_RATIO_LIMIT = 500,
-	STORED_FUNCTION_LIMIT = 4 << 20,
 	COMPRESSION_LEVEL = 3
+};
+
+/* A footer in the making. */
+struct encoding {
+	struct binary_store *store;
+	struct buffer plain;
+	struct intern_table texts;
+	struct source_frames found; /* at one place */
+	uint64_t items;		    /* see STORED_ITEM_LIMIT */
+	/* What the footer that is being renewed has. */
+	VECTOR(struct symbol_table) earlier_functions; /* by the index of their binary */
+	struct stored_frames earlier_frames;
+};
+
+static void encoding_release(struct encoding *encoding)
+{
+	buffer_release(&encoding->plain);
+	intern_release(&encoding->texts);
+	vector_release(&encoding->found.all);
+	vector_for_each(table, &encoding->earlier_functions)
+		symbol_table_release(table);
+	vector_release(&encoding->earlier_functions);
+	stored_frames_release(&encoding->earlier_frames);
+}
+
+/* Where the frames of a file's places may come from. */
+enum reach {
+	NO_FRAMES,
+	WITHOUT_DWARF,
+	WITH_DWARF
 };
 
 static int compare_starts(const void *a, const void *b)
@@ -27,19 +49,24 @@ static int compare_starts(const void *a, const void *b)
 /* What is stored of one binary. */
 struct entry {
 	VECTOR(struct function) functions;
+	struct map starts;   /* of those, for a binary that is no JIT's */
 	struct buffer times; /* of a JIT's functions */
+	struct frame_encoder frames;
 };
 
 static void entry_release(struct entry *entry)
 {
 	vector_release(&entry->functions);
+	map_release(&entry->starts);
 	buffer_release(&entry->times);
+	frame_encoder_release(&entry->frames);
 }
 
 /* Numbers come before all the names, since like things compress better together. */
-static void encode_entry(const struct binary *binary, const struct entry *entry,
-			 struct buffer *plain)
+static void encode_entry(struct encoding *encoding, const struct binary *binary,
+			 const struct entry *entry)
 {
+	struct buffer *plain = &encoding->plain;
 	const struct function *functions = entry->functions.items;
 	size_t count = entry->functions.count, size_at = plain->size;
 
@@ -68,6 +95,7 @@ static void encode_entry(const struct binary *binary, const struct entry *entry,
 	}
 	if (binary_has_file(binary))
 		buffer_add_uleb(plain, binary->edition);
+	frame_encoder_finish(&entry->frames, &encoding->items, plain);
 	uint64_t size = plain->size - size_at - sizeof(size);
 
 	buffer_patch(plain, size_at, &size, sizeof(size));
@@ -83,63 +111,143 @@ static bool sort_places(const struct map *places, struct symbol_table *sorted)
 	return true;
 }
 
-static bool encode_binary(struct binary_store *store, struct binary *binary,
-			  const struct map *places, struct buffer *plain)
+static bool add_function(struct entry *entry, struct function function)
 {
-	AUTO(names_release) struct names names = { .store = store, .binary = binary };
-	AUTO(entry_release) struct entry entry = { 0 };
-	AUTO(map_release) struct map starts = { 0 };
-	AUTO(symbol_table_release) struct symbol_table sorted = { 0 };
+	return map_number(&entry->starts, function.start) ||
+	       (map_set_number(&entry->starts, function.start, 1) &&
+		vector_push(&entry->functions, function));
+}
+
+/* As for a reader, an earlier name goes first, and earlier bounds go last. */
+static bool add_functions(struct names *names, const struct map *places,
+			  const struct symbol_table *sorted, const struct symbol_table *earlier,
+			  struct entry *entry)
+{
 	struct function function;
 
 	/*
 	 * The kernel's functions are loaded for all places at once, and a file's as they are met.
 	 */
-	if (!names_prepare(&names, places, map_next(places, 0)->key))
+	if (places->count && !names_prepare(names, places, map_next(places, 0)->key))
 		return false;
-	if (!sort_places(places, &sorted))
-		return false;
-	vector_for_each(place, &sorted.symbols) {
-		if (binary_has_file(binary) && !names_prepare(&names, places, place->start))
+	vector_for_each(place, &sorted->symbols) {
+		const struct symbol *known = symbol_table_find(earlier, place->start);
+
+		if (known && *symbol_name(earlier, known))
+			continue;
+		if (binary_has_file(names->binary) && !names_prepare(names, places, place->start))
 			return false;
-		if (names_find(&names, place->start, true, &function) &&
-		    !map_number(&starts, function.start) &&
-		    (!map_set_number(&starts, function.start, 1) ||
-		     !vector_push(&entry.functions, function)))
+		if (names_find(names, place->start, !known, &function) &&
+		    !add_function(entry, function))
 			return false;
 	}
-	vector_sort(&entry.functions, compare_starts);
-	encode_entry(binary, &entry, plain);
+	vector_for_each(symbol, &earlier->symbols)
+		if (!add_function(entry, symbol_function(earlier, symbol)))
+			return false;
+	vector_sort(&entry->functions, compare_starts);
 	return true;
 }
 
-static bool mark_holders(struct jit_code *code, const struct map *addresses, bool *marks)
+/* Earlier frames stay unless those at hand say more: a part of the DWARF may be gone by now. */
+static bool add_frames(struct encoding *encoding, struct sources *sources, uint64_t place,
+		       struct entry *entry)
+{
+	const struct stored_place *earlier =
+		stored_frames_find(&encoding->earlier_frames, sources->binary, place);
+	struct source_frames *found = &encoding->found;
+
+	if (!sources_find(sources, place, found))
+		return false;
+	const bool is_known = sources_know_calls(sources, place);
+
+	if (earlier &&
+	    (!is_known || earlier->count > found->all.count || !vector_last(&found->all)->function))
+		frame_encoder_add(&entry->frames, place, earlier->frames, earlier->count);
+	else if (is_known)
+		frame_encoder_add(&entry->frames, place, found->all.items, found->all.count);
+	return true;
+}
+
+/* Sets `*has_frames`, unless that is NULL, to whether every place got its frames. */
+static bool encode_binary(struct encoding *encoding, struct binary *binary,
+			  const struct map *places, enum reach reach, bool *has_frames)
+{
+	AUTO(names_release) struct names names = { .store = encoding->store, .binary = binary };
+	AUTO(sources_release)
+	struct sources sources = { .store = encoding->store,
+				   .binary = binary,
+				   .options = { true, true, &encoding->texts },
+				   .skips_dwarf = reach != WITH_DWARF };
+	AUTO(entry_release) struct entry entry = { 0 };
+	AUTO(symbol_table_release) struct symbol_table sorted = { 0 };
+	const struct symbol_table none = { 0 };
+	const struct symbol_table *earlier =
+		binary->index < encoding->earlier_functions.count
+			? &encoding->earlier_functions.items[binary->index]
+			: &none;
+	const uint64_t items_before = encoding->items;
+
+	if (!sort_places(places, &sorted) ||
+	    !add_functions(&names, places, &sorted, earlier, &entry))
+		return false;
+	vector_for_each(place, &sorted.symbols)
+		if (reach != NO_FRAMES && binary_has_file(binary) &&
+		    !add_frames(encoding, &sources, place->start, &entry))
+			return false;
+	encode_entry(encoding, binary, &entry);
+	if (has_frames)
+		*has_frames =
+			encoding->items > items_before && entry.frames.place_count == places->count;
+	return true;
+}
+
+/* Sets the marks of the functions that were ever at the addresses to 1 + their number as stored. */
+static bool mark_holders(struct jit_code *code, const struct symbol_table *addresses,
+			 uint32_t *marks)
 {
 	struct jit_holders holders;
+	uint32_t marked = 0;
 
-	map_for_each(slot, addresses) {
-		if (!jit_code_holders(code, slot->key, &holders))
+	vector_for_each(address, &addresses->symbols) {
+		if (!jit_code_holders(code, address->start, &holders))
 			return false;
 		for (uint32_t i = 0; i < holders.count; i++)
-			marks[holders.numbers[i]] = true;
+			marks[holders.numbers[i]] = 1;
+	}
+	for (size_t i = 0; i < code->functions.count; i++)
+		marks[i] = marks[i] ? ++marked : 0;
+	return true;
+}
+
+static bool add_jit_lines(struct encoding *encoding, struct sources *sources, struct jit_code *code,
+			  uint64_t address, const uint32_t *marks, struct entry *entry)
+{
+	struct source_frames *found = &encoding->found;
+	struct jit_holders holders;
+
+	if (!jit_code_holders(code, address, &holders))
+		return false;
+	for (uint32_t i = 0; i < holders.count; i++) {
+		const uint32_t number = holders.numbers[i];
+		const uint64_t offset = address - code->functions.items[number].start;
+
+		if (!sources_find(sources, jit_place(number, offset), found))
+			return false;
+		if (found->all.items->at.file)
+			frame_encoder_add(&entry->frames, jit_place(marks[number] - 1, offset),
+					  found->all.items, found->all.count);
 	}
 	return true;
 }
 
-/* Every function that was ever at a sampled address, in the order in which the JIT told of them. */
-static bool encode_jit(struct binary_store *store, const struct binary *binary,
-		       const struct map *addresses, struct buffer *plain)
+/* In the order in which the JIT told of them. */
+static bool add_jit_functions(const struct jit_code *code, const uint32_t *marks,
+			      struct entry *entry)
 {
-	AUTO(jit_set_release) struct jit_set set = { .store = store };
-	AUTO(entry_release) struct entry entry = { 0 };
-	struct jit_code *code = jit_set_read(&set, binary, UINT64_MAX);
-	AUTO_FREE bool *marks = code ? calloc(code->functions.count + 1, sizeof(*marks)) : NULL;
 	AUTO(buffer_release) struct buffer windows = { 0 };
 	struct map_window written = MAP_WINDOW_UNKNOWN;
 	uint64_t time = 0;
 
-	if (!marks || !mark_holders(code, addresses, marks))
-		return false;
 	vector_for_each(made, &code->functions) {
 		struct function function = { .start = made->start,
 					     .size = made->size,
@@ -147,9 +255,9 @@ static bool encode_jit(struct binary_store *store, const struct binary *binary,
 
 		if (!marks[made - code->functions.items])
 			continue;
-		if (!vector_push(&entry.functions, function))
+		if (!vector_push(&entry->functions, function))
 			return false;
-		buffer_add_uleb(&entry.times, made->since - time);
+		buffer_add_uleb(&entry->times, made->since - time);
 		time = made->since;
 		if (made->since != JIT_UNDATED)
 			continue;
@@ -158,29 +266,61 @@ static bool encode_jit(struct binary_store *store, const struct binary *binary,
 		written = made->written;
 	}
 	if (windows.size)
-		buffer_add(&entry.times, windows.bytes, windows.size);
-	encode_entry(binary, &entry, plain);
-	return !entry.times.failed && !windows.failed;
+		buffer_add(&entry->times, windows.bytes, windows.size);
+	return !entry->times.failed && !windows.failed;
+}
+
+static bool encode_jit(struct encoding *encoding, struct binary *binary,
+		       const struct map *addresses)
+{
+	AUTO(jit_set_release)
+	struct jit_set set = { .store = encoding->store, .reads_lines = true };
+	AUTO(sources_release)
+	struct sources sources = { .store = encoding->store,
+				   .binary = binary,
+				   .jit = &set,
+				   .options = { true, true, &encoding->texts } };
+	AUTO(entry_release) struct entry entry = { 0 };
+	AUTO(symbol_table_release) struct symbol_table sorted = { 0 };
+	struct jit_code *code = jit_set_read(&set, binary, UINT64_MAX);
+	AUTO_FREE uint32_t *marks = code ? calloc(code->functions.count + 1, sizeof(*marks)) : NULL;
+
+	if (!marks || !sort_places(addresses, &sorted) || !mark_holders(code, &sorted, marks) ||
+	    !add_jit_functions(code, marks, &entry))
+		return false;
+	vector_for_each(address, &sorted.symbols)
+		if (!add_jit_lines(encoding, &sources, code, address->start, marks, &entry))
+			return false;
+	encode_entry(encoding, binary, &entry);
+	return true;
 }
 
 /* The other sets' places are added to the first's. */
-static bool encode_all(struct binary_store *store, struct locations *const *sets, size_t count,
-		       struct buffer *plain)
+static bool encode_all(struct encoding *encoding, struct locations *const *sets, size_t count,
+		       const struct dwarf_budget *budget)
 {
+	AUTO(map_release) struct map chosen = { 0 };
+
 	for (size_t i = 1; i < count; i++)
 		vector_for_each(location, &sets[i]->all)
 			if (!locations_add(sets[0], *location))
 				return false;
+	if (count && budget && !dwarf_budget_choose(budget, encoding->store, sets[0], &chosen))
+		return false;
 	for (uint32_t index = 0; count && index < sets[0]->by_binary.count; index++) {
 		const struct map *places = &sets[0]->by_binary.items[index];
-		struct binary *binary = binary_store_at(store, index);
+		struct binary *binary = binary_store_at(encoding->store, index);
+		const enum reach reach = map_number(&chosen, index) ? WITH_DWARF
+					 : budget		    ? WITHOUT_DWARF
+								    : NO_FRAMES;
 
-		if (places->count && !(binary->kind == BINARY_ANONYMOUS
-					       ? encode_jit(store, binary, places, plain)
-					       : encode_binary(store, binary, places, plain)))
+		if (places->count &&
+		    !(binary->kind == BINARY_ANONYMOUS
+			      ? encode_jit(encoding, binary, places)
+			      : encode_binary(encoding, binary, places, reach, NULL)))
 			return false;
 	}
-	return !plain->failed;
+	return true;
 }
 
 /* With a checksum, since a damaged name would otherwise pass for a real one. */
@@ -198,20 +338,13 @@ static size_t compress(void *frame, size_t room, const struct buffer *plain)
 	return ZSTD_isError(size) ? 0 : size;
 }
 
-void stored_names_encode(struct binary_store *store, struct locations *const *sets, size_t count,
-			 struct buffer *footer)
+static void add_footer(const struct buffer *plain, struct buffer *footer)
 {
-	AUTO(buffer_release) struct buffer plain = { 0 };
 	struct private_footer end = { .version = PRIVATE_VERSION, .magic = PRIVATE_MAGIC };
-	/* The recorder reports an earlier shortage itself, and its file still gets names. */
-	const bool had_run_out = binary_store_ran_out_of_memory(store);
-
-	footer->failed |= !encode_all(store, sets, count, &plain) ||
-			  binary_store_ran_out_of_memory(store) != had_run_out;
-	size_t room = ZSTD_compressBound(plain.size);
+	size_t room = ZSTD_compressBound(plain->size);
 	void *frame = buffer_extend(footer, room);
 
-	if (!frame || !(end.frame_size = compress(frame, room, &plain))) {
+	if (plain->failed || !frame || !(end.frame_size = compress(frame, room, plain))) {
 		footer->failed = true;
 		return;
 	}
@@ -219,167 +352,71 @@ void stored_names_encode(struct binary_store *store, struct locations *const *se
 	buffer_add(footer, &end, sizeof(end));
 }
 
-static struct mapped_file decode_origin(struct cursor *cursor)
+void stored_names_encode(struct binary_store *store, struct locations *const *sets, size_t count,
+			 const struct dwarf_budget *budget, struct buffer *footer)
 {
-	uint64_t kind = cursor_uleb(cursor);
-	struct mapped_file mapped = { .path = cursor_string(cursor),
-				      .in_kernel = kind == BINARY_KERNEL || kind == BINARY_MODULE };
-	struct cursor id = cursor_slice(cursor, cursor_uleb(cursor));
+	AUTO(encoding_release) struct encoding encoding = { .store = store };
+	/* The recorder reports an earlier shortage itself, and its file still gets names. */
+	const bool had_run_out = binary_store_ran_out_of_memory(store);
 
-	mapped.build_id = build_id_from_bytes(id.at, cursor_left(&id));
-	mapped.inode = cursor_uleb(cursor);
-	mapped.pid = (int32_t)cursor_uleb(cursor);
-	if (kind == BINARY_ANONYMOUS)
-		mapped.path = "//anon";
-	return mapped;
+	/* After a shortage, DWARF might give only a part of its frames without saying so. */
+	footer->failed |= !encode_all(&encoding, sets, count, had_run_out ? NULL : budget) ||
+			  binary_store_ran_out_of_memory(store) != had_run_out;
+	add_footer(&encoding.plain, footer);
 }
 
-/* Reads an entry's columns side by side. */
-struct columns {
-	uint64_t left;
-	struct cursor numbers, names;
-	struct cursor rest; /* the times of a JIT's functions, or the source files of others */
-	struct function function;
-};
-
-static struct columns columns_of(struct cursor entry)
+static bool keep_earlier(void *context, struct binary *binary, struct symbol_table *table)
 {
-	struct columns columns = { .left = cursor_uleb(&entry) };
+	struct encoding *encoding = context;
 
-	columns.numbers = entry;
-	for (uint64_t i = 0; i < columns.left && !entry.failed; i++) {
-		cursor_uleb(&entry);
-		cursor_uleb(&entry);
-	}
-	columns.names = entry;
-	for (uint64_t i = 0; i < columns.left && !entry.failed; i++)
-		cursor_string(&entry);
-	columns.rest = entry;
-	return entry.failed ? (struct columns){ 0 } : columns;
-}
-
-static const struct function *next_function(struct columns *columns)
-{
-	if (!columns->left)
-		return NULL;
-	columns->left--;
-	columns->function.start += cursor_uleb(&columns->numbers);
-	columns->function.size = cursor_uleb(&columns->numbers);
-	columns->function.name = cursor_string(&columns->names);
-	return &columns->function;
-}
-
-static bool decode_functions(struct columns *columns, struct symbol_table *table)
-{
-	for (const struct function *next; (next = next_function(columns));) {
-		uint32_t unit = (uint32_t)cursor_uleb(&columns->rest);
-		const char *unit_name = unit ? cursor_string(&columns->rest) : "";
-
-		if (!symbol_table_add(table, next->start, next->size, next->name,
-				      strlen(next->name)) ||
-		    (unit && next->size && !symbol_table_set_unit(table, unit, unit_name)))
-			return false;
-	}
-	symbol_table_sort(table);
+	if (!vector_extend(&encoding->earlier_functions, binary->index + (size_t)1))
+		return false;
+	symbol_table_release(&encoding->earlier_functions.items[binary->index]);
+	encoding->earlier_functions.items[binary->index] = *table;
+	*table = (struct symbol_table){ 0 };
 	return true;
 }
 
-static bool decode_jit(struct columns *columns, struct jit_code *code)
+static bool renew_files(struct encoding *encoding, const struct stored_renewal *renewal)
 {
-	struct cursor windows = columns->rest;
-	struct map_window written = MAP_WINDOW_UNKNOWN;
-	uint64_t time = 0;
+	struct locations *sampled = renewal->locations;
 
-	for (uint64_t i = 0; i < columns->left; i++)
-		cursor_uleb(&windows);
-	for (const struct function *next; code && (next = next_function(columns));) {
-		const size_t length = strlen(next->name);
+	if (!vector_extend(&sampled->by_binary, encoding->earlier_functions.count))
+		return false;
+	for (uint32_t index = 0; index < sampled->by_binary.count; index++) {
+		const struct map *places = &sampled->by_binary.items[index];
+		struct binary *binary = binary_store_at(encoding->store, index);
+		bool has_frames;
 
-		time += cursor_uleb(&columns->rest);
-		if (time == JIT_UNDATED) {
-			written.after += cursor_uleb(&windows);
-			written.by += cursor_uleb(&windows);
-			written = windows.failed ? MAP_WINDOW_UNKNOWN : written;
-		}
-		if (time == JIT_UNDATED ? !jit_code_add_line(code, next->start, next->size, written,
-							     next->name, length)
-					: !jit_code_add(code, next->start, next->size, time,
-							next->name, length))
+		if (!binary || !binary_has_file(binary))
+			continue;
+		if (!encode_binary(encoding, binary, places, WITH_DWARF, &has_frames))
 			return false;
+		if (places->count && renewal->tell && binary->kind == BINARY_FILE && !binary->pid)
+			renewal->tell(renewal->context, binary->path, has_frames);
 	}
-	return code;
+	return !binary_store_ran_out_of_memory(encoding->store);
 }
 
-static bool decode_entry(struct cursor entry, struct stored_names *names)
+bool stored_names_renew(int fd, uint64_t file_size, struct stored_renewal *renewal)
 {
-	AUTO(symbol_table_release) struct symbol_table table = { 0 };
-	struct jit_set *jit = &names->locations->jit;
-	struct mapped_file mapped = decode_origin(&entry);
-	struct columns columns = columns_of(entry);
-	struct binary *binary;
+	AUTO(encoding_release)
+	struct encoding encoding = { .store = renewal->locations->processes->binaries,
+				     .earlier_frames.texts = &encoding.texts };
+	struct stored_names earlier = { .locations = renewal->locations,
+					.frames = &encoding.earlier_frames,
+					.give = keep_earlier,
+					.context = &encoding,
+					.fileless = &encoding.plain };
 
-	if (!columns.left)
-		names->flaw = DAMAGED;
-	else if ((names->function_count += columns.left) > STORED_FUNCTION_LIMIT)
-		names->flaw = PAST_A_LIMIT;
-	if (names->flaw)
+	if (!stored_names_read(fd, file_size, &earlier))
+		return false;
+	renewal->flaw = earlier.is_present ? earlier.flaw : "missing";
+	renewal->offset = earlier.offset;
+	if (renewal->flaw)
 		return true;
-	if (strcmp(mapped.path, "//anon") == 0)
-		return (binary = binary_store_find(jit->store, &mapped)) &&
-		       decode_jit(&columns, jit_set_provide(jit, binary));
-	if (!decode_functions(&columns, &table))
+	if (!renew_files(&encoding, renewal))
 		return false;
-	mapped.edition = (uint32_t)cursor_uleb(&columns.rest);
-	return (binary = binary_store_find(jit->store, &mapped)) &&
-	       names->give(names->context, binary, &table);
-}
-
-/* This and the next return what is wrong with the footer, or NULL. */
-static const char *unpack(const void *frame, size_t frame_size, struct buffer *plain)
-{
-	unsigned long long size = ZSTD_getFrameContentSize(frame, frame_size);
-
-	if (size == ZSTD_CONTENTSIZE_ERROR || size == ZSTD_CONTENTSIZE_UNKNOWN)
-		return DAMAGED;
-	if (size > MIN(STORED_SIZE_LIMIT, UNPACKING_GRACE + STORED_RATIO_LIMIT * frame_size))
-		return PAST_A_LIMIT;
-	void *bytes = buffer_extend(plain, size);
-	size_t result = bytes ? ZSTD_decompress(bytes, size, frame, frame_size) : size;
-
-	plain->failed |= ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation;
-	return result == size ? NULL : DAMAGED;
-}
-
-static const char *read_frame(int fd, uint64_t file_size, struct buffer *plain, uint64_t *offset)
-{
-	struct private_footer end;
-
-	*offset = file_size - sizeof(end);
-	if (file_size < sizeof(end) || !file_read_at(fd, &end, sizeof(end), *offset) ||
-	    memcmp(end.magic, PRIVATE_MAGIC, sizeof(end.magic)) != 0 ||
-	    end.version != PRIVATE_VERSION)
-		return NULL;
-	if (end.frame_size > MIN(*offset, (uint64_t)STORED_SIZE_LIMIT))
-		return DAMAGED;
-	AUTO_FREE void *frame = malloc(end.frame_size + 1);
-
-	*offset -= end.frame_size;
-	plain->failed = !frame;
-	if (!frame || !file_read_at(fd, frame, end.frame_size, *offset))
-		return DAMAGED;
-	return unpack(frame, end.frame_size, plain);
-}
-
-bool stored_names_read(int fd, uint64_t file_size, struct stored_names *names)
-{
-	AUTO(buffer_release) struct buffer plain = { 0 };
-
-	names->flaw = read_frame(fd, file_size, &plain, &names->offset);
-	if (plain.failed)
-		return false;
-	for (struct cursor cursor = cursor_over(plain.bytes, plain.size);
-	     cursor_left(&cursor) && !names->flaw;)
-		if (!decode_entry(cursor_slice(&cursor, cursor_u64(&cursor)), names))
-			return false;
-	return true;
+	add_footer(&encoding.plain, renewal->footer);
+	return !renewal->footer->failed;
 }

@@ -1,29 +1,35 @@
 /*
- * The names that a recording carries in its footer: those of the functions that it sampled. With
- * them it reports the same on another machine, or after its binaries are gone.
+ * Makes a recording's footer: the names of the functions that it sampled, and the frames at its
+ * places. With them it reports the same on another machine, or after its binaries are gone.
  */
 #pragma once
 
-#include "symbol/locations.h"
-#include "symbol/table.h"
+#include "symbol/dwarf_budget.h"
+#include "symbol/stored_reading.h"
 
-/* Appends the footer for all the locations in `sets`. If memory ran out, `footer` has failed. */
+/*
+ * Appends the footer for all the locations in `sets`. Without a `budget`, which is for samples that
+ * have yet to be unwound, files get no frames. If memory ran out, `footer` has failed.
+ */
 void stored_names_encode(struct binary_store *store, struct locations *const *sets, size_t count,
-			 struct buffer *footer);
+			 const struct dwarf_budget *budget, struct buffer *footer);
 
-/* Gets one binary's sorted table, and takes it over. Returns false if memory ran out. */
-typedef bool stored_names_fn(void *context, struct binary *binary, struct symbol_table *table);
+/* Hears of each sampled file, and whether all its places now have their frames stored. */
+typedef void stored_outcome_fn(void *context, const char *path, bool has_frames);
 
-/* The names of JIT code go to `locations`, and all others to `give`. The rest starts as zeros. */
-struct stored_names {
-	struct locations *locations;
-	stored_names_fn *give;
+/* Set the first four members, and leave the rest zero. */
+struct stored_renewal {
+	struct locations *locations; /* of all the recording's samples */
+	stored_outcome_fn *tell;     /* may be NULL */
 	void *context;
+	struct buffer *footer;
 
-	uint64_t function_count;
-	const char *flaw; /* if some were not read: "damaged" or "past a limit" */
-	uint64_t offset;  /* of the footer, as far as that is known */
+	const char *flaw; /* these two are of the old footer, as in struct stored_names */
+	uint64_t offset;
 };
 
-/* Reads a file's footer, if it has one. Returns false if memory ran out. */
-MUST_CHECK bool stored_names_read(int fd, uint64_t file_size, struct stored_names *names);
+/*
+ * Appends a footer that has all of a file's old one, and whatever this machine can add, unless the
+ * old one has a flaw. Returns false if memory ran out.
+ */
+MUST_CHECK bool stored_names_renew(int fd, uint64_t file_size, struct stored_renewal *renewal);

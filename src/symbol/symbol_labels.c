@@ -15,6 +15,9 @@ static const char *text_of_place(struct symbol_labels *labels, uint64_t place, b
 	if (in_kernel)
 		return intern_text(labels->texts,
 				   binary->kind == BINARY_MODULE ? binary->name : "[kernel]");
+	/* Nothing tells where its functions begin, and its addresses differ with each run. */
+	if (labels->is_generated)
+		return intern_text(labels->texts, "[jit]");
 	if (binary->kind == BINARY_OTHER)
 		return intern_text(labels->texts, binary->name);
 	snprintf(text, sizeof(text), "%.255s+0x%" PRIx64, binary->name, place);

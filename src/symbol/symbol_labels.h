@@ -12,11 +12,12 @@ struct symbol_label {
 		*identity; /* for places without DWARF; NULL until it is needed */
 };
 
-/* Set the first three members, and leave the rest zero. */
+/* Set the first four members, and leave the rest zero. */
 struct symbol_labels {
 	struct intern_table *texts;
 	const struct binary *binary;
 	bool is_go;
+	bool is_generated; /* its code was made at run time */
 
 	struct map by_start;
 	struct map first_starts; /* a hash of a symbol -> where it was first seen, + 1 */

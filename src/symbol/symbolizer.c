@@ -2,8 +2,8 @@
 
 #include "base/intern.h"
 #include "binary/debug_file.h"
-#include "symbol/inlines.h"
 #include "symbol/names.h"
+#include "symbol/sources.h"
 #include "symbol/suffix.h"
 #include "symbol/symbol_labels.h"
 
@@ -11,7 +11,7 @@ struct named_binary {
 	struct symbol_table stored;
 	struct names names;
 	struct symbol_labels labels;
-	struct inlines *inlines; /* opened on first need */
+	struct sources sources;
 	bool has_unnamed;
 };
 
@@ -19,6 +19,7 @@ struct symbolizer {
 	struct locations *locations;
 	struct log log;
 	struct inlines_options dwarf;
+	struct stored_frames stored;
 	struct source_frames sources; /* of the location that is being named */
 	VECTOR(struct ringtap_nameless_binary *) nameless;
 	VECTOR(struct named_binary) binaries; /* by their index */
@@ -39,6 +40,7 @@ struct symbolizer *symbolizer_new(const struct process_table *processes, const s
 	symbolizer->locations->names_jit = true;
 	symbolizer->log = *log;
 	symbolizer->identities.texts = &symbolizer->texts;
+	symbolizer->stored.texts = &symbolizer->texts;
 	return take(symbolizer);
 }
 
@@ -50,9 +52,10 @@ void symbolizer_free(struct symbolizer *symbolizer)
 		symbol_table_release(&binary->stored);
 		names_release(&binary->names);
 		symbol_labels_release(&binary->labels);
-		inlines_free(binary->inlines);
+		sources_release(&binary->sources);
 	}
 	vector_release(&symbolizer->binaries);
+	stored_frames_release(&symbolizer->stored);
 	vector_release(&symbolizer->frames);
 	vector_release(&symbolizer->labelled);
 	identities_release(&symbolizer->identities);
@@ -69,9 +72,15 @@ struct locations *symbolizer_locations(struct symbolizer *symbolizer)
 	return symbolizer->locations;
 }
 
+struct stored_frames *symbolizer_stored_frames(struct symbolizer *symbolizer)
+{
+	return &symbolizer->stored;
+}
+
 void symbolizer_use_dwarf(struct symbolizer *symbolizer, bool inlines, bool lines)
 {
 	symbolizer->dwarf = (struct inlines_options){ inlines, lines, &symbolizer->texts };
+	symbolizer->locations->jit.reads_lines = lines;
 }
 
 const struct ringtap_nameless_binary *symbolizer_nameless(const struct symbolizer *symbolizer,
@@ -89,6 +98,9 @@ static struct named_binary *named_binary_of(struct symbolizer *symbolizer, struc
 	named->names.store = symbolizer->locations->processes->binaries;
 	named->names.binary = binary;
 	named->names.jit = &symbolizer->locations->jit;
+	named->sources.store = named->names.store;
+	named->sources.binary = binary;
+	named->sources.jit = named->names.jit;
 	named->labels.texts = &symbolizer->texts;
 	named->labels.binary = binary;
 	return named;
@@ -111,6 +123,16 @@ bool symbolizer_adopt_names(void *symbolizer, struct binary *binary, struct symb
 	return true;
 }
 
+/* Some JITs map a memfd twice, to write through one and run the other. */
+static bool is_generated(const struct named_binary *named)
+{
+	const struct binary *binary = named->names.binary;
+
+	return binary->kind == BINARY_ANONYMOUS ||
+	       (binary->pid && starts_with(binary->path, "/memfd:") && !named->names.image &&
+		!named->stored.symbols.count);
+}
+
 /* Returns false if memory ran out. */
 static bool find_function(struct symbolizer *symbolizer, struct named_binary *binary,
 			  uint64_t place, struct function *function)
@@ -130,6 +152,7 @@ static bool find_function(struct symbolizer *symbolizer, struct named_binary *bi
 	if (!names_prepare(&binary->names, places, place))
 		return false;
 	binary->labels.is_go |= binary->names.image && binary->names.image->is_go;
+	binary->labels.is_generated = is_generated(binary);
 	if (names_find(&binary->names, place, !symbol, &found))
 		*function = found;
 	return true;
@@ -144,6 +167,12 @@ static bool list_nameless(struct symbolizer *symbolizer, const struct binary *bi
 	if (!entry)
 		return false;
 	*entry = (struct ringtap_nameless_binary){ .path = binary->path, .cause = cause };
+	if (cause == RINGTAP_NAMELESS_GENERATED) {
+		const char *runtime = map_pointer(&symbolizer->locations->runtimes, binary->index);
+
+		entry->pid = binary->pid;
+		entry->runtime = runtime && *runtime ? runtime : NULL;
+	}
 	build_id_format(&binary->build_id, id);
 	return (!*id || (entry->build_id = intern_text(&symbolizer->texts, id))) &&
 	       vector_push(&symbolizer->nameless, entry);
@@ -166,6 +195,9 @@ static bool note_unnamed(struct symbolizer *symbolizer, struct named_binary *nam
 	if (binary->kind == BINARY_KERNEL && !named->stored.symbols.count &&
 	    !named->names.table.symbols.count)
 		return list_nameless(symbolizer, binary, RINGTAP_NAMELESS_OTHER_KERNEL);
+	if (named->labels.is_generated)
+		return jit_set_has_names(named->names.jit, binary->pid) ||
+		       list_nameless(symbolizer, binary, RINGTAP_NAMELESS_GENERATED);
 	if (binary->kind != BINARY_FILE)
 		return true;
 	AUTO(image_release)
@@ -179,37 +211,15 @@ static bool note_unnamed(struct symbolizer *symbolizer, struct named_binary *nam
 	       list_nameless(symbolizer, binary, causes[image ? ABSENCE_NONE : binary->absence]);
 }
 
-/* A Go program has lines even without DWARF. Returns false if memory ran out. */
-static bool find_go_line(struct symbolizer *symbolizer, struct named_binary *named, uint64_t place)
-{
-	struct source_line *source = &symbolizer->sources.all.items->at;
-	const char *file;
-	uint32_t line;
-
-	if (!symbolizer->dwarf.lines || source->file)
-		return true;
-	if (!names_prepare(&named->names, NULL, place))
-		return false;
-	if (!names_find_line(&named->names, place, &file, &line))
-		return true;
-	source->line = line;
-	source->file = intern_text(&symbolizer->texts, file);
-	return source->file;
-}
-
 /* Sets `sources` to at least one frame. Returns false if memory ran out. */
 static bool find_sources(struct symbolizer *symbolizer, struct named_binary *named, uint64_t place)
 {
-	const struct inlines_options *options = &symbolizer->dwarf;
-	struct binary *binary = named->names.binary;
+	const struct stored_place *stored =
+		stored_frames_find(&symbolizer->stored, named->names.binary, place);
 
-	symbolizer->sources.all.count = 0;
-	if (!binary_has_file(binary) || (!options->calls && !options->lines))
-		return vector_push(&symbolizer->sources.all, (struct source_frame){ 0 });
-	if (!named->inlines)
-		named->inlines = inlines_open(named->names.store, binary, options);
-	return named->inlines && inlines_find(named->inlines, place, &symbolizer->sources) &&
-	       find_go_line(symbolizer, named, place);
+	named->sources.options = symbolizer->dwarf;
+	return stored ? stored_place_copy(stored, &symbolizer->dwarf, &symbolizer->sources)
+		      : sources_find(&named->sources, place, &symbolizer->sources);
 }
 
 /*
@@ -265,13 +275,14 @@ static struct frames expand(struct symbolizer *symbolizer, const struct binary *
 	return (struct frames){ frames, frames ? (uint32_t)count : 0 };
 }
 
-static enum ringtap_frame_kind kind_of(const struct location *location, const char *name)
+static enum ringtap_frame_kind kind_of(const struct location *location,
+				       const struct named_binary *named, const char *name)
 {
 	if (location->is_state)
 		return RINGTAP_KIND_STATE;
 	if (location->in_kernel)
 		return RINGTAP_KIND_KERNEL;
-	if (location->binary->kind != BINARY_ANONYMOUS)
+	if (!named->labels.is_generated)
 		return RINGTAP_KIND_NATIVE;
 	/* CPython names a trampoline after the function that it enters the interpreter for. */
 	return starts_with(name, "py::") ? RINGTAP_KIND_INTERPRETED : RINGTAP_KIND_GENERATED;
@@ -296,7 +307,7 @@ static struct frames name_location(struct symbolizer *symbolizer, const struct l
 			 (location->binary->kind == BINARY_ANONYMOUS ? RINGTAP_FRAME_JIT : 0U),
 		.offset = names_offset(&binary->names, location->place),
 		.function_offset = location->place - function.start,
-		.kind = kind_of(location, function.name),
+		.kind = kind_of(location, binary, function.name),
 	};
 
 	if ((!*function.name && !note_unnamed(symbolizer, binary)) ||
@@ -355,10 +366,12 @@ struct frames symbolizer_labelled_frames(struct symbolizer *symbolizer, uint32_t
 
 bool symbolizer_has_inlines(const struct symbolizer *symbolizer, uint32_t location)
 {
-	const struct binary *binary = symbolizer->locations->all.items[location].binary;
-	const struct inlines *inlines = symbolizer->binaries.items[binary->index].inlines;
+	const struct location *at = &symbolizer->locations->all.items[location];
 
-	return symbolizer->dwarf.calls && inlines && inlines_has_dwarf(inlines);
+	return symbolizer->dwarf.calls && binary_has_file(at->binary) &&
+	       (stored_frames_find(&symbolizer->stored, at->binary, at->place) ||
+		sources_know_calls(&symbolizer->binaries.items[at->binary->index].sources,
+				   at->place));
 }
 
 bool symbolizer_narrow(struct symbolizer *symbolizer, uint32_t *location,

@@ -7,6 +7,7 @@
 #include <ringtap/recording.h>
 
 #include "symbol/locations.h"
+#include "symbol/stored_frames.h"
 #include "symbol/table.h"
 
 struct symbolizer;
@@ -29,6 +30,8 @@ const struct ringtap_nameless_binary *symbolizer_nameless(const struct symbolize
 
 /* Names that came with a recording, and that go before any others. It is a stored_names_fn. */
 bool symbolizer_adopt_names(void *symbolizer, struct binary *binary, struct symbol_table *table);
+/* Where the frames that came with it belong. They too go before any others. */
+struct stored_frames *symbolizer_stored_frames(struct symbolizer *symbolizer);
 
 struct locations *symbolizer_locations(struct symbolizer *symbolizer);
 /* At least one frame, or none if memory ran out. Equal names are the same pointer. */

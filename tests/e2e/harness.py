@@ -218,6 +218,12 @@ class Recording:
         """Numbers of samples, whatever their periods; microseconds if there are waits."""
         return Stacks.parse(self.read("export", "--count-samples", *arguments).stdout)
 
+    def without_footer(self):
+        """A copy that stores neither names nor frames, and so is named from the binaries."""
+        copy = self.path.with_name("bare.data")
+        copy.write_bytes(self.path.read_bytes()[:-8] + bytes(8))
+        return Recording(copy)
+
     def samples_for(self, milliseconds, rate=4000, *, rel):
         """The number of samples to expect of that much CPU time, for comparing with `==`."""
         least, most = milliseconds * (1 - rel), milliseconds * (1 + rel) + self.stolen

@@ -35,11 +35,11 @@ def deep_sample(writer, chain, number, new=(), shared=0, series=0, **options):
     return with_misc(writer.sample(*chain, tail=tail, **options), WHOLE | HAS_OVERFLOW)
 
 
-def stored_entry(kind, path, functions, pid=0, times=()):
+def stored_entry(kind, path, functions, pid=0, times=(), rest=b""):
     """`functions` maps each name to the distance from the start before, and a size."""
     entry = uleb(kind) + path + b"\0" + uleb(0, 0, pid, len(functions))
     entry += b"".join(uleb(*bounds) for bounds in functions.values())
-    entry += b"".join(name + b"\0" for name in functions) + uleb(*times)
+    entry += b"".join(name + b"\0" for name in functions) + uleb(*times) + rest
     return struct.pack("<Q", len(entry)) + entry
 
 
@@ -111,7 +111,9 @@ def ours(**options):
         writer.record(PRIVATE, writer.words(1, 2, 3, 4, 1), LOSSES),
         writer.sample(USER, BASE, time=9000),
     ]
-    names = stored_entry(0, b"/none/app", {b"_ZN1a1bEi": (0x1010, 16), b"main": (16, 32)})
+    frames = uleb(2) + b"helper\0a.c\0" + uleb(1, 1, 0, 0, 2, 5, 1, 0x102F, 2, 1, 2, 7, 0, 2, 9)
+    functions = {b"_ZN1a1bEi": (0x1010, 16), b"main": (16, 32)}
+    names = stored_entry(0, b"/none/app", functions, rest=uleb(0, 0, 0) + frames)
     names += stored_entry(2, b"[kernel.kallsyms]", {b"schedule": (KERNEL_TEXT, 64)})
     names += stored_entry(4, b"", {b"cold": (JIT, 8), b"hot": (0, 16)}, PID, (1, 4))
     return our_file(writer, b"".join(records), footer(names), **options)

@@ -215,7 +215,7 @@ def test_the_report_says_why_a_binary_lacks_names():
     def listed():
         return json.loads(subject.recording.read("report", "--json").stdout)["without_symbols"]
 
-    entry = {"path": str(subject.program), "build_id": subject.id}
+    entry = {"path": str(subject.program), "build_id": subject.id, "runtime": None}
     assert listed() == []
     subject.strip()
     assert listed() == [{**entry, "cause": "stripped"}]
@@ -245,7 +245,7 @@ def test_record_stores_names_from_debug_files_and_unwinds_by_them():
     debug = put(subject.strip(link=True), "bin/program.debug")
     recording = record("--", subject.program, 50)
     debug.unlink()
-    assert recording.stacks().share("__libc_start_call_main", "main", "work") > 0.7
+    assert recording.stacks().share("__libc_start_call_main", "main", "work", "shop::open") > 0.7
 
 
 def test_a_debug_file_that_comes_after_the_recording_is_used():

@@ -96,7 +96,7 @@ def test_the_file_is_replaced_after_the_recording(flags):
     recording = record("--", install("genuine", *flags), 60)
     install("impostor", *flags)
     assert_genuine(recording)
-    assert "shop::open" not in recording.stacks().functions()
+    assert "shop::open" not in recording.without_footer().stacks().functions()
 
 
 def test_a_recording_of_perf_never_takes_the_new_file_s_names():
@@ -109,13 +109,11 @@ def test_a_recording_of_perf_never_takes_the_new_file_s_names():
     assert stacks.where(lambda s: s[-1].startswith("program+0x")).total() > stacks.total() / 2
 
 
-def test_stored_names_are_those_of_the_files(folder):
+def test_stored_names_are_those_of_the_files():
     """Without its footer, a recording is named from the files. With an empty root, it has none."""
     recording = record("--", "sh", "-c", f"{install('genuine')} 60; ls -lR /usr/include >/dev/null")
-    contents = recording.path.read_bytes()
-    Path("bare.data").write_bytes(contents[:-8] + bytes(8))
     Path("empty").mkdir()
-    bare = Recording(folder / "bare.data")
+    bare = recording.without_footer()
     assert "genuine" not in bare.stacks("--symfs", "empty").functions()
     assert "genuine" in bare.stacks().functions()
     assert recording.stacks("--symfs", "empty", "--no-inline") == bare.stacks("--no-inline")
@@ -230,9 +228,11 @@ def test_two_programs_with_one_build_id_keep_their_own_names(recorder):
 @pytest.mark.parametrize("flags", [("-Wl,--build-id=none",), FIXED_ID], ids=["no-id", "one-id"])
 def test_other_code_at_the_same_path_and_inode_lends_no_inlined_frames(flags):
     recording = record("--", install("genuine", *flags), 60)
+    before, bare = recording.stacks(), recording.without_footer()
     Path("program").write_bytes(workload("inlined", "-O1", *flags).read_bytes())
     assert_genuine(recording)
-    assert recording.stacks().under("genuine") == recording.stacks("--no-inline").under("genuine")
+    assert recording.stacks() == before
+    assert not any(name.startswith("shop::") for name in bare.stacks().functions())
 
 
 @pytest.mark.parametrize("script", ["./bare 60; ./program 60", "./program 60; ./bare 60"])

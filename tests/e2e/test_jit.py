@@ -45,7 +45,7 @@ def names(recording):
     found = {}
     for thread, *frames in recording.stacks():
         if len(thread) == 1 and frames:
-            if re.match(r"(\[jit]|memfd:code.*)\+0x", frames[-1]):
+            if re.match(r"\[jit]$|memfd:code.*\+0x", frames[-1]):
                 found.setdefault(thread, set()).add("?")
             elif frames[-1] in NAMES:
                 found.setdefault(thread, set()).add(frames[-1])
@@ -114,6 +114,42 @@ def test_a_jitdump_gives_the_name_that_held_at_the_time():
 
 def test_code_in_a_memfd_is_named():
     assert stored_names("memfd", FIRST, "run=1,a", "run=2,b") == {"a": {"first"}, "b": {"?"}}
+
+
+@pytest.mark.parametrize("memory", [(), ("memfd",)])
+def test_nameless_code_is_one_row_for_each_process(memory):
+    command = " ".join((str(workload("jit")), *memory, "run=1,a", "run=2,b"))
+    recording = record("--", "sh", "-c", f"{command}; {command}")
+    report = recording.read("report").stdout
+    assert len(re.findall(r"(?m)^ *[\d.]+% .* ms .* \[jit]$", report)) == 2
+    assert len(set(re.findall(r"in \[jit], code that process (\d+) made", report))) == 2
+    assert "write a perf map or a jitdump" in report
+    script = recording.read("script", "-G", "-F", "comm,ip").stdout
+    assert len(set(re.findall(r"(?m)^ *[ab] +(\w+)", script))) >= 4
+
+
+def test_a_process_that_gives_some_names_gets_no_advice():
+    recording = remove_jit_files(record("--", workload("jit"), FIRST, "run=1,a", "run=2,b"))
+    assert "made at run time" not in recording.read("report").stdout
+
+
+def lines_of_runs(recording):
+    script = recording.read("script", "-G", "-F", "comm,ip,sym,srcline").stdout
+    found = {}
+    for thread, line in re.findall(r"(?m)^ *(\w) +\w+ (?:old|new|newest)\n  (\S+)", script):
+        found.setdefault(thread, set()).add(re.sub(r"\[jit].*", "?", line))
+    return found
+
+
+def test_a_jitdump_gives_the_lines_that_held_at_the_time():
+    steps = ("line=3", "load=old", "run=1,a", "line=8", "load=new", "run=1,b", "move")
+    steps += ("load=newest", "run=2,c", "run=1,d")
+    recording = record("--", workload("jit"), *steps)
+    expected = {"a": {"loop.x:3"}, "b": {"loop.x:8"}, "c": {"loop.x:8"}, "d": {"?"}}
+    assert lines_of_runs(recording.without_footer()) == expected
+    assert lines_of_runs(remove_jit_files(recording)) == expected
+    recording.read("embed")
+    assert lines_of_runs(recording) == expected
 
 
 def test_a_child_inherits_names_until_it_gives_its_own():
@@ -201,6 +237,34 @@ def test_node(flag):
         tool("node"), flag, "--interpreted-frames-native-stack", "--no-turbo-inlining", "work.js"
     )
     assert calls(stacks, "outer", "inner").total() > 30
+
+
+LOOP_IN_LINES = """function inner(n) {
+    let x = 1;
+    while (n--)
+        x = (x * 31 + n) | 0;
+    return x;
+}
+for (let i = 0; i < 60; i++) inner(1e6);
+"""
+
+
+@pytest.mark.once
+def test_node_gives_lines_of_optimised_code():
+    Path("work.js").write_text(LOOP_IN_LINES)
+    command = (tool("node"), "--perf-prof", "--no-turbo-inlining", "work.js")
+    recording = remove_jit_files(record("-F", 1000, "--", *command))
+    script = recording.read("script", "-G", "-F", "ip,sym,srcline").stdout
+    lines = re.findall(r":\*inner .*\n  (\S+)", script)
+    assert sum(line in ("work.js:3", "work.js:4") for line in lines) > max(20, 0.9 * len(lines))
+    assert not re.search(r":[~^]inner .*\n  work", script)
+
+
+@pytest.mark.once
+def test_node_without_its_flag_is_told_which():
+    Path("work.js").write_text(LOOP_IN_LINES)
+    recording = record("-F", 1000, "--", tool("node"), "work.js")
+    assert "run node with --perf-prof" in recording.read("report").stdout
 
 
 @pytest.mark.once

@@ -322,6 +322,15 @@ def limited(descriptors):
     return {"under": ("prlimit", f"--nofile={descriptors}")}
 
 
+def test_a_failed_allocation_of_embed_gives_an_error_or_the_whole_file(small):
+    arguments = ("embed", "--symfs", workload("spin").parent, "-i", small.path, "-o", "out")
+    run_in_emptied_folder(arguments)
+    expected = Path("out").read_bytes()
+    for result in each_allocation_failing(*arguments, limit=60):
+        assert result.returncode in (0, 1, 2), result
+        assert os.listdir() == [] if result.returncode else Path("out").read_bytes() == expected
+
+
 def test_descriptors_run_out_at_each_step():
     outcomes = []
     for limit in itertools.count(5):
@@ -435,4 +444,4 @@ def test_a_perf_map_is_something_endless(kind):
             names = Recording(Path("perf.data")).stacks().of_thread("a").functions()
         finally:
             path.unlink()
-    assert any(name.startswith("[jit]+0x") for name in names)
+    assert "[jit]" in names

@@ -42,16 +42,27 @@ static void look_up(struct jit_code *code)
 	}
 }
 
+static void look_up_lines(const struct jit_lines *lines, const struct jit_code *code)
+{
+	const char *file;
+	uint32_t line;
+
+	for (size_t i = 0; i < MIN(code->functions.count, LOOK_UPS); i++)
+		if (jit_lines_find(lines, i, code->functions.items[i].size - 1, &file, &line))
+			REQUIRE(strlen(file) && line);
+}
+
 static void read_in_stages(reader_fn *reader, const uint8_t *data, size_t size, size_t stages,
 			   struct jit_code *code)
 {
-	AUTO(jitdump_release) struct jitdump progress = { 0 };
+	AUTO(jitdump_release) struct jitdump progress = { .reads_lines = true };
 	AUTO_CLOSE int fd = file_from_memory(data, 0);
 
 	for (size_t stage = 1; stage <= stages; stage++) {
 		REQUIRE(file_write_at(fd, data, size * stage / stages, 0));
 		reader(fd, stage < stages, &progress, code);
 		look_up(code);
+		look_up_lines(&progress.lines, code);
 	}
 }
 

@@ -322,6 +322,48 @@ static void test_searches_between_additions(void **state)
 	assert_in_range(sorted, 4096, 4096 * 12);
 }
 
+/* Two entries in V8's manner, for code at 0x1000. Returns the file that offset 9 gets. */
+static const char *v8_file(struct jitdump *dump, const char *name, const char path[8])
+{
+	const struct {
+		uint64_t start, count;
+		struct {
+			uint64_t address;
+			uint32_t line, column;
+			char path[8];
+		} entries[2];
+	} record = { 0x1000, 2, { { 0x1040, 3, 0, "/own.js" }, { 0x1048, 4, 0, "" } } };
+	unsigned char bytes[sizeof(record)];
+	const size_t number = dump->lines.by_function.count;
+	const char *file;
+	uint32_t line;
+
+	memcpy(bytes, &record, sizeof(record));
+	memcpy(bytes + sizeof(bytes) - 8, path, 8);
+	assert_true(v8_lines_hold(&dump->v8, cursor_over(bytes, sizeof(bytes))));
+	assert_true(v8_lines_announce(&dump->v8, name, &dump->lines));
+	assert_true(jit_lines_claim(&dump->lines, 0x1000, number));
+	jit_lines_discard(&dump->lines, 0x1000);
+	if (!jit_lines_find(&dump->lines, number, 9, &file, &line))
+		return "none";
+	assert_int_equal(line, 4);
+	return file;
+}
+
+static void test_lines_of_v8_are_right_or_absent(void **state)
+{
+	AUTO(jitdump_release) struct jitdump dump = { 0 };
+	const char freed[8] = { '\xed', '\xe7', 0, 0, 0, 0, 's', 0 };
+
+	(void)state;
+	assert_string_equal(v8_file(&dump, "JS:*f /own.js:1:2", "/lib.js"), "/lib.js");
+	assert_string_equal(v8_file(&dump, "JS:^f /own.js:1:2", "/own.js"), "none");
+	assert_string_equal(v8_file(&dump, "JS:*f /own.js:1:2", freed), "/own.js");
+	assert_string_equal(v8_file(&dump, "JS:*g /longer.js:1:2", freed), "none");
+	assert_string_equal(v8_file(&dump, "JS:^h /lib.js:1:2", freed), "none");
+	assert_string_equal(v8_file(&dump, "JS:*f /own.js:1:2", freed), "none");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -337,6 +379,7 @@ int main(void)
 		cmocka_unit_test(test_dump_by_another_clock),
 		cmocka_unit_test(test_dump_that_grows_byte_by_byte),
 		cmocka_unit_test(test_damaged_dump),
+		cmocka_unit_test(test_lines_of_v8_are_right_or_absent),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

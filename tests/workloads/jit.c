@@ -5,6 +5,7 @@
  *
  *     memfd          put the code in a memfd; this comes first
  *     map=TEXT       append to the perf map, with the slots' addresses for %1$lx and %2$lx
+ *     line=NUMBER    tell the jitdump that the next function is in that line of loop.x
  *     load=NAME      tell the jitdump of a function in slot 1
  *     move           tell it that the last function has moved to slot 2
  *     run=SLOT,NAME  name the thread, and run a slot for 40 ms
@@ -64,11 +65,14 @@ static void append_to_map(const char *format)
 
 static FILE *open_dump(void)
 {
+	static FILE *dump;
 	uint32_t header[10] = { 0x4a695444, 1, sizeof(header), 0, 0, (uint32_t)getpid() };
 	char path[32];
 
+	if (dump)
+		return dump;
 	snprintf(path, sizeof(path), "jit-%d.dump", getpid());
-	FILE *dump = fopen(path, "w+");
+	dump = fopen(path, "w+");
 
 	fwrite(header, sizeof(header), 1, dump);
 	if (mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE, fileno(dump), 0) == MAP_FAILED)
@@ -76,14 +80,34 @@ static FILE *open_dump(void)
 	return dump;
 }
 
+/* A second entry begins where the loop ends, and so holds for no sample. */
+static void append_line(uint32_t line)
+{
+	const uint64_t start = (uintptr_t)slots[1];
+	const struct {
+		uint32_t type, size;
+		uint64_t time, start, count;
+		struct {
+			uint64_t address;
+			uint32_t line, column;
+			char file[8];
+		} entries[2];
+	} record = {
+		2, sizeof(record),
+		1, start,
+		2, { { start, line, 0, "/loop.x" }, { start + sizeof(loop), 99, 0, "/loop.x" } }
+	};
+
+	fwrite(&record, sizeof(record), 1, open_dump());
+}
+
 /* A load if there is a name, and otherwise a move. */
 static void append_to_dump(const char *name)
 {
-	static FILE *dump;
+	FILE *dump = open_dump();
 	struct timespec now;
 	uint64_t first = (uintptr_t)slots[1], second = (uintptr_t)slots[2];
 
-	dump = dump ?: open_dump();
 	functions += name != NULL;
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	uint64_t time = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
@@ -114,6 +138,8 @@ int main(int count, char **steps)
 	for (const char *step; (step = *++steps);) {
 		if (strncmp(step, "map=", 4) == 0) {
 			append_to_map(step + 4);
+		} else if (strncmp(step, "line=", 5) == 0) {
+			append_line((uint32_t)strtoul(step + 5, NULL, 10));
 		} else if (strncmp(step, "load=", 5) == 0) {
 			append_to_dump(step + 5);
 		} else if (strcmp(step, "move") == 0) {
