@@ -9,7 +9,18 @@ import threading
 from pathlib import Path
 
 import pytest
-from harness import WORKLOADS, Stacks, environment, record, run, tool, with_mounts, workload
+from harness import (
+    WORKLOADS,
+    Stacks,
+    environment,
+    need_root,
+    record,
+    ringtap,
+    run,
+    tool,
+    with_mounts,
+    workload,
+)
 from made_up import build_id, functions, sample_at
 
 NO_ID = "-Wl,--build-id=none"
@@ -190,8 +201,10 @@ CONTAINED = {
 }
 
 
-@pytest.mark.parametrize("form", CONTAINED)
-def test_debug_files_that_only_a_container_has(form):
+@pytest.mark.parametrize(
+    ("form", "reads_dwarf"), [("build id", False), *((form, True) for form in CONTAINED)]
+)
+def test_debug_files_that_only_a_container_has(form, reads_dwarf):
     arrange, flags = CONTAINED[form]
     subject = Subject(*(flag for flag in flags if flag != NO_ID))
     if NO_ID in flags:
@@ -204,8 +217,21 @@ def test_debug_files_that_only_a_container_has(form):
         "mount -t tmpfs - inside; mv bin inside; mount -t tmpfs - /usr/lib/debug\n"
         "cp -r debug/. /usr/lib/debug; rm -r debug"
     )
-    recording = record("--", *container, "inside/bin/program", 400)
+    command = ("--", *container, "inside/bin/program", 400)
+    if reads_dwarf:
+        # The only table is made when the command has ended.
+        assert "shop::Till<int>::count" in ringtap("top", "-d100", "-E100", *command).stdout
+    else:
+        assert record(*command).stacks().share("main", "work") > 0.5
     assert not list(Path("inside").iterdir())
+
+
+def test_the_debug_file_of_a_chroot_that_is_deleted():
+    need_root()
+    subject = Subject("-static")
+    put(subject.strip(), f"root/usr/lib/debug/{subject.by_id}.debug")
+    put(subject.program, "root/program")
+    recording = record("--", "sh", "-c", "chroot root /program 400; rm -r root")
     assert recording.stacks().share("main", "work") > 0.5
 
 
