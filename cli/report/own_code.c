@@ -25,16 +25,18 @@ static bool is_library_within(const struct ringtap_table *own, const struct ring
 			return false;
 		shares_binary |= strcmp(row->frame->path, frame->path) == 0;
 	}
-	return shares_binary && frame->identity->file && strchr(frame->identity->file, '/');
+	return shares_binary;
 }
 
+/* Without `own` it counts every function whose source is known, which gives an upper bound. */
 static bool is_crowded_out(const struct report_subject *subject, const struct ringtap_table *own)
 {
 	const struct ringtap_row *row;
 	struct ringtap_cost libraries = { 0 };
 
 	for (size_t i = 0; i < FIRST_ROWS && (row = ringtap_table_row(subject->table, i)); i++)
-		if (is_library_within(own, row->frame))
+		if (strchr(row->frame->identity->file ?: "", '/') &&
+		    (!own || is_library_within(own, row->frame)))
 			cost_add(&libraries, row->self);
 	return report_percent(subject, libraries) >= CROWDING_LIMIT;
 }
@@ -44,6 +46,8 @@ bool report_print_own_code(const struct report_subject *subject, const struct re
 	const struct ringtap_row *row;
 	struct ringtap_table *own;
 
+	if (!is_crowded_out(subject, NULL))
+		return true;
 	if (failed(ringtap_profile_own_table(subject->profile, subject->event, &own)))
 		return false;
 	const size_t most = is_crowded_out(subject, own) ? MOST_FUNCTIONS : 0;

@@ -6,7 +6,7 @@ import os
 import re
 
 import pytest
-from harness import WORKLOADS, new_folder, record, ringtap, run, tool, workload
+from harness import WORKLOADS, new_folder, record, ringtap, run, run_folder, tool, workload
 
 HINT = "(--all-frames shows it)"
 OWN_LIST = "Your function"
@@ -73,6 +73,15 @@ def test_own_functions_are_listed_where_called_libraries_lead():
     listed = re.findall(r"([\d.]+)%  (\w+)", text.split(OWN_LIST)[1].split("\n\n")[0])
     assert own_share({function: float(share) for share, function in listed}) > 90
     assert own_share(table(text)) < 10
+
+
+@pytest.mark.once
+def test_the_root_of_go_is_found_wherever_it_lies():
+    settings = {"GOCACHE": str(run_folder() / "go"), "GOPROXY": "off", "GOROOT_FINAL": "/elsewhere"}
+    run(tool("go"), "build", "-o", "ledger", WORKLOADS / "ledger.go", env=settings)
+    recording = record("--", "./ledger")
+    assert "WriteByte" in recording.read("report", "--all-frames").stdout
+    assert next(iter(table(recording.read("report").stdout))) == "main.spell"
 
 
 def test_top_shows_own_functions():

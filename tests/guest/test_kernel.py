@@ -14,6 +14,7 @@ IN_MODULE = "dd if=/dev/cpu/0/cpuid of=/dev/null bs=64k count=40"
 @pytest.fixture(scope="module")
 def guest():
     programs = [X86_64.workload("on_cue"), X86_64.workload("storm")]
+    programs.append(X86_64.workload("moving_text", "-no-pie", "-DPAGE_BYTES=2097152"))
     with boot(programs=programs, files={"/cpuid.ko": X86_64.module("cpuid")}) as guest:
         yield guest
 
@@ -150,3 +151,9 @@ def test_cgroup_without_the_controller_names_the_cure(guest):
     assert "lacks the perf_event controller" in said
     guest.run(said[said.index("echo +") :])
     guest.run("ringtap record -G bare -- true")
+
+
+def test_text_on_reserved_huge_pages_keeps_its_names(guest):
+    with guest.setting("/proc/sys/vm/nr_hugepages", 2):
+        recording = guest.record("-F 500 -- moving_text move 1500 hugetlb one")
+    assert recording.stacks().under("_start").under("main", "far_outer", "far_inner")

@@ -19,11 +19,16 @@
 
 #include "burn.h"
 
-#define PAGE ((size_t)4096)
+#ifndef PAGE_BYTES
+#define PAGE_BYTES 4096
+#endif
+#define PAGE ((size_t)PAGE_BYTES)
+#define QUOTED(text) #text
+#define ALIGN_TO(bytes) ".balign " QUOTED(bytes) "\n"
 /* These two have a page of their own, and need no relocation. */
 #define FAR DISTINCT __attribute__((section("far_text")))
 
-FAR __attribute__((aligned(4096))) static void far_inner(void)
+FAR __attribute__((aligned(PAGE_BYTES))) static void far_inner(void)
 {
 	for (int i = 0; i < 1000000; i++)
 		__asm__ volatile("");
@@ -35,7 +40,7 @@ FAR void far_outer(void)
 	far_inner();
 }
 
-__asm__(".pushsection far_text, \"ax\"\n.subsection 1\n.balign 4096\n.popsection");
+__asm__(".pushsection far_text, \"ax\"\n.subsection 1\n" ALIGN_TO(PAGE_BYTES) ".popsection");
 
 #ifndef LIBRARY
 typedef void work_fn(void);
@@ -103,7 +108,8 @@ static void move(const char *how, char *text, size_t size)
 			mremap(copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, text) == text &&
 			!mprotect(text, size, code));
 	} else {
-		map(text, size, all, anonymous, -1, 0);
+		map(text, size, all, anonymous | (strcmp(how, "hugetlb") == 0 ? MAP_HUGETLB : 0),
+		    -1, 0);
 		/* The recorder looks before there is anything to see. */
 		usleep(50000);
 		memcpy(text, copy, size);
@@ -134,7 +140,7 @@ static void move_data(void)
 /* The new code is a copy of the old one's, at another place in the page. */
 static work_fn *reuse(void *library, work_fn *work)
 {
-	char *page = page_of(work), code[PAGE / 2];
+	char *page = page_of(work), code[2048];
 
 	memcpy(code, page, sizeof(code));
 	dlclose(library);
