@@ -138,11 +138,15 @@ def assert_same_work(first, second, note=None):
 
 
 def built_in_place(*builds, times=((150, 150), (150, 150))):
-    program = new_folder() / "app"
-    return [
-        recorded(shutil.copy(build, program), *time)
-        for build, time in zip(builds, times, strict=True)
-    ]
+    """Each build has too much debug information for its frames to be stored."""
+    program, recordings = new_folder() / "app", []
+    padding = program.with_name("padding")
+    padding.write_bytes(b"\1" * (33 << 20))
+    for build, time in zip(builds, times, strict=True):
+        run("objcopy", f"--add-section=.debug_padding={padding}", build, program)
+        recordings.append(recorded(program, *time))
+    padding.unlink()
+    return recordings
 
 
 INLINING = "-DCHECKSUM=ALWAYS_INLINE"
