@@ -55,7 +55,7 @@ def test_patterns_choose_stacks_and_frames(layers, flags, expected):
 
 
 def test_every_command_takes_the_same_samples_and_frames(layers):
-    flags = ("--focus", "parse_|render", "--ignore", "parse_body", "--fold", "touch")
+    flags = ("--focus", "^parse_|render", "--ignore", "parse_body", "--fold", "touch")
     (event,) = json.loads(layers.read("report", "--json", *flags).stdout)["events"]
     own = {row["symbol"]: row["self"]["samples"] for row in event["rows"] if row["self"]["samples"]}
     script = layers.read("script", "-F", "ip,sym", *flags).stdout
