@@ -38,7 +38,7 @@ struct mapped_file {
 	uint64_t date; /* when it was made, in nanoseconds since 1970; 0 if it was made just now */
 };
 
-/* Why a binary has no file. */
+/* Why a binary has no ELF file. */
 enum absence {
 	ABSENCE_NONE, /* it has one, or has not been looked for */
 	ABSENCE_MISSING,
@@ -75,6 +75,7 @@ struct binary {
 	struct binary *twin;	/* another with its build id; they form a list */
 	enum absence absence;
 	unsigned vain_searches; /* for a member in its file, in a row */
+	bool is_assembly;	/* its image is, or was until it was closed, a PE file */
 	bool is_sampled;
 	bool mapped_low; /* below 4 GB, as the vDSO of a 32-bit process is */
 };
@@ -124,10 +125,12 @@ struct jit_files *binary_store_jit_files(const struct binary_store *store);
 size_t binary_store_count(const struct binary_store *store);
 /* NULL if none has that index. */
 struct binary *binary_store_at(struct binary_store *store, uint32_t index);
-/* A reference to the binary's file, or NULL if that cannot be had. */
+/* A reference to the binary's ELF file, or NULL if that cannot be had. */
 struct image *binary_store_image(struct binary_store *store, struct binary *binary);
 /* The same, or the file of another copy of that build if this one is stripped and that is not. */
 struct image *binary_store_richest_image(struct binary_store *store, struct binary *binary);
+/* A reference to the binary's file if that is a .NET assembly, or NULL. */
+struct image *binary_store_assembly(struct binary_store *store, struct binary *binary);
 /* Its names will be needed, so a live store keeps its file safe from being overwritten. */
 void binary_store_note_sampled(struct binary_store *store, struct binary *binary);
 /* Has each file checked again when it is next used. For the one thread that finds binaries. */

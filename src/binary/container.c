@@ -117,7 +117,7 @@ void container_keep_files(struct image *image, const char *path, int32_t tid)
 {
 	char root[32];
 
-	if (!image || image->container_files)
+	if (!image || image->is_pe || image->container_files)
 		return;
 	snprintf(root, sizeof(root), "/proc/%d/root", procfs_id(tid));
 	const uint64_t key = key_of_folder(root, true);

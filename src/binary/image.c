@@ -11,6 +11,7 @@
 #include "base/cursor.h"
 #include "base/file.h"
 #include "base/intern.h"
+#include "binary/pe.h"
 
 /* So much may be read or unpacked of any file, however little it holds. */
 #define FREE_SIZE ((uint64_t)32 * MIB)
@@ -269,15 +270,15 @@ static bool read_headers(struct image *image)
 	image->modified = status.st_mtim;
 	image->stamp = file_stamp(&status);
 	image->file_size = (uint64_t)status.st_size;
+	image->read_limit = FREE_SIZE + size_without_holes(image->fd, image->file_size);
 	AUTO(image_close_elf) Elf *elf = begin_elf(image);
 
 	if (!elf || !gelf_getehdr(elf, &header))
-		return false;
+		return !elf && pe_read_headers(image);
 	image->machine = header.e_machine;
 	image->is_64_bit = header.e_ident[EI_CLASS] == ELFCLASS64;
 	image->swapped = is_swapped(header.e_ident[EI_DATA]);
 	image->entry = header.e_entry;
-	image->read_limit = FREE_SIZE + size_without_holes(image->fd, image->file_size);
 	image->has_hidden_sections = hide_costly_sections(image, elf);
 	return read_segments(image, elf) && read_sections(image, elf);
 }
@@ -301,9 +302,9 @@ struct image *image_open(int fd, const char *path, struct shortage *shortage)
 	image->path = arena_copy(&image->names, path, strlen(path));
 	if (!shortage_check(shortage, image->path))
 		return NULL;
-	const bool is_elf = read_headers(image);
+	const bool is_read = read_headers(image);
 
-	return image_check_elf(image) && is_elf ? take(image) : NULL;
+	return image_check_elf(image) && is_read ? take(image) : NULL;
 }
 
 struct image *image_open_vdso(struct shortage *shortage)

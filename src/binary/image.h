@@ -1,5 +1,6 @@
 /*
- * An open ELF file: its segments, sections and build id.
+ * An open ELF file: its segments, sections and build id. A .NET assembly with precompiled code is
+ * an image too, which has only segments: see pe.h.
  *
  * An image is read with pread() and never mapped, so a file that shrinks under us gives a failed
  * read and not a signal. It does not change once it is open, and any thread may use it.
@@ -31,6 +32,12 @@ struct image_part {
 	bool compressed;
 };
 
+/* Addresses in a PE file are relative to where it is loaded. */
+struct pe_range {
+	uint32_t address;
+	uint32_t size;
+};
+
 /* A hash of what changes when a file is written, or another takes its place. */
 uint64_t file_stamp(const struct stat *status);
 
@@ -45,6 +52,10 @@ struct image {
 	bool swapped;
 	bool is_go; /* the Go linker made some of it */
 	bool has_hidden_sections;
+	bool is_pe;
+	struct {
+		struct pe_range functions, cli_header;
+	} pe;
 	uint64_t entry;
 	uint64_t inode;
 	uint64_t archive_offset; /* of a member: see archive.h */
@@ -70,7 +81,7 @@ struct image {
 };
 
 /*
- * Takes over `fd`, which may be -1 with errno set. Returns NULL if it is not an ELF file.
+ * Takes over `fd`, which may be -1 with errno set. Returns NULL for another kind of file.
  * `shortage` outlives every use of the image.
  */
 struct image *image_open(int fd, const char *path, struct shortage *shortage);

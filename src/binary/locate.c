@@ -212,7 +212,7 @@ static bool fits(const struct binary *binary, const struct search *search,
 	       edition_fits(binary->edition, image);
 }
 
-/* A .NET assembly or a JIT's file is mapped as code too, and has neither build id nor edition. */
+/* A JIT's file is mapped as code too, and has neither build id nor edition. */
 static enum absence why_unfit(const struct binary *binary, const struct search *search)
 {
 	AUTO_CLOSE int fd = search_open(search, "%s", binary->path);

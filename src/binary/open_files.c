@@ -87,7 +87,8 @@ void open_files_add(struct binary_store *store, struct binary *binary, struct im
 	}
 	store->detached_size += copied;
 	binary->image = image;
-	binary->absence = ABSENCE_NONE;
+	binary->absence = image->is_pe ? ABSENCE_NOT_ELF : ABSENCE_NONE;
+	binary->is_assembly = image->is_pe;
 	binary->is_sampled = false;
 }
 
@@ -143,22 +144,34 @@ void binary_store_note_sampled(struct binary_store *store, struct binary *binary
 	pthread_mutex_unlock(&store->lock);
 }
 
-struct image *binary_store_image(struct binary_store *store, struct binary *binary)
+static struct image *hold_file(struct binary_store *store, struct binary *binary, bool is_pe)
 {
 	pthread_mutex_lock(&store->lock);
 	close_if_changed(store, binary);
-	if (!binary->image && !binary->absence && binary_has_file(binary)) {
+	if (!binary->image && (!binary->absence || (is_pe && binary->is_assembly)) &&
+	    binary_has_file(binary)) {
+		binary->is_assembly = false;
 		errno = 0;
 		open_files_add(store, binary,
 			       locate_by_path(binary, &store->search, &binary->absence));
 	}
 	keep_safe(store, binary);
 	binary->last_use = ++store->uses;
-	struct image *image = image_hold(binary->image);
+	struct image *image = binary->is_assembly == is_pe ? image_hold(binary->image) : NULL;
 
 	pthread_mutex_unlock(&store->lock);
 	binary_store_tell_reader(store);
 	return image;
+}
+
+struct image *binary_store_image(struct binary_store *store, struct binary *binary)
+{
+	return hold_file(store, binary, false);
+}
+
+struct image *binary_store_assembly(struct binary_store *store, struct binary *binary)
+{
+	return hold_file(store, binary, true);
 }
 
 static struct binary *next_twin(struct binary_store *store, const struct binary *binary,

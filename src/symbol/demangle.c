@@ -202,7 +202,7 @@ static int style_of(const char *symbol)
 static bool may_be_other(const char *symbol)
 {
 	return starts_with(symbol, "_D") || starts_with(symbol, "caml") ||
-	       starts_with(symbol, ADA_MARK) ||
+	       starts_with(symbol, ADA_MARK) || starts_with(symbol, DOTNET_MARK) ||
 	       (starts_with(symbol, "__") && strstr(symbol, "_MOD_"));
 }
 
@@ -218,7 +218,8 @@ static char *demangle_other(const char *symbol, bool with_parameters)
 	/* Their prefixes differ, so at most one of them writes. */
 	const bool is_read = demangle_d(bare, with_parameters, &name) ||
 			     demangle_ocaml(bare, &name) || demangle_ada(bare, &name) ||
-			     demangle_fortran(bare, &name);
+			     demangle_fortran(bare, &name) ||
+			     demangle_dotnet(bare, with_parameters, &name);
 
 	buffer_add_zeros(&name, 1);
 	errno = name.failed ? ENOMEM : 0;
@@ -243,7 +244,9 @@ bool demangle(const char *symbol, char **name)
 bool demangle_signature(const char *symbol, char **signature)
 {
 	errno = 0;
-	*signature = starts_with(symbol, "_D") ? demangle_other(symbol, true) : NULL;
+	*signature = starts_with(symbol, "_D") || starts_with(symbol, DOTNET_MARK)
+			     ? demangle_other(symbol, true)
+			     : NULL;
 	if (starts_with(symbol, "_Z") && !demangle_is_rust(symbol))
 		*signature = demangle_cplus(symbol, style_of(symbol) | DMGL_PARAMS | DMGL_ANSI |
 							    DMGL_RET_DROP);

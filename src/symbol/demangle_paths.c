@@ -151,3 +151,14 @@ bool demangle_ocaml(const char *symbol, struct buffer *name)
 	return part > symbol + strlen("caml") && part < end &&
 	       (!is_entry || strcmp(part, "entry") == 0);
 }
+
+bool demangle_dotnet(const char *symbol, bool with_parameters, struct buffer *name)
+{
+	if (!starts_with(symbol, DOTNET_MARK))
+		return false;
+	const char *text = symbol + strlen(DOTNET_MARK),
+		   *parameters = with_parameters ? NULL : strrchr(text, '(');
+
+	buffer_add(name, text, parameters ? (size_t)(parameters - text) : strlen(text));
+	return true;
+}

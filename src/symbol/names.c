@@ -5,6 +5,7 @@
 #include "symbol/go_names.h"
 #include "symbol/kernel_symbols.h"
 #include "symbol/plt.h"
+#include "symbol/ready_to_run.h"
 #include "unwind/architecture.h"
 #include "unwind/tables.h"
 
@@ -57,13 +58,25 @@ static bool load_kernel(struct names *names, const struct map *expected)
 	return kernel_symbols_load(addresses.items, addresses.count, &names->table);
 }
 
+static bool load_assembly(struct names *names)
+{
+	AUTO(image_release)
+	struct image *image = binary_store_assembly(names->store, names->binary);
+
+	if (image && !ready_to_run_load(image, &names->table))
+		return false;
+	if (image && !image_is_intact(image))
+		names_release(names);
+	return true;
+}
+
 static bool load_file(struct names *names)
 {
 	AUTO(go_table_release) struct go_table go = { 0 };
 
 	names->image = binary_store_richest_image(names->store, names->binary);
 	if (!names->image)
-		return true;
+		return load_assembly(names);
 	if (!image_section(names->image, ".symtab"))
 		go_table_open(&go, names->image);
 	if (!elf_symbols_load(names->image, &names->table) ||
