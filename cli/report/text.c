@@ -41,7 +41,7 @@ static void print_nameless(const struct report *report)
 		[RINGTAP_NAMELESS_OTHER_KERNEL] = { "is not known to be the running kernel",
 						    "read a finished file where it was made, with access to /proc/kallsyms" },
 		[RINGTAP_NAMELESS_NOT_ELF] = { "is not an ELF file",
-					       "have its runtime compile the code instead; for .NET, set DOTNET_ReadyToRun=0" },
+					       "have its runtime compile the code instead; for a composite .NET image, set DOTNET_ReadyToRun=0" },
 	};
 
 	for (size_t i = 0; i < report->nameless_count && i < MOST_NAMELESS; i++) {

@@ -101,8 +101,8 @@ enum ringtap_nameless_cause {
 	RINGTAP_NAMELESS_REPLACED, /* another build lies at its path */
 	RINGTAP_NAMELESS_STRIPPED, /* it has no full symbol table, and no debug file was found */
 	RINGTAP_NAMELESS_OTHER_KERNEL, /* not known to be the running one, or hidden */
-	RINGTAP_NAMELESS_NOT_ELF,      /* it is a file of another kind, such as a .NET assembly */
-	RINGTAP_NAMELESS_GENERATED,    /* a process made it at run time, and wrote down no names */
+	RINGTAP_NAMELESS_NOT_ELF, /* it is a file of another kind, such as a composite .NET image */
+	RINGTAP_NAMELESS_GENERATED, /* a process made it at run time, and wrote down no names */
 };
 
 /* A binary in which a sampled address has no name. */

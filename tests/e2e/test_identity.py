@@ -244,7 +244,7 @@ def test_a_stripped_copy_hides_no_names_and_borrows_them(script):
 
 
 def test_a_mapped_file_of_another_kind_is_not_called_replaced():
-    """.NET maps its precompiled assemblies as code."""
+    """A runtime may map code from a file of its own kind."""
     Path("app.dll").write_bytes(b"MZ".ljust(64, b"\0") + b"\x48\xff\xcf\x75\xfb\xc3")
     Path("load.c").write_text("""
         #include <fcntl.h>
