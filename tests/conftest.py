@@ -4,6 +4,8 @@ import os
 
 import pytest
 
+pytest.register_assert_rewrite("c_libraries", "go_programs")
+
 LACKS_HARDWARE = "this machine lacks "  # As harness.need_hardware() says it.
 
 

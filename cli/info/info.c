@@ -42,7 +42,7 @@ const char *info_explain_cut(const char *cause)
 		{ "too_deep", "the stack has more frames than a sample can hold" },
 		{ "frame_pointers", "the frame pointers ended early; try --call-graph dwarf" },
 		{ "foreign_code",
-		  "the code is 32-bit, or of an architecture that has no unwinder" },
+		  "the code is of an architecture that has no unwinder" },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(causes); i++) {

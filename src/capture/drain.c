@@ -44,11 +44,6 @@ static struct alarms acknowledge(struct ringtap_session *session)
 	return alarms;
 }
 
-static uint64_t read_clock(const void *tap)
-{
-	return tap_now(tap);
-}
-
 /* Setting the timer also clears its wake-up. */
 static void set_join_timer(struct ringtap_session *session, bool has_gone_off)
 {
@@ -189,13 +184,13 @@ struct ringtap_error *session_drain(struct ringtap_session *session, bool flush)
 	    (session->tap.target.kind == TARGET_CGROUPS &&
 	     !tracker_describe_newcomers(&session->tracker)))
 		return error_no_memory();
-	if (!jit_files_watch(binary_store_jit_files(session->tracker.binaries), read_clock,
+	if (!jit_files_watch(binary_store_jit_files(session->tracker.binaries), tap_clock,
 			     &session->tap))
 		return error_no_memory();
 	if (alarms.join_timer)
 		joiner_copy_stacks(session->pool_settings.joiner,
 				   unwinder_rules(session->pool.readers.items->unwinder),
-				   &session->tracker.processes, read_clock, &session->tap);
+				   &session->tracker.processes);
 	pool_read(&session->pool, is_urgent ? UINT64_MAX : settled);
 	set_join_timer(session, alarms.join_timer);
 	session->tracker.horizon = now;

@@ -51,7 +51,7 @@ static struct ringtap_error *open_joiner(struct ringtap_session *session)
 	if (pacing->join_timer < 0 ||
 	    epoll_ctl(pacing->poller, EPOLL_CTL_ADD, pacing->join_timer, &interest))
 		return error_system(errno, "cannot set up polling");
-	session->pool_settings.joiner = joiner_new(SECOND / rate);
+	session->pool_settings.joiner = joiner_new(SECOND / rate, tap_clock, &session->tap);
 	return session->pool_settings.joiner ? NULL : error_no_memory();
 }
 

@@ -32,6 +32,11 @@ uint64_t tap_now(const struct tap *tap)
 	return clock_now(tap->sampling.clock) - (uint64_t)tap->clock_offset;
 }
 
+uint64_t tap_clock(const void *tap)
+{
+	return tap_now(tap);
+}
+
 bool tap_index_events(struct tap *tap)
 {
 	for (size_t i = 0; i < tap->set.events.count; i++)

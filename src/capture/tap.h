@@ -83,6 +83,8 @@ static inline const struct layout *tap_layout(const struct tap *tap)
 void tap_find_clock_offset(struct tap *tap);
 /* The time that the kernel would stamp on a record now. */
 uint64_t tap_now(const struct tap *tap);
+/* The same, for those who do not know a tap. */
+uint64_t tap_clock(const void *tap);
 /* Makes the ids of all descriptors known. Returns false if memory ran out. */
 MUST_CHECK bool tap_index_events(struct tap *tap);
 /* Adds the losses that the events have counted. Returns false if the kernel does not count them. */

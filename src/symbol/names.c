@@ -7,6 +7,7 @@
 #include "symbol/plt.h"
 #include "symbol/ready_to_run.h"
 #include "unwind/architecture.h"
+#include "unwind/shapes.h"
 #include "unwind/tables.h"
 
 static int compare_addresses(const void *a, const void *b)
@@ -100,7 +101,8 @@ static uint64_t size_of_label(struct image *image, uint64_t address, uint64_t ro
 	if (tables_find_function(image, address, &start, &size))
 		return MIN(room, start + size - address);
 	room = MIN(room, tables_next_function(image, address) - address);
-	return architecture ? architecture->measure_code(image, address, room) : room;
+	return architecture ? code_measure((struct code){ architecture, image, 0 }, address, room)
+			    : room;
 }
 
 static void measure_labels(struct names *names, uint64_t place)

@@ -56,6 +56,14 @@ static bool make_label(struct symbol_labels *labels, const struct function *func
 	const char *symbol = function->name;
 
 	label->identity = NULL;
+	/* Go's linker marks functions with the older calling convention. Its own table does not. */
+	if (ends_with(symbol, ".abi0")) {
+		uint32_t number;
+
+		if (!intern(labels->texts, symbol, strlen(symbol) - strlen(".abi0"), &number))
+			return false;
+		symbol = intern_at(labels->texts, number);
+	}
 	if (!*symbol) {
 		label->text = text_of_place(labels, function->start, in_kernel);
 		label->function = (struct description){ .name = label->text };

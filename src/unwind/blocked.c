@@ -18,19 +18,18 @@ enum {
 static bool find_frame_pointer(struct rule_cache *cache, const struct walk *walk,
 			       struct frame *frame)
 {
-	const struct architecture *architecture = cache->source.architecture;
-	const struct mapping *mapping = address_space_find(walk->space, frame->address, walk->time);
+	uint64_t address = frame->address, start, size, return_address;
 	AUTO(image_release)
-	struct image *image =
-		mapping ? binary_store_image(cache->source.binaries, mapping->binary) : NULL;
-	uint64_t address, start, size, distance, return_address;
+	struct image *image = rule_image_of(
+		&cache->source, address_space_find(walk->space, address, walk->time), &address);
+	struct prologue built;
 
-	if (!image || !architecture->measure_frame ||
-	    !image_address_of(image, mapping_place(mapping, frame->address), &address) ||
-	    !tables_find_function(image, address, &start, &size) ||
-	    !architecture->measure_frame(image, start, address, &distance))
+	if (!image || !tables_find_function(image, address, &start, &size) ||
+	    !prologue_follow((struct code){ cache->source.architecture, image, 0 }, image->shortage,
+			     start, address, frame->is_exact, &built) ||
+	    !built.knows_sp || !built.knows_fp)
 		return false;
-	frame->fp = frame->sp + distance;
+	frame->fp = frame->sp + (uint64_t)(built.fp - built.sp);
 	frame->has_all = false;
 	return window_load(&walk->window, frame->fp + 8, &return_address) &&
 	       untabled_call_site(cache, walk, return_address) >= CALL_SITE_OF_TABLED &&

@@ -9,6 +9,7 @@ struct cfi_section {
 	size_t size;
 	uint64_t address;
 	bool is_debug_frame;
+	bool is_narrow; /* addresses have 32 bits */
 	int fd;
 	uint64_t file_offset;
 	bool *present; /* for each block; NULL if all of `bytes` is there */

@@ -15,7 +15,7 @@ uint64_t cfi_read_address(const struct cfi_section *section, struct cursor *curs
 
 	/* clang-format off */
 	switch (encoding & 0x0f) {
-	case DW_EH_PE_absptr:
+	case DW_EH_PE_absptr: return base + (section->is_narrow ? cursor_u32(cursor) : cursor_u64(cursor));
 	case DW_EH_PE_udata8:
 	case DW_EH_PE_sdata8: return base + cursor_u64(cursor);
 	case DW_EH_PE_udata4: return base + cursor_u32(cursor);

@@ -56,9 +56,13 @@ static void push_register(struct machine *machine, uint64_t number)
 
 static void dereference(struct machine *machine, unsigned size)
 {
-	uint64_t value = 0;
+	const struct window *window = machine->window;
+	const uint64_t address = pop(machine);
+	uint64_t value = window->red_zone;
 
-	if (!window_load(machine->window, pop(machine), &value))
+	if (window->start - address - 1 < RED_ZONE_SIZE)
+		stop(machine, value ? STEP_DONE : STEP_IN_RED_ZONE);
+	else if (!window_load_word(window, address, &value))
 		stop(machine, STEP_OUTSIDE_WINDOW);
 	push(machine, size < 8 ? value & ((UINT64_C(1) << 8 * size) - 1) : value);
 }

@@ -4,7 +4,8 @@
 #include "unwind/row.h"
 
 enum {
-	EXPRESSION_OPERATION_LIMIT = 256
+	EXPRESSION_OPERATION_LIMIT = 256,
+	RED_ZONE_SIZE = 128
 };
 
 static inline enum step register_read(const struct registers *registers, uint64_t number,

@@ -4,6 +4,7 @@
 #include "base/procfs.h"
 #include "format/overflow.h"
 #include "unwind/calls.h"
+#include "unwind/far_stacks.h"
 #include "unwind/stack_copy.h"
 
 #define SHORTEST_INTERVAL (250 * MICROSECOND)
@@ -63,7 +64,11 @@ struct watch {
 struct joiner {
 	pthread_mutex_t lock;
 	uint64_t interval;
-	uint64_t busy_time; /* of the last round of copies */
+	joiner_clock_fn *clock;
+	const void *clock_context;
+	struct far_stacks far_stacks;
+	uint32_t prompt_rounds; /* that are still to come, for the sake of far stacks */
+	uint64_t busy_time;	/* of the last round of copies */
 	uint64_t rounds;
 	struct map watches; /* by tid */
 	VECTOR(struct watch *) active;
@@ -71,15 +76,22 @@ struct joiner {
 	uint64_t stack_pointers[CHAIN_LIMIT];
 };
 
-struct joiner *joiner_new(uint64_t period)
+struct joiner *joiner_new(uint64_t period, joiner_clock_fn *clock, const void *context)
 {
 	struct joiner *joiner = calloc(1, sizeof(*joiner));
 
 	if (joiner) {
 		pthread_mutex_init(&joiner->lock, NULL);
+		joiner->clock = clock;
+		joiner->clock_context = context;
 		joiner->interval = MIN(MAX(period, SHORTEST_INTERVAL), LONGEST_INTERVAL);
 	}
 	return joiner;
+}
+
+static uint64_t now(const struct joiner *joiner)
+{
+	return joiner->clock(joiner->clock_context);
 }
 
 static void drop_copies(struct watch *watch)
@@ -105,6 +117,7 @@ void joiner_free(struct joiner *joiner)
 	if (!joiner)
 		return;
 	forget_watches(joiner);
+	far_stacks_release(&joiner->far_stacks);
 	pthread_mutex_destroy(&joiner->lock);
 	free(joiner);
 }
@@ -318,16 +331,27 @@ bool joiner_complete(struct joiner *joiner, struct rule_cache *cache, const stru
 	return is_complete;
 }
 
+bool joiner_cross(struct joiner *joiner, struct rule_cache *cache, struct walk *walk)
+{
+	pthread_mutex_lock(&joiner->lock);
+	const bool is_complete = far_stacks_complete(&joiner->far_stacks, cache, walk, now(joiner),
+						     joiner->interval / 2);
+
+	joiner->prompt_rounds = MIN(joiner->prompt_rounds + LINGER_PER_SAMPLE, MOST_LINGER);
+	pthread_mutex_unlock(&joiner->lock);
+	return is_complete;
+}
+
 /* Replaces the oldest copy. Returns the new one, or NULL if it is empty. */
-static struct stack_copy *take_copy(struct watch *watch, joiner_clock_fn *now, const void *context)
+static struct stack_copy *take_copy(const struct joiner *joiner, struct watch *watch)
 {
 	struct stack_copy copy = watch->copies[COPY_COUNT - 1];
 
 	memmove(watch->copies + 1, watch->copies, (COPY_COUNT - 1) * sizeof(copy));
-	copy.began = now(context);
+	copy.began = now(joiner);
 	if (!stack_copy_take(&copy, watch->tid, watch->low, watch->high - watch->low))
 		watch->is_hopeless = errno != EFAULT;
-	copy.ended = now(context);
+	copy.ended = now(joiner);
 	watch->copies[0] = copy;
 	watch->copy_count = MIN(watch->copy_count + 1, COPY_COUNT);
 	return copy.bytes.size ? watch->copies : NULL;
@@ -343,10 +367,9 @@ static bool is_blocked(const struct watch *watch)
 
 /* A recorder that shares a CPU with the thread runs when that sleeps, which is no random moment. */
 static void observe(struct joiner *joiner, struct rule_cache *cache, struct watch *watch,
-		    const struct process_table *processes, joiner_clock_fn *now,
-		    const void *context)
+		    const struct process_table *processes)
 {
-	struct stack_copy *copy = is_blocked(watch) ? NULL : take_copy(watch, now, context);
+	struct stack_copy *copy = is_blocked(watch) ? NULL : take_copy(joiner, watch);
 	const struct thread *thread =
 		copy ? process_table_thread(processes, watch->pid, watch->tid, copy->ended) : NULL;
 
@@ -358,16 +381,15 @@ static void observe(struct joiner *joiner, struct rule_cache *cache, struct watc
 }
 
 void joiner_copy_stacks(struct joiner *joiner, struct rule_cache *cache,
-			const struct process_table *processes, joiner_clock_fn *now,
-			const void *context)
+			const struct process_table *processes)
 {
-	const uint64_t began = now(context);
+	const uint64_t began = now(joiner);
 
 	for (size_t i = joiner->active.count; i-- > 0;) {
 		struct watch *watch = joiner->active.items[i];
 
 		if (!watch->is_hopeless && watch->idle_rounds++ < watch->linger) {
-			observe(joiner, cache, watch, processes, now, context);
+			observe(joiner, cache, watch, processes);
 			continue;
 		}
 		drop_copies(watch);
@@ -375,7 +397,8 @@ void joiner_copy_stacks(struct joiner *joiner, struct rule_cache *cache,
 		watch->linger = 0;
 		joiner->active.items[i] = joiner->active.items[--joiner->active.count];
 	}
-	joiner->busy_time = now(context) - began;
+	joiner->prompt_rounds -= joiner->prompt_rounds > 0;
+	joiner->busy_time = now(joiner) - began;
 }
 
 /* The delay varies, so that copies cannot fall in step with the program. */
@@ -384,5 +407,7 @@ uint64_t joiner_next_delay(struct joiner *joiner)
 	const uint64_t mean =
 		MAX(joiner->interval, MIN((DUTY - 1) * joiner->busy_time, LONGEST_INTERVAL));
 
-	return joiner->active.count ? mean / 2 + hash_u64(hash_u64(++joiner->rounds)) % mean : 0;
+	return joiner->active.count || joiner->prompt_rounds
+		       ? mean / 2 + hash_u64(hash_u64(++joiner->rounds)) % mean
+		       : 0;
 }

@@ -20,8 +20,11 @@
 
 struct joiner;
 
+/* The time, on the samples' clock. Any thread may call it. */
+typedef uint64_t joiner_clock_fn(const void *context);
+
 /* `period` is the usual time between a thread's samples. Returns NULL if memory ran out. */
-struct joiner *joiner_new(uint64_t period);
+struct joiner *joiner_new(uint64_t period, joiner_clock_fn *clock, const void *context);
 void joiner_free(struct joiner *joiner);
 
 /*
@@ -31,12 +34,11 @@ void joiner_free(struct joiner *joiner);
 bool joiner_complete(struct joiner *joiner, struct rule_cache *cache, const struct thread *thread,
 		     struct walk *walk);
 
-/* The time, on the samples' clock. */
-typedef uint64_t joiner_clock_fn(const void *context);
+/* The same for a walk that has ended at a switch of stacks: see far_stacks.h. */
+bool joiner_cross(struct joiner *joiner, struct rule_cache *cache, struct walk *walk);
 
 /* Copies the stacks of the watched threads. */
 void joiner_copy_stacks(struct joiner *joiner, struct rule_cache *cache,
-			const struct process_table *processes, joiner_clock_fn *now,
-			const void *context);
-/* In how many nanoseconds that is due again, or 0 if no thread is watched. */
+			const struct process_table *processes);
+/* In how many nanoseconds that is due again, or 0 if samples need no prompt reading. */
 uint64_t joiner_next_delay(struct joiner *joiner);

@@ -54,7 +54,7 @@ static enum step recover(const struct row *row, uint32_t number, uint64_t frame,
 	/* An epilogue has popped it already, and compilers do not bother to say so. */
 	if (*value < window->start && number != row->return_column)
 		return register_read(registers, number, value);
-	return window_load(window, *value, value) ? STEP_DONE : STEP_OUTSIDE_WINDOW;
+	return window_load_word(window, *value, value) ? STEP_DONE : STEP_OUTSIDE_WINDOW;
 }
 
 uint32_t row_step_cost(const struct row *row)

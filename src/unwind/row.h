@@ -33,6 +33,8 @@ struct row {
 	int64_t frame_expression;
 	uint32_t return_column;
 	bool is_signal_frame; /* the caller did not call: it was interrupted */
+	bool is_at_end;	      /* its address is the last of its function */
+	bool is_inferred;     /* it is from the code, and not from tables */
 	uint32_t cost;	      /* of finding it: roughly, the operations that were interpreted */
 	struct cursor section;
 	struct column columns[REGISTER_COUNT];
@@ -50,6 +52,10 @@ struct window {
 	const unsigned char *bytes;
 	uint64_t start; /* its address in the process */
 	uint64_t size;
+	uint64_t
+		red_zone; /* what a rule gets that reads just below `start`; 0 if that is unknown */
+	bool is_narrow;	  /* words have 32 bits */
+	bool is_full;	  /* it is as large as was asked for, so the stack may go on */
 };
 
 static inline bool window_load(const struct window *window, uint64_t address, uint64_t *value)
@@ -62,10 +68,30 @@ static inline bool window_load(const struct window *window, uint64_t address, ui
 	return true;
 }
 
+/* The same for code that may have 32 bits. */
+static inline bool window_load_word(const struct window *window, uint64_t address, uint64_t *value)
+{
+	uint64_t offset = address - window->start;
+
+	if (likely(!window->is_narrow))
+		return window_load(window, address, value);
+	if (offset >= window->size || window->size - offset < 4)
+		return false;
+	*value = load_u32(window->bytes + offset);
+	return true;
+}
+
+/* Makes a row that cuts the stack. */
+static inline void row_without_way_out(struct row *row)
+{
+	*row = (struct row){ .return_column = REGISTER_COUNT };
+}
+
 enum step {
 	STEP_DONE,
 	STEP_NO_CALLER,
 	STEP_OUTSIDE_WINDOW,
+	STEP_IN_RED_ZONE,
 	STEP_UNKNOWN_REGISTER,
 	STEP_BAD_RULE,
 };

@@ -1,5 +1,6 @@
 #include "unwind/rule.h"
 
+#include "unwind/shapes.h"
 #include "unwind/tables.h"
 
 static bool to_words(int64_t bytes, uint16_t *words)
@@ -15,7 +16,7 @@ static bool to_slot(struct column column, uint16_t *slot)
 	       (column.how == RECOVER_AT_OFFSET && to_words(-(int64_t)column.value, slot) && *slot);
 }
 
-static struct rule rule_of_row(const struct architecture *architecture, const struct row *row)
+struct rule rule_of_row(const struct architecture *architecture, const struct row *row)
 {
 	const struct column *columns = row->columns;
 	struct rule rule = { .kind = row->frame_register == architecture->stack_register
@@ -25,7 +26,7 @@ static struct rule rule_of_row(const struct architecture *architecture, const st
 	if (row->return_column < REGISTER_COUNT &&
 	    columns[row->return_column].how == RECOVER_UNDEFINED)
 		return (struct rule){ .kind = RULE_ENTRY };
-	if (row->frame_is_expression || row->is_signal_frame ||
+	if (row->frame_is_expression || row->is_signal_frame || architecture->word_size != 8 ||
 	    row->return_column != architecture->return_column ||
 	    (rule.kind == RULE_FROM_FRAME_POINTER &&
 	     row->frame_register != architecture->frame_register) ||
@@ -38,7 +39,7 @@ static struct rule rule_of_row(const struct architecture *architecture, const st
 	return rule;
 }
 
-/* The dynamic loader's entry point has no tables. It is a few instructions long. */
+/* An entry point may have no tables. It is a few instructions long. */
 static bool is_bare_entry(struct image *image, uint64_t address)
 {
 	uint64_t start, size;
@@ -47,95 +48,130 @@ static bool is_bare_entry(struct image *image, uint64_t address)
 	       !tables_find_function(image, image->entry, &start, &size);
 }
 
-static struct rule infer_rule(const struct architecture *architecture, struct image *image,
-			      uint64_t address, bool is_exact, struct row *row)
+/* The maker of a stack may have its first function return to the start of another. */
+static bool is_planted(struct code code, struct image *image, uint64_t return_address)
 {
-	if (is_bare_entry(image, address) || (!is_exact && architecture->is_context_base &&
-					      architecture->is_context_base(image, address + 1)))
+	uint64_t start, size;
+	struct row row;
+
+	return !image->is_go && tables_find_function(image, return_address, &start, &size) &&
+	       start == return_address && !code_follows_call(code, return_address) &&
+	       !(tables_find_row(image, start, &row) && row.is_signal_frame);
+}
+
+static struct rule infer_rule(struct code code, struct image *image, uint64_t address,
+			      bool is_exact, struct row *row)
+{
+	struct inference *inference = tables_lock_inference(image);
+	const bool found = inference && epilogues_find_row(&inference->epilogues, code,
+							   image->shortage, address, is_exact, row);
+
+	tables_unlock(image);
+	return found ? rule_of_row(code.architecture, row)
+		     : (struct rule){ .kind = RULE_NO_TABLES };
+}
+
+static struct rule rule_of_go_frame(const struct architecture *architecture,
+				    const struct go_frame *frame, struct row *row)
+{
+	if (frame->role == GO_BASE)
 		return (struct rule){ .kind = RULE_ENTRY };
-	if (architecture->infer_row(image, address, is_exact, row))
-		return rule_of_row(architecture, row);
-	return (struct rule){ .kind = RULE_NO_TABLES };
+	architecture->row_of_go_frame(frame, row);
+	struct rule rule = rule_of_row(architecture, row);
+
+	if (rule.kind == RULE_FROM_FRAME_POINTER)
+		rule.kind = frame->role == GO_CALL_OF_C ? RULE_SWITCH_BY_DEPTH : RULE_SWITCH;
+	return rule;
 }
 
 static struct rule find_in_image(const struct architecture *architecture, struct image *image,
 				 uint64_t address, bool is_exact, struct row *row)
 {
+	const struct code code = { architecture, image, 0 };
 	struct go_frame go;
 
-	if (image->is_go && go_frame_find(image, address, &go)) {
-		if (go.is_base)
-			return (struct rule){ .kind = RULE_ENTRY };
-		architecture->row_of_go_frame(&go, row);
+	if (architecture->row_of_go_frame &&
+	    go_frame_find(architecture, image, address, is_exact, &go))
+		return rule_of_go_frame(architecture, &go, row);
+	const bool has_row = tables_find_row(image, address, row);
+
+	if (has_row && (is_exact || !row->is_at_end || row->is_signal_frame))
+		return rule_of_row(architecture, row);
+	struct row known;
+
+	if (architecture->recognise(image, address, is_exact, &known) &&
+	    (!has_row || known.is_signal_frame)) {
+		*row = known;
 		return rule_of_row(architecture, row);
 	}
-	if (!is_exact && image->is_go && architecture->is_goroutine_base(image, address + 1))
-		return (struct rule){ .kind = RULE_ENTRY };
-	if (tables_find_row(image, address, row))
+	if (!is_exact && is_planted(code, image, address + 1))
+		return (struct rule){ .kind = RULE_PLANTED };
+	if (has_row)
 		return rule_of_row(architecture, row);
-	uint32_t cost = row->cost + INFERENCE_COST;
-	struct rule rule = infer_rule(architecture, image, address, is_exact, row);
+	if (!is_exact && image->is_go && architecture->is_goroutine_base &&
+	    architecture->is_goroutine_base(image, address + 1))
+		return (struct rule){ .kind = RULE_ENTRY };
+	const struct rule rule = infer_rule(code, image, address, is_exact, row);
 
-	row->cost = cost;
-	return rule;
+	return rule.kind == RULE_NO_TABLES && is_bare_entry(image, address)
+		       ? (struct rule){ .kind = RULE_ENTRY }
+		       : rule;
+}
+
+struct image *rule_image_of(const struct rule_source *source, const struct mapping *mapping,
+			    uint64_t *address)
+{
+	AUTO(image_release)
+	struct image *image = mapping && binary_has_file(mapping->binary)
+				      ? binary_store_image(source->binaries, mapping->binary)
+				      : NULL;
+
+	return image && image->machine == source->architecture->machine && !image->swapped &&
+			       image_address_of(image, mapping_place(mapping, *address), address)
+		       ? take(image)
+		       : NULL;
 }
 
 struct rule rule_find(const struct rule_source *source, const struct mapping *mapping,
 		      uint64_t address, bool is_exact, struct row *row, struct image **image)
 {
-	*image = NULL;
 	row->cost = 0;
+	if ((*image = rule_image_of(source, mapping, &address)))
+		return find_in_image(source->architecture, *image, address, is_exact, row);
 	if (!mapping)
 		return (struct rule){ .kind = RULE_NO_MAPPING };
-	if (!binary_has_file(mapping->binary))
-		return (struct rule){ .kind = RULE_NO_TABLES };
-	*image = binary_store_image(source->binaries, mapping->binary);
-	if (!*image || (*image)->machine != source->architecture->machine || (*image)->swapped ||
-	    !image_address_of(*image, mapping_place(mapping, address), &address))
-		return (struct rule){
-			.kind = mapping->binary->pid ? RULE_NO_TABLES /* a JIT's */ : RULE_NO_BINARY
-		};
-	return find_in_image(source->architecture, *image, address, is_exact, row);
+	const struct binary *binary = mapping->binary;
+
+	/* A JIT's file, and a .NET assembly, are followed in memory as generated code is. */
+	return (struct rule){ .kind = !binary_has_file(binary) || binary->pid ||
+						      binary->absence == ABSENCE_NOT_ELF
+					      ? RULE_NO_TABLES
+					      : RULE_NO_BINARY };
 }
 
-struct rule rule_follow(const struct rule_source *source, const struct mapping *mapping,
-			int32_t tid, uint64_t address, bool is_exact)
+struct rule rule_infer(const struct rule_source *source, const struct mapping *mapping,
+		       uint64_t address, bool is_exact, struct row *row, struct image **image)
 {
-	const struct architecture *architecture = source->architecture;
-	AUTO(image_release)
-	struct image *image = binary_store_image(source->binaries, mapping->binary);
-	const struct code code = { image, tid };
-	struct row row;
-
-	if (image ? !image_address_of(image, mapping_place(mapping, address), &address) : !tid)
+	row->cost = 0;
+	if (!(*image = rule_image_of(source, mapping, &address)))
 		return (struct rule){ .kind = RULE_NO_BINARY };
-	if (!image && architecture->follow_code(code, address, is_exact, &row))
-		return rule_of_row(architecture, &row);
-	if (!is_exact && architecture->uses_frame_record &&
-	    architecture->uses_frame_record(code, address + 1))
-		return (struct rule){ RULE_FROM_FRAME_POINTER, .frame_offset = 2, .return_slot = 1,
-				      .frame_pointer_slot = 2 };
-	return (struct rule){ .kind = RULE_NO_TABLES };
+	return infer_rule((struct code){ source->architecture, *image, 0 }, *image, address,
+			  is_exact, row);
 }
 
-enum call_site rule_call_site(const struct rule_source *source, const struct mapping *mapping,
-			      int32_t tid, uint64_t return_address)
+struct rule rule_assume_return(const struct rule_source *source, const struct mapping *mapping,
+			       uint64_t address, bool is_exact, struct row *row,
+			       struct image **image)
 {
-	const struct architecture *architecture = source->architecture;
-	AUTO(image_release)
-	struct image *image = binary_store_image(source->binaries, mapping->binary);
-	uint64_t address, callee, start, size;
+	row->cost = 0;
+	if (!is_exact || !(*image = rule_image_of(source, mapping, &address)))
+		return (struct rule){ .kind = RULE_NO_BINARY };
+	struct inference *inference = tables_lock_inference(*image);
+	const bool found = inference &&
+			   epilogues_assume_return(&inference->epilogues,
+						   (struct code){ source->architecture, *image, 0 },
+						   (*image)->shortage, address, row);
 
-	if (!image || image->machine != architecture->machine ||
-	    !image_address_of(image, mapping_place(mapping, return_address), &address))
-		return architecture->follows_call((struct code){ .tid = tid }, return_address)
-			       ? CALL_SITE_OTHER
-			       : CALL_SITE_PUSHED;
-	if (!architecture->follows_call((struct code){ .image = image }, address))
-		return CALL_SITE_NONE;
-	return architecture->find_callee(image, address, &callee) &&
-			       tables_find_function(image, callee, &start, &size) &&
-			       start == callee && !code_linkage_table(image, callee)
-		       ? CALL_SITE_OF_TABLED
-		       : CALL_SITE_OTHER;
+	tables_unlock(*image);
+	return (struct rule){ .kind = found ? RULE_ROW : RULE_NO_TABLES };
 }

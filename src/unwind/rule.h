@@ -7,19 +7,21 @@
 #include "process/address_space.h"
 #include "unwind/architecture.h"
 
-/* In a row's unit: a search for a mapping, and following code as far as is ever done. */
+/* In a row's unit: a search for a mapping. */
 enum {
-	SEARCH_COST = 128,
-	INFERENCE_COST = 2048
+	SEARCH_COST = 128
 };
 
 enum rule_kind {
 	RULE_NO_MAPPING,
 	RULE_FROM_STACK_POINTER, /* the frame address is that register + frame_offset */
 	RULE_FROM_FRAME_POINTER,
-	RULE_ENTRY,	/* there is no caller */
-	RULE_ROW,	/* it takes the whole row */
-	RULE_NO_TABLES, /* a frame pointer is the only hope */
+	RULE_ENTRY,	      /* there is no caller */
+	RULE_ROW,	      /* it takes the whole row */
+	RULE_SWITCH,	      /* like RULE_FROM_FRAME_POINTER, on another stack: see switches.h */
+	RULE_SWITCH_BY_DEPTH, /* the same for a GO_CALL_OF_C */
+	RULE_PLANTED,	/* it is no frame, but where the first function of a stack returns to */
+	RULE_NO_TABLES, /* there is no certain rule: see untabled.h */
 	RULE_NO_BINARY, /* nothing says whether the code keeps one, so it could skip frames */
 };
 
@@ -50,25 +52,17 @@ struct rule_source {
 struct rule rule_find(const struct rule_source *source, const struct mapping *mapping,
 		      uint64_t address, bool is_exact, struct row *row, struct image **image);
 
-/*
- * What following code shows where rule_find() gave RULE_NO_TABLES. The rule is less certain than
- * those: check where it leads. Generated code is read through `tid`, which may be 0.
- */
-struct rule rule_follow(const struct rule_source *source, const struct mapping *mapping,
-			int32_t tid, uint64_t address, bool is_exact);
-
-/* What lies before a word that points into code. */
-enum call_site {
-	CALL_SITE_UNMAPPED,
-	CALL_SITE_NONE,	     /* no call, though signals and runtimes plant such return addresses */
-	CALL_SITE_OF_TABLED, /* a direct call of a function that has unwind tables */
-	CALL_SITE_PUSHED,    /* no call, but generated code, where interpreters push and jump */
-	CALL_SITE_OTHER,     /* any other call, or code that cannot be read */
-};
-
-/* `tid` is the thread through which generated code is read, or 0. */
-enum call_site rule_call_site(const struct rule_source *source, const struct mapping *mapping,
-			      int32_t tid, uint64_t return_address);
+/* The same from the code's ways out, whatever its tables say. */
+struct rule rule_infer(const struct rule_source *source, const struct mapping *mapping,
+		       uint64_t address, bool is_exact, struct row *row, struct image **image);
+/* The same, taking a jump just ahead for a return: see epilogues_assume_return(). */
+struct rule rule_assume_return(const struct rule_source *source, const struct mapping *mapping,
+			       uint64_t address, bool is_exact, struct row *row,
+			       struct image **image);
+struct rule rule_of_row(const struct architecture *architecture, const struct row *row);
+/* A reference to the image that holds an address, which becomes the image's own. Or NULL. */
+struct image *rule_image_of(const struct rule_source *source, const struct mapping *mapping,
+			    uint64_t *address);
 
 /* Places in files whose rules were not cached yet: every place that a walk meets is once such. */
 struct fresh_place {

@@ -13,6 +13,7 @@ bool stack_copy_take(struct stack_copy *copy, int32_t tid, uint64_t start, size_
 	copy->bytes.size = copy->frames.count = 0;
 	if (buffer_extend(&copy->bytes, size))
 		copy->bytes.size = proc_read_memory(tid, start, copy->bytes.bytes, size);
+	copy->is_full = copy->bytes.size == size;
 	return copy->bytes.size;
 }
 

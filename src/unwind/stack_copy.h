@@ -16,6 +16,7 @@ struct copied_frame {
 struct stack_copy {
 	struct buffer bytes;
 	uint64_t start; /* the address of the first byte */
+	bool is_full;	/* as in a window */
 	uint64_t began; /* the times between which it was taken */
 	uint64_t ended;
 	VECTOR(struct copied_frame) frames; /* outermost first */
@@ -23,7 +24,8 @@ struct stack_copy {
 
 static inline struct window stack_copy_window(const struct stack_copy *copy)
 {
-	return (struct window){ copy->bytes.bytes, copy->start, copy->bytes.size };
+	return (struct window){ copy->bytes.bytes, copy->start, copy->bytes.size,
+				.is_full = copy->is_full };
 }
 
 /* Copies as much as can be read. If that is nothing, it returns false and sets errno. */

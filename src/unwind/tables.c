@@ -29,6 +29,8 @@ struct table {
 struct tables {
 	struct table eh_frame;
 	struct table debug_frame;
+	struct inference inference;
+	struct go_table go;
 	bool has_looked_for_debug_frame;
 };
 
@@ -42,6 +44,8 @@ static void free_tables(void *pointer)
 	vector_release(&tables->debug_frame.index);
 	free(tables->eh_frame.signposts);
 	free(tables->debug_frame.signposts);
+	inference_release(&tables->inference);
+	go_table_release(&tables->go);
 	free(tables);
 }
 
@@ -78,8 +82,10 @@ static void build_index(struct table *table, const struct image *image)
 static bool open_section(struct table *table, const struct image *image, uint64_t offset,
 			 size_t size, uint64_t address)
 {
-	return shortage_check(image->shortage,
-			      cfi_section_open(&table->section, image->fd, offset, size, address));
+	const bool is_open = cfi_section_open(&table->section, image->fd, offset, size, address);
+
+	table->section.is_narrow = !image->is_64_bit;
+	return shortage_check(image->shortage, is_open);
 }
 
 /* Sections may have been stripped, so this goes by the segment that holds the address. */
@@ -146,6 +152,7 @@ static void open_debug_frame(struct table *table, struct image *image)
 	if (!holder)
 		return;
 	table->section.is_debug_frame = true;
+	table->section.is_narrow = !image->is_64_bit;
 	table->section.bytes = image_read_section(holder, ".debug_frame", &table->section.size);
 	if (table->section.bytes)
 		build_index(table, image);
@@ -198,19 +205,30 @@ static bool find_function(const struct image *image, struct table *table, uint64
 	       address - function->start < function->size;
 }
 
-/* The function that holds the address, and the table that describes it. Under the image's lock. */
+/* This and the next are called under the image's lock. NULL if memory ran out. */
+static struct tables *tables_of(struct image *image)
+{
+	if (image->unwind_tables)
+		return image->unwind_tables;
+	struct tables *tables = image->unwind_tables = calloc(1, sizeof(*tables));
+
+	if (!shortage_check(image->shortage, tables))
+		return NULL;
+	image->free_unwind_tables = free_tables;
+	open_eh_frame(&tables->eh_frame, image);
+	if (image->is_go)
+		go_table_open(&tables->go, image);
+	return tables;
+}
+
+/* The function that holds the address, and the table that describes it. */
 static struct table *find_holder(struct image *image, uint64_t address,
 				 struct cfi_function *function)
 {
-	struct tables *tables = image->unwind_tables;
+	struct tables *tables = tables_of(image);
 
-	if (!tables) {
-		tables = image->unwind_tables = calloc(1, sizeof(*tables));
-		if (!shortage_check(image->shortage, tables))
-			return NULL;
-		image->free_unwind_tables = free_tables;
-		open_eh_frame(&tables->eh_frame, image);
-	}
+	if (!tables)
+		return NULL;
 	if (find_function(image, &tables->eh_frame, address, function))
 		return &tables->eh_frame;
 	if (!tables->has_looked_for_debug_frame) {
@@ -233,6 +251,7 @@ bool tables_find_row(struct image *image, uint64_t address, struct row *row)
 		*row = table->common.first_row;
 		found = cfi_run(&table->section, &table->common, function.program, function.start,
 				address, row);
+		row->is_at_end = address + 1 - function.start == function.size;
 	}
 	pthread_mutex_unlock(&image->unwind_lock);
 	return found;
@@ -283,4 +302,28 @@ uint64_t tables_next_function(struct image *image, uint64_t address)
 			   next_start(&tables->debug_frame, address));
 	pthread_mutex_unlock(&image->unwind_lock);
 	return next;
+}
+
+struct inference *tables_lock_inference(struct image *image)
+{
+	pthread_mutex_lock(&image->unwind_lock);
+	struct tables *tables = tables_of(image);
+
+	return tables ? &tables->inference : NULL;
+}
+
+void tables_unlock(struct image *image)
+{
+	pthread_mutex_unlock(&image->unwind_lock);
+}
+
+const struct go_table *tables_of_go(struct image *image)
+{
+	if (!image->is_go)
+		return NULL;
+	pthread_mutex_lock(&image->unwind_lock);
+	const struct tables *tables = tables_of(image);
+
+	pthread_mutex_unlock(&image->unwind_lock);
+	return tables && tables->go.count ? &tables->go : NULL;
 }

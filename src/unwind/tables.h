@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "binary/image.h"
-#include "unwind/row.h"
+#include "binary/go_table.h"
+#include "unwind/inference.h"
 
 /* Finds the row for one of the image's own addresses. It is valid while the image is. */
 MUST_CHECK bool tables_find_row(struct image *image, uint64_t address, struct row *row);
@@ -15,3 +15,9 @@ MUST_CHECK bool tables_find_function(struct image *image, uint64_t address, uint
 				     uint64_t *size);
 /* Where the first function above the address starts, or UINT64_MAX. */
 uint64_t tables_next_function(struct image *image, uint64_t address);
+/* What its code has shown, or NULL. Call nothing else here until tables_unlock(), in either case.
+ */
+struct inference *tables_lock_inference(struct image *image);
+void tables_unlock(struct image *image);
+/* Go's own table, which needs no lock. Or NULL. */
+const struct go_table *tables_of_go(struct image *image);

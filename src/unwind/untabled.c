@@ -1,8 +1,10 @@
 #include "unwind/untabled.h"
 
+#include "unwind/shapes.h"
+#include "unwind/tables.h"
+
 enum {
-	/* A record that lies further from the stack pointer than this is taken for a stray value.
-	 */
+	/* A record that lies further from the stack pointer is taken for a stray value. */
 	FRAME_LIMIT = 64 * 1024,
 	/* Nothing is mapped so low. */
 	LOWEST_CODE = 4096,
@@ -11,23 +13,60 @@ enum {
 };
 
 enum question {
-	QUESTION_CALL_SITE = 1,
+	QUESTION_INFERENCE,
+	QUESTION_CALL_SITE,
+	QUESTION_TRAP,
+	QUESTION_RETURNS,
 	QUESTION_RULE,
-	QUESTION_EXACT_RULE
+	QUESTION_EXACT_RULE,
+	QUESTION_COUNT
 };
 
 static uint64_t tag_of(const struct walk *walk, enum question question, uint64_t address)
 {
 	return address ^ address_space_salt(walk->space, walk->time) ^
-	       hash_u64((walk->time >> EPOCH_BITS) << 2 | question);
+	       hash_u64((walk->time >> EPOCH_BITS) * QUESTION_COUNT + question);
+}
+
+/* The code that a walk has met at some address, and that address in it. */
+struct site {
+	struct code code;
+	struct image *image;
+	uint64_t address;
+};
+
+static void site_release(struct site *site)
+{
+	image_release(&site->image);
+}
+
+static struct site site_at(const struct rule_cache *cache, const struct walk *walk,
+			   uint64_t address)
+{
+	struct image *image = rule_image_of(
+		&cache->source, address_space_find(walk->space, address, walk->time), &address);
+
+	return (struct site){ { cache->source.architecture, image, walk->tid }, image, address };
+}
+
+static enum call_site find_call_site(const struct rule_cache *cache, const struct walk *walk,
+				     uint64_t return_address)
+{
+	AUTO(site_release) struct site call = site_at(cache, walk, return_address - 1);
+	uint64_t callee, start, size;
+
+	if (!code_follows_call(call.code, call.address + 1))
+		return call.image ? CALL_SITE_NONE : CALL_SITE_PUSHED;
+	return call.image && code_find_callee(call.code, call.address + 1, &callee) &&
+			       tables_find_function(call.image, callee, &start, &size) &&
+			       start == callee && !code_linkage_table(call.image, callee)
+		       ? CALL_SITE_OF_TABLED
+		       : CALL_SITE_OTHER;
 }
 
 enum call_site untabled_call_site(struct rule_cache *cache, const struct walk *walk, uint64_t word)
 {
-	const struct mapping *mapping =
-		word < LOWEST_CODE ? NULL : address_space_find(walk->space, word - 1, walk->time);
-
-	if (!mapping)
+	if (word < LOWEST_CODE || !address_space_find(walk->space, word - 1, walk->time))
 		return CALL_SITE_UNMAPPED;
 	const uint64_t tag = tag_of(walk, QUESTION_CALL_SITE, word);
 	struct cached_rule *entry = rule_cache_entry(cache, tag);
@@ -35,8 +74,24 @@ enum call_site untabled_call_site(struct rule_cache *cache, const struct walk *w
 	if (entry->tag != tag) {
 		if ((cache->work += SEARCH_COST) > WORK_LIMIT)
 			return CALL_SITE_OTHER;
-		entry->tag = tag;
-		entry->rule.kind = rule_call_site(&cache->source, mapping, walk->tid, word);
+		*entry = (struct cached_rule){
+			tag, { .kind = (uint16_t)find_call_site(cache, walk, word) }
+		};
+	}
+	return entry->rule.kind;
+}
+
+bool untabled_leads_to_trap(struct rule_cache *cache, const struct walk *walk, uint64_t address)
+{
+	const uint64_t tag = tag_of(walk, QUESTION_TRAP, address);
+	struct cached_rule *entry = rule_cache_entry(cache, tag);
+
+	if (entry->tag != tag) {
+		AUTO(site_release) struct site site = site_at(cache, walk, address);
+
+		*entry = (struct cached_rule){
+			tag, { .kind = code_leads_to_trap(site.code, site.address) }
+		};
 	}
 	return entry->rule.kind;
 }
@@ -45,10 +100,12 @@ enum call_site untabled_call_site(struct rule_cache *cache, const struct walk *w
 static bool holds_return_address(struct rule_cache *cache, const struct walk *walk,
 				 const struct frame *frame)
 {
-	const uint64_t mask = cache->source.architecture->address_mask;
+	const struct architecture *architecture = cache->source.architecture;
+	const uint64_t mask = architecture->address_mask;
 
-	for (uint64_t at = frame->sp, word; at < frame->fp && window_load(&walk->window, at, &word);
-	     at += 8)
+	for (uint64_t at = frame->sp, word;
+	     at < frame->fp && window_load_word(&walk->window, at, &word);
+	     at += architecture->word_size)
 		if ((frame->is_exact || (word & mask) != frame->address + 1) &&
 		    untabled_call_site(cache, walk, word & mask) >= CALL_SITE_PUSHED)
 			return true;
@@ -58,14 +115,17 @@ static bool holds_return_address(struct rule_cache *cache, const struct walk *wa
 enum stack_end untabled_read_record(struct rule_cache *cache, const struct walk *walk,
 				    const struct frame *frame, struct frame_record *record)
 {
-	if (frame->fp - frame->sp >= FRAME_LIMIT || frame->fp % 8 ||
+	const struct architecture *architecture = cache->source.architecture;
+
+	if (frame->fp - frame->sp >= FRAME_LIMIT || frame->fp % architecture->word_size ||
 	    holds_return_address(cache, walk, frame))
 		return STACK_END_NO_RULE;
-	if (!window_load(&walk->window, frame->fp, &record->frame_pointer) ||
-	    !window_load(&walk->window, frame->fp + 8, &record->return_address))
+	if (!window_load_word(&walk->window, frame->fp, &record->frame_pointer) ||
+	    !window_load_word(&walk->window, frame->fp + architecture->word_size,
+			      &record->return_address))
 		return STACK_END_WINDOW;
 	enum call_site site = untabled_call_site(
-		cache, walk, record->return_address & cache->source.architecture->address_mask);
+		cache, walk, record->return_address & architecture->address_mask);
 
 	/* If a function with tables was called, the record is that one's. */
 	return site == CALL_SITE_UNMAPPED || site == CALL_SITE_OF_TABLED ? STACK_END_NO_RULE
@@ -76,7 +136,100 @@ static struct binary *generated_at(const struct walk *walk, uint64_t address)
 {
 	const struct mapping *mapping = address_space_find(walk->space, address, walk->time);
 
-	return mapping && mapping->binary->pid ? mapping->binary : NULL;
+	return mapping && (mapping->binary->pid || mapping->binary->absence == ABSENCE_NOT_ELF)
+		       ? mapping->binary
+		       : NULL;
+}
+
+static struct inference *inference_of_process(struct rule_cache *cache, const struct walk *walk)
+{
+	const uint64_t tag = tag_of(walk, QUESTION_INFERENCE, 0);
+	__auto_type slot = &cache->generated[walk->space->serial % COUNT_OF(cache->generated)];
+
+	if (slot->tag != tag)
+		inference_release(&slot->inference);
+	slot->tag = tag;
+	return &slot->inference;
+}
+
+static struct rule guess(struct rule_cache *cache, struct inference *inference,
+			 const struct site *site, bool is_exact)
+{
+	const struct architecture *architecture = site->code.architecture;
+	const bool pushes = !architecture->has_link_register;
+	struct prologue frame;
+	struct row row;
+	uint32_t cost = 0;
+
+	if (!is_exact && pushes && code_uses_frame_pointer(site->code, site->address + 1))
+		return (struct rule){ RULE_FROM_FRAME_POINTER, .frame_offset = 2, .return_slot = 1,
+				      .frame_pointer_slot = 2 };
+	const bool found =
+		prologues_guess(&inference->prologues, site->code, rule_cache_shortage(cache),
+				site->address, is_exact, &cost, &frame);
+
+	cache->work += cost;
+	if (found) {
+		prologue_make_row(architecture, &frame, &row);
+		return rule_of_row(architecture, &row);
+	}
+	if (is_exact && pushes && code_passes_on(site->code, site->address))
+		return (struct rule){ RULE_FROM_STACK_POINTER, .frame_offset = 1,
+				      .return_slot = 1 };
+	return (struct rule){ .kind = RULE_NO_TABLES };
+}
+
+static struct rule ask_jitdump(struct rule_cache *cache, const struct walk *walk, uint64_t address)
+{
+	__auto_type slot = &cache->generated[walk->space->serial % COUNT_OF(cache->generated)];
+	const int32_t pid = address_space_find(walk->space, address, walk->time)->binary->pid;
+	AUTO_CLOSE int fd =
+		pid ? jit_files_open_dump(binary_store_jit_files(cache->source.binaries), pid) : -1;
+
+	if (fd < 0)
+		return (struct rule){ .kind = RULE_NO_TABLES };
+	if (slot->owner != walk->space->serial)
+		jit_tables_release(&slot->tables);
+	slot->owner = walk->space->serial;
+	return jit_tables_find_rule(&slot->tables, cache->source.architecture,
+				    rule_cache_shortage(cache), fd, address, walk->time);
+}
+
+static struct rule follow_generated(struct rule_cache *cache, const struct walk *walk,
+				    const struct site *site, bool is_exact)
+{
+	struct inference *inference = inference_of_process(cache, walk);
+	struct rule rule = { .kind = RULE_NO_TABLES };
+	struct row row;
+
+	if (epilogues_find_row(&inference->epilogues, site->code, rule_cache_shortage(cache),
+			       site->address, is_exact, &row))
+		rule = rule_of_row(site->code.architecture, &row);
+	cache->work += row.cost;
+	if (!rule_is_quick(rule))
+		rule = ask_jitdump(cache, walk, site->address);
+	if (rule_is_quick(rule))
+		return rule;
+	return walk->tid ? guess(cache, inference, site, is_exact)
+			 : (struct rule){ .kind = RULE_NO_BINARY };
+}
+
+/* A file's ways out have been tried by rule_find(). */
+static struct rule find_rule(struct rule_cache *cache, const struct walk *walk, uint64_t address,
+			     bool is_exact)
+{
+	AUTO(site_release) struct site site = site_at(cache, walk, address);
+
+	if (site.code.architecture->word_size != 8)
+		return (struct rule){ .kind = RULE_NO_TABLES };
+	if (!site.image)
+		return follow_generated(cache, walk, &site, is_exact);
+	struct inference *inference = tables_lock_inference(site.image);
+	const struct rule rule = inference ? guess(cache, inference, &site, is_exact)
+					   : (struct rule){ .kind = RULE_NO_BINARY };
+
+	tables_unlock(site.image);
+	return rule;
 }
 
 struct rule untabled_rule(struct rule_cache *cache, const struct walk *walk, uint64_t address,
@@ -87,12 +240,30 @@ struct rule untabled_rule(struct rule_cache *cache, const struct walk *walk, uin
 
 	if (entry->tag == tag)
 		return entry->rule;
-	const struct mapping *mapping = address_space_find(walk->space, address, walk->time);
-
-	if (!mapping || (cache->work += INFERENCE_COST) > WORK_LIMIT)
+	if (!address_space_find(walk->space, address, walk->time) ||
+	    (cache->work += SEARCH_COST) > WORK_LIMIT)
 		return (struct rule){ .kind = RULE_NO_BINARY };
-	entry->tag = tag;
-	return entry->rule = rule_follow(&cache->source, mapping, walk->tid, address, is_exact);
+	*entry = (struct cached_rule){ tag, find_rule(cache, walk, address, is_exact) };
+	return entry->rule;
+}
+
+bool untabled_returns_plainly(struct rule_cache *cache, const struct walk *walk, uint64_t address,
+			      bool is_exact)
+{
+	const uint64_t tag = tag_of(walk, QUESTION_RETURNS, address);
+	struct cached_rule *entry = rule_cache_entry(cache, tag);
+
+	if (entry->tag != tag) {
+		AUTO(site_release) struct site site = site_at(cache, walk, address);
+		struct row row;
+
+		entry->tag = tag;
+		entry->rule.kind =
+			!site.image && walk->tid &&
+			epilogues_find_row(&inference_of_process(cache, walk)->epilogues, site.code,
+					   rule_cache_shortage(cache), address, is_exact, &row);
+	}
+	return entry->rule.kind;
 }
 
 void untabled_note_lack_of_record(const struct walk *walk, uint64_t address)
@@ -107,15 +278,21 @@ void untabled_note_lack_of_record(const struct walk *walk, uint64_t address)
 bool untabled_has_record(struct rule_cache *cache, const struct walk *walk, uint64_t address)
 {
 	struct binary *binary = generated_at(walk, address);
-
-	if (!binary)
-		return true;
 	struct rule rule = untabled_rule(cache, walk, address, false);
 
 	if (rule.kind == RULE_FROM_FRAME_POINTER)
 		return true;
-	if (rule.kind == RULE_FROM_STACK_POINTER ? rule.frame_pointer_slot != rule.return_slot + 1
-						 : rule.kind != RULE_NO_TABLES)
+	if (rule.kind == RULE_FROM_STACK_POINTER
+		    ? !binary || rule.frame_pointer_slot != rule.return_slot + 1
+		    : rule.kind != RULE_NO_TABLES)
 		return false;
-	return !atomic_load_explicit(&binary->lacks_records, memory_order_relaxed);
+	return !binary || !atomic_load_explicit(&binary->lacks_records, memory_order_relaxed);
+}
+
+void untabled_forget(struct rule_cache *cache)
+{
+	for (size_t i = 0; i < COUNT_OF(cache->generated); i++) {
+		inference_release(&cache->generated[i].inference);
+		jit_tables_release(&cache->generated[i].tables);
+	}
 }

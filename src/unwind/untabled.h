@@ -9,6 +9,15 @@
 
 #include "unwind/walk.h"
 
+/* What lies before a word that points into code. */
+enum call_site {
+	CALL_SITE_UNMAPPED,
+	CALL_SITE_NONE,	     /* no call, though signals and runtimes plant such return addresses */
+	CALL_SITE_OF_TABLED, /* a direct call of a function that has unwind tables */
+	CALL_SITE_PUSHED,    /* no call, but generated code, where interpreters push and jump */
+	CALL_SITE_OTHER,     /* any other call, or code that cannot be read */
+};
+
 struct frame_record {
 	uint64_t frame_pointer;
 	uint64_t return_address;
@@ -18,11 +27,20 @@ struct frame_record {
 enum stack_end untabled_read_record(struct rule_cache *cache, const struct walk *walk,
 				    const struct frame *frame, struct frame_record *record);
 enum call_site untabled_call_site(struct rule_cache *cache, const struct walk *walk, uint64_t word);
-/* The rule that following the code gives: RULE_NO_TABLES for none, RULE_NO_BINARY if unreadable. */
+bool untabled_leads_to_trap(struct rule_cache *cache, const struct walk *walk, uint64_t address);
+/*
+ * The rule that following the code gives: RULE_NO_TABLES for none, RULE_NO_BINARY if unreadable.
+ * It is less certain than those of rule_find(), so check where it leads.
+ */
 struct rule untabled_rule(struct rule_cache *cache, const struct walk *walk, uint64_t address,
 			  bool is_exact);
 
+/* Whether generated code leaves by a return, and so gives its caller the usual stack pointer. */
+bool untabled_returns_plainly(struct rule_cache *cache, const struct walk *walk, uint64_t address,
+			      bool is_exact);
 /* The generated code at `address` saves the frame pointer, but does not point it at its frame. */
 void untabled_note_lack_of_record(const struct walk *walk, uint64_t address);
 /* Whether a caller whose part of the stack is out of sight can be taken to have a record. */
 bool untabled_has_record(struct rule_cache *cache, const struct walk *walk, uint64_t address);
+/* Frees what the cache has kept of generated code. */
+void untabled_forget(struct rule_cache *cache);

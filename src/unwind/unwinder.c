@@ -4,6 +4,9 @@
 #include "process/process_table.h"
 #include "unwind/blocked.h"
 #include "unwind/frame_chain.h"
+#include "unwind/holes.h"
+#include "unwind/switches.h"
+#include "unwind/untabled.h"
 
 /* The frames that lie beyond main() or a thread's start routine: the C library's, and the entry. */
 enum {
@@ -21,6 +24,7 @@ struct root {
 };
 
 struct unwinder {
+	const struct architecture *native; /* the cache has that of the sample at hand */
 	struct rule_cache cache;
 	struct link_cache links;
 	uint64_t last_top; /* the stack pointer at which the last walk ended */
@@ -36,6 +40,7 @@ struct unwinder *unwinder_new(struct rule_source source, bool joins, struct join
 	struct unwinder *unwinder = calloc(1, sizeof(*unwinder));
 
 	if (unwinder) {
+		unwinder->native = source.architecture;
 		unwinder->cache.source = source;
 		unwinder->joins = joins;
 		unwinder->joiner = joiner;
@@ -45,6 +50,8 @@ struct unwinder *unwinder_new(struct rule_source source, bool joins, struct join
 
 void unwinder_free(struct unwinder *unwinder)
 {
+	if (unwinder)
+		untabled_forget(&unwinder->cache);
 	free(unwinder);
 }
 
@@ -65,6 +72,7 @@ static bool load_registers(const struct architecture *architecture, const struct
 			   struct registers *registers)
 {
 	const uint64_t *value = sample->registers;
+	const uint64_t word_mask = architecture->word_size == 8 ? UINT64_MAX : UINT32_MAX;
 	bool has_pc = false;
 
 	*registers = (struct registers){ 0 };
@@ -78,7 +86,7 @@ static bool load_registers(const struct architecture *architecture, const struct
 			registers->pc = *value;
 			has_pc = true;
 		} else if (number != REGISTER_NONE) {
-			registers->values[number] = *value;
+			registers->values[number] = *value & word_mask;
 			registers->known |= UINT64_C(1) << number;
 		}
 	}
@@ -107,6 +115,25 @@ static void prefetch_window(const struct unwinder *unwinder, const struct window
 		__builtin_prefetch(window->bytes + offset);
 }
 
+/* Code that would switch stacks may find itself on the right one, or the other may lie next to it.
+ */
+static enum stack_end cross_within_window(struct unwinder *unwinder, struct walk *walk)
+{
+	enum stack_end end = STACK_END_WINDOW;
+
+	while (end == STACK_END_WINDOW && walk_has_switched(walk)) {
+		struct walk further = *walk;
+
+		end = switch_cross(&unwinder->cache, &further, walk->window);
+		if (end != STACK_END_ENTRY &&
+		    (further.count == walk->count || !walk_has_switched(&further) ||
+		     further.last.fp == walk->last.fp))
+			return STACK_END_WINDOW;
+		*walk = further;
+	}
+	return end;
+}
+
 static enum stack_end walk_user_stack(struct unwinder *unwinder, const struct sample *sample,
 				      struct walk *walk)
 {
@@ -114,16 +141,18 @@ static enum stack_end walk_user_stack(struct unwinder *unwinder, const struct sa
 
 	if (!sample->registers)
 		return sample_in_kernel(sample) ? STACK_END_KERNEL_ONLY : STACK_END_UNREADABLE;
-	if (!architecture || sample->register_abi != PERF_SAMPLE_REGS_ABI_64 ||
-	    !load_registers(architecture, sample, &walk->first))
+	if (!architecture || !load_registers(architecture, sample, &walk->first))
 		return STACK_END_FOREIGN_CODE;
 	walk->window =
 		(struct window){ sample->stack, walk->first.values[architecture->stack_register],
-				 sample->stack_size };
+				 sample->stack_size, .is_narrow = architecture->word_size == 4,
+				 .is_full = sample->stack_size == sample->window };
 	prefetch_window(unwinder, &walk->window);
 	enum stack_end end = walk_stack(&unwinder->cache, walk);
 
 	unwinder->last_top = walk->stack_pointers[walk->count - 1];
+	if (unlikely(end == STACK_END_WINDOW && walk_has_switched(walk)))
+		return cross_within_window(unwinder, walk);
 
 	/* Within exec(), the registers are those of a program that is gone. */
 	if (end == STACK_END_NO_MAPPING && sample_in_kernel(sample) && !sample->stack_size &&
@@ -148,7 +177,7 @@ static uint32_t rest_of_kernel_chain(const struct unwinder *unwinder, const stru
 	uint32_t at = kernel_part(&sample->fields) + 2;
 
 	for (; at < sample->fields.chain_length && record != walk->last.fp; at++)
-		if (!window_load(&walk->window, record, &record))
+		if (!window_load_word(&walk->window, record, &record))
 			return sample->fields.chain_length;
 	return at;
 }
@@ -206,17 +235,27 @@ static bool has_run_out(enum stack_end end)
 	return end == STACK_END_WINDOW || end == STACK_END_UNREADABLE;
 }
 
+static bool complete_from_process(struct unwinder *unwinder, const struct sample *sample,
+				  struct walk *walk)
+{
+	if (!unwinder->joiner || walk->window.is_narrow)
+		return false;
+	return walk_has_switched(walk)
+		       ? joiner_cross(unwinder->joiner, &unwinder->cache, walk)
+		       : joiner_complete(unwinder->joiner, &unwinder->cache, sample->thread, walk);
+}
+
 static enum stack_end join(struct unwinder *unwinder, const struct sample *sample,
 			   struct walk *walk, enum stack_end end)
 {
 	if (!unwinder->joins || !walk->count || !sample->thread)
 		return end;
+	if (unlikely(end == STACK_END_UNREADABLE) && walk->tid)
+		holes_fill(&unwinder->cache, walk, sample->window);
 	if (likely(end == STACK_END_ENTRY))
 		note_root(unwinder, sample, walk);
-	else if (has_run_out(end) &&
-		 (complete_by_frame_pointers(unwinder, sample, walk) ||
-		  (unwinder->joiner &&
-		   joiner_complete(unwinder->joiner, &unwinder->cache, sample->thread, walk))))
+	else if (has_run_out(end) && (complete_by_frame_pointers(unwinder, sample, walk) ||
+				      complete_from_process(unwinder, sample, walk)))
 		return STACK_END_JOINED;
 	return end;
 }
@@ -230,6 +269,8 @@ static void begin_walk(struct unwinder *unwinder, const struct sample *sample, s
 	if (length)
 		memcpy(unwinder->chain, fields->chain, length * sizeof(uint64_t));
 	unwinder->chain[length] = PERF_CONTEXT_USER;
+	if (unlikely(sample->register_abi == PERF_SAMPLE_REGS_ABI_32) && unwinder->native)
+		unwinder->cache.source.architecture = unwinder->native->narrow;
 	walk->space = sample->thread ? sample->thread->space : NULL;
 	walk->time = fields->time;
 	walk->tid = unwinder->cache.source.is_live ? fields->tid : 0;
@@ -248,6 +289,7 @@ static void end_walk(struct unwinder *unwinder, struct sample *sample, struct wa
 
 	if (!walk->count && !sample_in_kernel(sample))
 		walk->addresses[walk->count++] = sample->fields.ip;
+	unwinder->cache.source.architecture = unwinder->native;
 	sample_set_end(sample, end);
 	sample->fields.chain = unwinder->chain;
 	sample->fields.chain_length = walk->count ? start + walk->count : start - 1;

@@ -1,288 +1,117 @@
+/* A walk is its steps, and a few second tries where those lead nowhere. */
 #include "unwind/walk.h"
 
+#include "unwind/base.h"
+#include "unwind/calls.h"
+#include "unwind/steps.h"
 #include "unwind/untabled.h"
 
-/* What a step gives if there is another frame to go on from. */
-#define GO_ON STACK_END_NONE
-/* Not an end: a rule needs a register that the quick steps did not keep track of. */
-#define START_OVER STACK_END_COUNT
-
-/* The most that a runtime is taken to move the stack pointer for a call. */
 enum {
-	ARGUMENTS_LIMIT = 256
-};
-
-struct walker {
-	struct rule_cache *cache;
-	const struct architecture *architecture;
-	const struct walk *walk;
-	struct registers all;
-};
-
-static struct rule find_and_cache(struct rule_cache *cache, const struct address_space *space,
-				  uint64_t time, uint64_t address, bool is_exact,
-				  struct cached_rule *entry, uint64_t tag)
-{
-	/* The slow step that this asks for ends the walk. */
-	if (cache->work > WORK_LIMIT)
-		return (struct rule){ .kind = RULE_ROW };
-	AUTO(image_release) struct image *image = NULL;
-	const struct mapping *mapping = address_space_find(space, address, time);
-	struct row row;
-	struct rule rule = rule_find(&cache->source, mapping, address, is_exact, &row, &image);
-
-	cache->work += SEARCH_COST + row.cost;
-	if (cache->fresh && image &&
-	    !vector_push(&cache->fresh->all,
-			 (struct fresh_place){ mapping->binary, mapping_place(mapping, address) }))
-		cache->fresh->ran_out_of_memory = true;
-	if (rule.kind != RULE_NO_MAPPING)
-		*entry = (struct cached_rule){ tag, rule };
-	return rule;
-}
-
-static inline struct rule rule_at(struct rule_cache *cache, const struct address_space *space,
-				  uint64_t time, uint64_t salt, uint64_t address, bool is_exact)
-{
-	uint64_t tag = (address << 1 | is_exact) ^ salt;
-	struct cached_rule *entry = rule_cache_entry(cache, tag);
-
-	if (likely(entry->tag == tag))
-		return entry->rule;
-	return find_and_cache(cache, space, time, address, is_exact, entry, tag);
-}
-
-static inline enum stack_end move_to_caller(const struct walker *walker, struct frame *frame,
-					    uint64_t return_address, uint64_t sp, uint64_t fp)
-{
-	return_address &= walker->architecture->address_mask;
-	*frame = (struct frame){ .address = return_address - 1, .sp = sp, .fp = fp };
-	/* Threads and coroutines that mark their base in no other way end in a zero. */
-	return likely(return_address) ? GO_ON : STACK_END_ENTRY;
-}
-
-static inline enum stack_end step_by_rule(const struct walker *walker, struct frame *frame,
-					  struct rule rule)
-{
-	const struct window *window = &walker->walk->window;
-	uint64_t top = (rule.kind == RULE_FROM_STACK_POINTER ? frame->sp : frame->fp) +
-		       rule.frame_offset * UINT64_C(8);
-	uint64_t return_address, fp = frame->fp;
-
-	/* This function's own frame record, where its frame pointer points, gives its top away. */
-	if (unlikely(frame->sp_is_bound) && rule.kind == RULE_FROM_STACK_POINTER) {
-		if (!rule.frame_pointer_slot)
-			return STACK_END_NO_RULE;
-		top = frame->fp + rule.frame_pointer_slot * UINT64_C(8);
-	}
-	if (unlikely(top < frame->sp + (rule.return_slot != 0)))
-		return STACK_END_BAD_FRAME;
-
-	if (likely(rule.return_slot)) {
-		if (!window_load(window, top - rule.return_slot * UINT64_C(8), &return_address))
-			return STACK_END_WINDOW;
-	} else if (frame->is_exact) {
-		return_address = walker->all.values[walker->architecture->return_column];
-	} else {
-		return STACK_END_BAD_FRAME;
-	}
-	/* A slot below the window was popped by an epilogue, so the register is right as it is. */
-	if (rule.frame_pointer_slot)
-		window_load(window, top - rule.frame_pointer_slot * UINT64_C(8), &fp);
-	return move_to_caller(walker, frame, return_address, top, fp);
-}
-
-/* Steps by what the generated code itself shows. `otherwise` is the end if it shows nothing. */
-static enum stack_end step_by_code(const struct walker *walker, struct frame *frame,
-				   struct rule rule, enum stack_end otherwise)
-{
-	struct frame caller = *frame;
-
-	if (!rule_is_quick(rule))
-		return otherwise;
-	if (frame->sp_is_in_doubt && rule.kind == RULE_FROM_STACK_POINTER &&
-	    rule.frame_pointer_slot) {
-		const uint64_t sp =
-			frame->fp - (rule.frame_offset - rule.frame_pointer_slot) * UINT64_C(8);
-
-		if (sp - frame->sp > ARGUMENTS_LIMIT ||
-		    !untabled_has_record(walker->cache, walker->walk, frame->address))
-			return otherwise;
-		caller.sp = sp;
-	}
-	enum stack_end end = step_by_rule(walker, &caller, rule);
-
-	if (end == STACK_END_WINDOW)
-		return end;
-	/* Code that was interrupted just anywhere, and read later, needs a call to bear it out. */
-	if (end != GO_ON || untabled_call_site(walker->cache, walker->walk, caller.address + 1) <
-				    (frame->is_exact ? CALL_SITE_OTHER : CALL_SITE_PUSHED))
-		return otherwise;
-	if (rule.kind == RULE_FROM_STACK_POINTER && !frame->is_exact && rule.frame_pointer_slot &&
-	    caller.sp - rule.frame_pointer_slot * UINT64_C(8) != frame->fp)
-		untabled_note_lack_of_record(walker->walk, frame->address);
-	*frame = caller;
-	frame->sp_is_in_doubt = rule.kind == RULE_FROM_FRAME_POINTER;
-	return GO_ON;
-}
-
-static enum stack_end step_without_tables(const struct walker *walker, struct frame *frame)
-{
-	const struct architecture *architecture = walker->architecture;
-	const struct walk *walk = walker->walk;
-	struct frame_record record;
-	enum stack_end end = untabled_read_record(walker->cache, walk, frame, &record);
-	/* A function that has yet to save the link register, or never does, leaves no trace. */
-	const bool may_be_leaf = architecture->has_link_register && frame->is_exact &&
-				 (end != GO_ON || walker->all.values[architecture->return_column] !=
-							  record.return_address);
-
-	if (end != GO_ON || may_be_leaf) {
-		struct rule rule =
-			untabled_rule(walker->cache, walk, frame->address, frame->is_exact);
-
-		if (end != GO_ON || rule.kind != RULE_NO_TABLES)
-			return step_by_code(walker, frame, rule, end ?: STACK_END_NO_RULE);
-	}
-	move_to_caller(walker, frame, record.return_address, frame->fp + 16, record.frame_pointer);
-	frame->sp_is_bound = architecture->has_link_register;
-	frame->sp_is_in_doubt = true;
-	return GO_ON;
-}
-
-static void set_register(struct registers *registers, uint8_t number, uint64_t value)
-{
-	if (number < REGISTER_COUNT) {
-		registers->values[number] = value;
-		registers->known |= UINT64_C(1) << number;
-	}
-}
-
-static enum stack_end step_by_row(struct walker *walker, struct frame *frame, const struct row *row)
-{
-	const struct architecture *architecture = walker->architecture;
-	struct registers *all = &walker->all;
-
-	if (!frame->has_all) {
-		all->known = 0;
-		set_register(all, architecture->stack_register, frame->sp);
-		set_register(all, architecture->frame_register, frame->fp);
-	}
-	set_register(all, architecture->pc_register, frame->address + !frame->is_exact);
-	walker->cache->work += row_step_cost(row);
-
-	switch (row_step(row, &walker->walk->window, architecture->stack_register, all)) {
-	case STEP_DONE:
-		break;
-	case STEP_NO_CALLER:
-		return STACK_END_ENTRY;
-	case STEP_OUTSIDE_WINDOW:
-		return STACK_END_WINDOW;
-	case STEP_UNKNOWN_REGISTER:
-		return START_OVER;
-	default:
-		return STACK_END_BAD_FRAME;
-	}
-	uint64_t sp = all->values[architecture->stack_register];
-
-	/* Only a signal or a switch of context may lead to another stack, or to the same spot. */
-	if (!row->is_signal_frame && !frame->is_exact && sp == frame->sp)
-		return STACK_END_BAD_FRAME;
-	enum stack_end end = move_to_caller(walker, frame, all->pc, sp,
-					    all->values[architecture->frame_register]);
-
-	frame->has_all = true;
-	frame->is_exact = row->is_signal_frame;
-	frame->address += row->is_signal_frame;
-	return end;
-}
-
-/* Any step, without the cache. `recorded` is where this frame's address was stored. */
-static enum stack_end step_slowly(struct walker *walker, struct frame *frame, uint64_t *recorded)
-{
-	if (walker->cache->work > WORK_LIMIT)
-		return STACK_END_TOO_DEEP;
-	const struct walk *walk = walker->walk;
-	AUTO(image_release) struct image *image = NULL;
-	struct row row;
-	struct rule rule = rule_find(&walker->cache->source,
-				     address_space_find(walk->space, frame->address, walk->time),
-				     frame->address, frame->is_exact, &row, &image);
-
-	walker->cache->work += SEARCH_COST + row.cost;
-	switch (rule.kind) {
-	case RULE_NO_MAPPING:
-		return STACK_END_NO_MAPPING;
-	case RULE_ENTRY:
-		return STACK_END_ENTRY;
-	case RULE_NO_TABLES:
-		return step_without_tables(walker, frame);
-	case RULE_NO_BINARY:
-		return STACK_END_NO_BINARY;
-	default:
-		if (frame->sp_is_bound && rule.kind != RULE_ROW)
-			return step_by_rule(walker, frame, rule);
-		/* A handler returns to the first instruction of this code, which made no call. */
-		if (row.is_signal_frame && !frame->is_exact)
-			++*recorded;
-		return step_by_row(walker, frame, &row);
-	}
-}
-
-static inline enum stack_end walk_frames(struct walker *walker, struct walk *walk,
-					 struct frame frame, bool slowly)
-{
-	const uint64_t salt = address_space_salt(walk->space, walk->time);
-	enum stack_end end = GO_ON;
-	uint32_t count = 0;
-
-	walker->all = walk->first;
-	walk->is_plain = true;
-	for (; end == GO_ON && count < walk->limit; count++) {
-		struct rule rule = { .kind = RULE_ROW };
-
-		walk->addresses[count] = frame.address;
-		walk->stack_pointers[count] = frame.sp;
-		if (!slowly)
-			rule = rule_at(walker->cache, walk->space, walk->time, salt, frame.address,
-				       frame.is_exact);
-		if (likely(rule_is_quick(rule))) {
-			end = step_by_rule(walker, &frame, rule);
-		} else if (rule.kind == RULE_ENTRY) {
-			end = STACK_END_ENTRY;
-		} else {
-			/* A copy, so that the frame itself can stay in registers. */
-			struct frame next = frame;
-
-			end = rule.kind == RULE_NO_TABLES
-				      ? step_without_tables(walker, &next)
-				      : step_slowly(walker, &next, &walk->addresses[count]);
-			frame = next;
-			walk->is_plain = false;
-		}
-	}
-	walk->last = frame;
-	/*
-	 * A return address that lies in no mapping is no frame, and may be any word of the stack.
+	/* In bytes: how far up the stack a copy of a saved stack pointer, and its target, may lie.
 	 */
-	walk->count = count - (end == STACK_END_NO_MAPPING && count > 1);
-	return end == GO_ON ? STACK_END_TOO_DEEP : end;
+	SAVED_POINTER_REACH = 8192,
+	SAVED_POINTER_TRIES = 8
+};
+
+static const struct doubt no_doubt = { DOUBT_NOTHING, 0 };
+
+static enum stack_end try_steps(struct rule_cache *cache, struct walk *walk, struct frame from,
+				struct doubt doubt)
+{
+	const enum stack_end end = steps_take(cache, walk, from, doubt);
+
+	return base_is_reached(cache, walk, end) ? STACK_END_ENTRY : end;
+}
+
+/* Whether a second try has got past a frame, to one that can have called it. */
+static bool has_passed(struct rule_cache *cache, const struct walk *walk, uint32_t frame,
+		       enum stack_end end)
+{
+	return (end == STACK_END_ENTRY || end == STACK_END_WINDOW) && walk->count > frame + 1 &&
+	       untabled_call_site(cache, walk, walk->addresses[frame + 1] + 1) >=
+		       CALL_SITE_OF_TABLED &&
+	       call_is_possible(cache, walk, walk->addresses[frame + 1], walk->addresses[frame]);
+}
+
+/*
+ * OpenSSL's hashes keep their caller's stack pointer just below their own, where the kernel copies
+ * nothing. The frame holds it too, so each word that points up the stack is tried in its place.
+ */
+static bool guess_red_zone(struct rule_cache *cache, struct walk *walk, struct frame from,
+			   enum stack_end *end)
+{
+	int tries = SAVED_POINTER_TRIES;
+	uint64_t word;
+
+	for (uint64_t at = from.sp;
+	     tries && at - from.sp < SAVED_POINTER_REACH && window_load(&walk->window, at, &word);
+	     at += 8) {
+		if (word <= at || word - at > SAVED_POINTER_REACH)
+			continue;
+		tries--;
+		walk->window.red_zone = word;
+		*end = try_steps(cache, walk, from, no_doubt);
+		walk->window.red_zone = 0;
+		if (has_passed(cache, walk, 0, *end))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * The tables of hand-written code can be wrong. And code that switches stacks returns on another
+ * than the one that it was called on.
+ */
+static bool doubt_last_frame(struct rule_cache *cache, struct walk *walk, struct frame from,
+			     enum stack_end *end)
+{
+	const uint32_t frame = walk->count - 1;
+
+	if (*end != STACK_END_WINDOW && *end != STACK_END_NO_RULE) {
+		*end = try_steps(cache, walk, from, (struct doubt){ DOUBT_TABLES, frame });
+		if (has_passed(cache, walk, frame, *end))
+			return true;
+	}
+	if (frame || walk->count > 1 || *end == STACK_END_ENTRY)
+		return false;
+	*end = try_steps(cache, walk, from, (struct doubt){ DOUBT_EPILOGUES, frame });
+	if (has_passed(cache, walk, frame, *end))
+		return true;
+	*end = try_steps(cache, walk, from, (struct doubt){ DOUBT_JUMP, frame });
+	return has_passed(cache, walk, frame, *end);
+}
+
+static bool may_have_wrong_rule(const struct walk *walk, enum stack_end end)
+{
+	if (end == STACK_END_WINDOW || end == STACK_END_NO_RULE)
+		return walk->count == 1 && walk->last.is_exact && !walk->is_plain &&
+		       !walk_has_switched(walk);
+	/* A wrong rule may also have met a zero, which ends a stack. */
+	return end == STACK_END_BAD_FRAME || (end == STACK_END_ENTRY && walk->count == 1) ||
+	       (end == STACK_END_NO_MAPPING && !walk->last.is_exact);
+}
+
+static enum stack_end try_again(struct rule_cache *cache, struct walk *walk, struct frame from,
+				enum stack_end end)
+{
+	if (walk->count > 1 && base_is_reached(cache, walk, end))
+		return STACK_END_ENTRY;
+	if (!may_have_wrong_rule(walk, end))
+		return end;
+	if (walk->lacks_red_zone ? guess_red_zone(cache, walk, from, &end)
+				 : doubt_last_frame(cache, walk, from, &end))
+		return end;
+	return try_steps(cache, walk, from, no_doubt);
 }
 
 enum stack_end walk_resume(struct rule_cache *cache, struct walk *walk, struct frame from)
 {
-	struct walker walker;
-
-	walker.cache = cache;
-	walker.architecture = cache->source.architecture;
-	walker.walk = walk;
 	cache->work = 0;
+	const enum stack_end end = steps_take(cache, walk, from, no_doubt);
 
-	enum stack_end end = walk_frames(&walker, walk, from, false);
-
-	if (unlikely(end == START_OVER))
-		end = walk_frames(&walker, walk, from, true);
-	return end == START_OVER ? STACK_END_BAD_FRAME : end;
+	return likely(end == STACK_END_ENTRY && walk->count > 1)
+		       ? end
+		       : try_again(cache, walk, from, end);
 }
 
 enum stack_end walk_stack(struct rule_cache *cache, struct walk *walk)

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "format/stack_end.h"
-#include "unwind/rule.h"
+#include "unwind/inference.h"
+#include "unwind/jit_tables.h"
 
 /* A direct-mapped cache, probed before any search for a mapping. One thread uses it. */
 enum {
@@ -20,6 +21,13 @@ struct rule_cache {
 	struct rule_source source;
 	struct fresh_places *fresh; /* or NULL */
 	uint64_t work;		    /* what this walk has cost outside the cache */
+	/* What the generated code of a few processes has shown lately. */
+	struct {
+		uint64_t tag;
+		struct inference inference;
+		uint64_t owner; /* the serial of the address space whose tables these are */
+		struct jit_tables tables;
+	} generated[8];
 	struct cached_rule entries[1 << RULE_CACHE_BITS];
 };
 
@@ -68,10 +76,19 @@ struct walk {
 	uint64_t *stack_pointers;
 	uint32_t limit;
 	uint32_t count;
-	bool is_plain; /* every frame had a cached rule from a file */
+	bool is_plain;		 /* every frame had a cached rule from a file */
+	bool lacks_red_zone;	 /* the last rule read just below the window */
+	struct rule switch_rule; /* of the last frame, if that has switched stacks; or zeros */
+	uint64_t goroutine; /* if not 0, that frame's frame pointer counts from the top of its stack
+			     */
 	/* The outermost of them or, if the limit ended the walk, the next. */
 	struct frame last;
 };
+
+static inline bool walk_has_switched(const struct walk *walk)
+{
+	return walk->switch_rule.kind;
+}
 
 /* Fills in the frames. STACK_END_WINDOW means that a word lay outside the window. */
 enum stack_end walk_stack(struct rule_cache *cache, struct walk *walk);

@@ -1,8 +1,9 @@
 #include <dwarf.h>
 
 #include "unwind/architecture.h"
-#include "unwind/x86_64_scan.h"
+#include "unwind/x86_effect.h"
 
+/* As DWARF numbers them. */
 enum {
 	RAX,
 	RDX,
@@ -23,9 +24,6 @@ enum {
 	RIP
 };
 
-#define ENDBR64 "\xf3\x0f\x1e\xfa"
-#define PUSH_RBP "\x55"
-#define MOV_RSP_TO_RBP "\x48\x89\xe5"
 #define CALL "\xe8"
 #define NOP "\x90"
 #define INT3 "\xcc"
@@ -35,8 +33,8 @@ enum {
 #define TEST_RDI "\x48\x85\xff"
 #define JUMP_IF_LESS "\x7c"
 #define SKIP_ONE_IF_ZERO "\x74\x01"
-#define MOV_RBX_TO_RSP "\x48\x89\xdc"
-#define LOAD_RDI_FROM_STACK "\x48\x8b\x3c\x24"
+#define MOV_SIGRETURN_TO_RAX "\x48\xc7\xc0\x0f\0\0\0"
+#define MOV_SIGRETURN_TO_EAX "\xb8\x0f\0\0\0"
 #define CALL_RAX "\xff\xd0"
 #define PASS_EAX_AND_CALL "\x89\xc7\xe8"
 #define STORE_RAX_IN_THREAD "\x64\x48\x89\x04\x25"
@@ -107,80 +105,52 @@ static bool infer_clone_row(const struct image *image, uint64_t address, struct 
 	return true;
 }
 
-static bool infer_scanned_row(struct code code, uint64_t address, bool is_exact, struct row *row)
+/* The return from a signal handler, in musl and Go. A thread may stand at it, in it or past it. */
+static bool is_signal_return(const struct image *image, uint64_t address, bool is_exact)
 {
-	struct scanned_frame frame;
+	unsigned char code[9 + 9];
 
-	if (!x86_64_scan(code, address + !is_exact, !is_exact, &frame))
-		return frame.lacks_record && row_without_way_out(row);
-	row_after_pushing(row, 0);
-	row->frame_register = frame.is_from_frame_pointer ? RBP : RSP;
-	row->frame_value += frame.return_offset;
-	if (frame.has_saved_frame_pointer)
-		row->columns[RBP] =
-			(struct column){ RECOVER_AT_OFFSET,
-					 (int32_t)(frame.frame_pointer_offset - row->frame_value) };
-	/* The scan does not follow the other registers that a function must preserve. */
-	row->columns[RBX].how = RECOVER_UNDEFINED;
-	for (int number = R12; number <= R15; number++)
-		row->columns[number].how = RECOVER_UNDEFINED;
+	if (!code_read(image, address + !is_exact - 9, code, sizeof(code)))
+		return false;
+	for (size_t done = 0; done <= (is_exact ? 9 : 0); done++)
+		if (code_is(code + 9 - done, MOV_SIGRETURN_TO_RAX SYSCALL) ||
+		    (done <= 7 && code_is(code + 9 - done, MOV_SIGRETURN_TO_EAX SYSCALL)))
+			return true;
+	return false;
+}
+
+/* The stack pointer is at a ucontext, whose registers follow its flags, link and stack. */
+static bool row_of_signal_frame(struct row *row)
+{
+	static const uint8_t saved[] = { R8,  R9,  R10, R11, R12, R13, R14, R15, RDI,
+					 RSI, RBP, RBX, RDX, RAX, RCX, RSP, RIP };
+
+	*row = (struct row){ .frame_register = RSP, .return_column = RIP, .is_signal_frame = true };
+	for (int32_t i = 0; i < (int32_t)COUNT_OF(saved); i++)
+		row->columns[saved[i]] = (struct column){ RECOVER_AT_OFFSET, 40 + 8 * i };
 	return true;
 }
 
-static bool follow_code(struct code source, uint64_t address, bool is_exact, struct row *row)
-{
-	unsigned char code[8];
-
-	if (infer_scanned_row(source, address, is_exact, row))
-		return true;
-	/* At a function's start, the frame pointer is still its caller's. */
-	if (!is_exact || code_fetch(source, address, code, sizeof(code)) != sizeof(code))
-		return false;
-	if (code_is(code, ENDBR64 PUSH_RBP MOV_RSP_TO_RBP) ||
-	    code_is(code, PUSH_RBP MOV_RSP_TO_RBP))
-		return row_after_pushing(row, 0);
-	return code_is(code, MOV_RSP_TO_RBP) && row_after_pushing(row, 1);
-}
-
-static bool uses_frame_record(struct code code, uint64_t return_address)
-{
-	struct scanned_frame frame;
-
-	return !x86_64_scan(code, return_address, true, &frame) && frame.uses_frame_pointer;
-}
-
-static bool infer_row(const struct image *image, uint64_t address, bool is_exact, struct row *row)
+static bool recognise(const struct image *image, uint64_t address, bool is_exact, struct row *row)
 {
 	const struct image_part *table = code_linkage_table(image, address);
 
 	if (table && is_exact)
 		return infer_stub_row(image, table, address, row);
-	return (is_exact && infer_clone_row(image, address, row)) ||
-	       follow_code((struct code){ .image = image }, address, is_exact, row);
+	if (is_signal_return(image, address, is_exact))
+		return row_of_signal_frame(row);
+	return is_exact && infer_clone_row(image, address, row);
 }
 
 /* A Go function that has a frame keeps a frame pointer, which survives a switch of stacks. */
 static void row_of_go_frame(const struct go_frame *frame, struct row *row)
 {
-	row_after_pushing(row, frame->switches_stacks ? 1 : frame->size / 8);
-	if (frame->switches_stacks)
+	row_after_pushing(row, frame->role == GO_SWITCH ? 1 : frame->size / 8);
+	if (frame->role == GO_SWITCH)
 		row->frame_register = RBP;
 	if (frame->size)
 		row->columns[RBP] = (struct column){ RECOVER_AT_OFFSET, -16 };
-	else if (frame->switches_stacks)
-		row_without_way_out(row);
-}
-
-/*
- * makecontext() has the function return to code that begins by taking the next context's address.
- */
-static bool is_context_base(const struct image *image, uint64_t return_address)
-{
-	unsigned char code[16];
-
-	return code_read(image, return_address, code, sizeof(code)) &&
-	       code_is(code + (code_is(code, ENDBR64) ? 4 : 0),
-		       MOV_RBX_TO_RSP LOAD_RDI_FROM_STACK TEST_RDI);
+	row->is_signal_frame = frame->role == GO_PREEMPTION;
 }
 
 /* glibc notes in the thread's descriptor where to cancel it to, and then does exit(main(...)). */
@@ -215,17 +185,6 @@ static bool follows_first_call(const struct image *glibc, uint64_t address)
 	       follows_call_of_start_routine(glibc, address);
 }
 
-static bool find_callee(const struct image *image, uint64_t return_address, uint64_t *callee)
-{
-	unsigned char call[5];
-
-	if (!code_read(image, return_address - sizeof(call), call, sizeof(call)) ||
-	    !code_is(call, CALL))
-		return false;
-	*callee = return_address + (uint64_t)(int32_t)load_u32(call + 1);
-	return true;
-}
-
 /* It follows no call: the function is a call between two NOPs, and padding comes before it. */
 static bool is_goroutine_base(const struct image *image, uint64_t return_address)
 {
@@ -248,17 +207,16 @@ const struct architecture architecture_x86_64 = {
 	.frame_register = RBP,
 	.return_column = RIP,
 	.pc_register = RIP,
+	.preserved = { RSP, RIP, RBP, RBX, R12, R13, R14, R15 },
+	.preserved_count = 8,
+	.word_size = 8,
+	.instruction_unit = 1,
+	.direct_call_size = 5,
 	.address_mask = UINT64_MAX,
-	.infer_row = infer_row,
-	.follow_code = follow_code,
-	.uses_frame_record = uses_frame_record,
-	.follows_call = x86_64_follows_call,
-	.measure_code = x86_64_measure,
-	.measure_frame = x86_64_measure_frame,
-	.may_jump_out = x86_64_may_jump_out,
-	.find_callee = find_callee,
+	.narrow = &architecture_i386,
+	.decode = x86_describe,
+	.recognise = recognise,
 	.is_goroutine_base = is_goroutine_base,
-	.is_context_base = is_context_base,
 	.row_of_go_frame = row_of_go_frame,
 	.follows_first_call = follows_first_call,
 };

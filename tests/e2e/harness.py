@@ -14,6 +14,7 @@ import contextlib
 import functools
 import json
 import os
+import platform
 import re
 import select
 import shutil
@@ -263,6 +264,15 @@ def tool(name):
     return shutil.which(name) or pytest.skip(f"{name} is not on PATH")
 
 
+def tools_folder():
+    return Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "ringtap-tools"
+
+
+def fetched_tool(path):
+    """A program that scripts/fetch-tools has downloaded, such as go-1.26/bin/go."""
+    return tool(tools_folder() / path)
+
+
 def need_root():
     if not IS_ROOT:
         pytest.skip("only root may do this")
@@ -272,6 +282,10 @@ def need_hardware(present, what):
     """The only skip that CI accepts."""
     if not present:
         pytest.skip(LACKS_HARDWARE + what)
+
+
+def need_x86():
+    need_hardware(platform.machine() == "x86_64", "an x86-64 processor")
 
 
 def with_mounts(script):

@@ -1,10 +1,9 @@
 """A whole stack lacks no frame, also where a frame pointer belongs to an outer function."""
 
-import platform
 from pathlib import Path
 
 import pytest
-from harness import need_hardware, record, run, tool, workload
+from harness import need_x86, record, run, tool, workload
 
 FRAME_POINTERS = ("-fno-omit-frame-pointer",)
 MODES = pytest.mark.parametrize("mode", ["dwarf", "fp"])
@@ -15,7 +14,7 @@ def uncut(stacks):
 
 
 def record_generated(kind, *flags):
-    need_hardware(platform.machine() == "x86_64", "an x86-64 processor")
+    need_x86()
     recording = record(*flags, "--", workload("generated", *FRAME_POINTERS), kind)
     stacks = recording.stacks().under("leaf")
     Path(recording.result.stdout.strip()).unlink()
@@ -24,7 +23,7 @@ def record_generated(kind, *flags):
 
 
 @MODES
-@pytest.mark.parametrize("kind", ["record", "saves", "bare"])
+@pytest.mark.parametrize("kind", ["record", "saves", "bare", "jumps", "told"])
 def test_generated_code_without_a_frame_keeps_its_callers(kind, mode):
     stacks = record_generated(kind, "--call-graph", mode)
     assert uncut(stacks) == stacks.under("main", "outer", "middle", "leaf")
@@ -35,6 +34,11 @@ def test_generated_code_without_a_frame_keeps_its_callers(kind, mode):
 @MODES
 def test_generated_code_that_hides_its_frame_is_cut(mode):
     assert not uncut(record_generated("opaque", "--call-graph", mode))
+
+
+def test_a_jitdump_unwinds_code_that_can_no_longer_be_read():
+    stacks = record_generated("told", "--no-unwind")
+    assert stacks == stacks.under("outer", "middle", "leaf")
 
 
 def test_generated_code_that_can_no_longer_be_read_is_cut():

@@ -64,11 +64,11 @@ def test_code_with_only_frame_pointers_is_unwound():
     assert_deep_is_whole(record("--", program, 10, 64, 10), 10)
 
 
-def test_code_with_nothing_to_unwind_by_is_marked_as_cut():
-    # It never returns, so its code does not give its frame away either.
+def test_code_without_tables_that_never_returns_is_unwound_from_its_start():
     program = workload("last_call", *NO_EH_FRAME, "-g0")
     stacks = record("--", program, status=None).stacks().under("never_returns")
-    assert {stack[1:3] for stack in stacks} == {("[cut]", "never_returns")}
+    assert stacks == stacks.under("main", "ends_in_call", "never_returns")
+    assert {stack[1] for stack in stacks} == {"_start"}
 
 
 def test_a_function_that_ends_in_a_call_keeps_its_name():

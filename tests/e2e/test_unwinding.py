@@ -1,15 +1,9 @@
 """Stacks that are hard to walk, with known answers. test_walks.c checks single instructions."""
 
-import platform
-
 import pytest
-from harness import WORKLOADS, need_hardware, record, run, tool, workload
+from harness import WORKLOADS, need_x86, record, run, tool, workload
 
 NO_TABLES = ("-fno-asynchronous-unwind-tables", "-fno-unwind-tables", "-g0")
-
-
-def need_x86():
-    need_hardware(platform.machine() == "x86_64", "an x86-64 processor")
 
 
 def detour(way, *arguments, flags=(), **options):
@@ -90,8 +84,7 @@ def test_a_handler_on_an_alternate_stack_is_marked_as_cut():
 def test_a_coroutine_is_whole_at_its_own_base():
     need_x86()
     [stack] = working(detour("coroutine").stacks())
-    assert stack[2:] == ("in_coroutine", "work")
-    assert stack[1] != "[cut]"
+    assert stack[1:] == ("in_coroutine", "work")
 
 
 def test_a_realigned_stack_is_whole():
@@ -156,7 +149,7 @@ def test_goroutines_and_the_scheduler_are_whole(flags):
 
 def test_calls_from_javascript_into_the_runtime_are_whole():
     need_x86()
-    script = "for (let i = 0; i < 100000; i++) JSON.parse(`[${i}]`)"
+    script = "for (let i = 0; i < 1000000; i++) JSON.parse(`[${i}]`)"
     stacks = record("--", tool("node"), "-e", script).stacks()
     parsing = stacks.where(lambda stack: any("JsonParse" in frame for frame in stack))
-    assert parsing.where(lambda stack: stack[1] == "_start").total() > 0.9 * parsing.total() > 0
+    assert parsing.where(lambda stack: stack[1] == "_start").total() > 0.97 * parsing.total() > 0

@@ -17,7 +17,7 @@ enum {
 	MERGED = 2
 };
 
-static void look_up(const struct go_table *go, const struct image *image, uint64_t address)
+static void look_up(const struct go_table *go, struct image *image, uint64_t address)
 {
 	struct go_frame frame;
 	struct go_function function;
@@ -25,6 +25,7 @@ static void look_up(const struct go_table *go, const struct image *image, uint64
 	const char *file;
 	struct row row;
 	uint32_t line, delta;
+	uint64_t site;
 
 	if (go_table_find(go, address, &function)) {
 		if (go_table_line(go, &function, address, &file, &line))
@@ -34,10 +35,13 @@ static void look_up(const struct go_table *go, const struct image *image, uint64
 		if (go_table_inlined_call(go, image, &function, address, &call))
 			REQUIRE(call.site >= function.entry && call.site < function.end);
 	}
-	if (go_frame_find(image, address, &frame)) {
-		REQUIRE(frame.size >= 0);
+	if (go_frame_find(&architecture_x86_64, image, address, address % 2, &frame)) {
 		architecture_x86_64.row_of_go_frame(&frame, &row);
+		architecture_arm64.row_of_go_frame(&frame, &row);
 	}
+	if (go_find_call_of_switch(&architecture_x86_64, image,
+				   (uint64_t[]){ address, TEXT, address }, &site))
+		REQUIRE(site);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -55,11 +59,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		{ .name = ".rela.dyn", .size = size },
 	};
 	AUTO_CLOSE int fd = file_from_memory(data, size);
-	const struct image image = { .fd = fd,
-				     .swapped = flags & SWAPPED,
-				     .file_size = size,
-				     .segments = { parts, 2, 2 },
-				     .sections = { parts, 5, 5 } };
+	struct shortage shortage = { 0 };
+	struct image image = { .fd = fd,
+			       .is_go = true,
+			       .shortage = &shortage,
+			       .unwind_lock = PTHREAD_MUTEX_INITIALIZER,
+			       .swapped = flags & SWAPPED,
+			       .file_size = size,
+			       .segments = { parts, 2, 2 },
+			       .sections = { parts, 5, 5 } };
 	AUTO(symbol_table_release) struct symbol_table table = { 0 };
 	AUTO(go_table_release) struct go_table go = { 0 };
 
@@ -70,5 +78,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	REQUIRE(table.names.size <= 4 * size);
 	for (uint64_t address = TEXT - 1; address <= TEXT + TEXT_SIZE; address += STRIDE)
 		look_up(&go, &image, address);
+	if (image.unwind_tables)
+		image.free_unwind_tables(image.unwind_tables);
 	return 0;
 }

@@ -11,8 +11,9 @@
 #include "symbol/plt.h"
 #include "unwind/unwinder.h"
 
-#define CODE UINT64_C(0x7f0000000000)
-#define STACK UINT64_C(0x7ffc00000000)
+/* Both suit 32-bit code too. */
+#define CODE UINT64_C(0x40000000)
+#define STACK UINT64_C(0x7ffc0000)
 
 enum {
 	PID = 1,
@@ -77,7 +78,8 @@ static void load_names(struct image *image)
 static void match_code(const struct architecture *architecture, const struct image *image,
 		       uint64_t address)
 {
-	bool matches = architecture->is_goroutine_base(image, address) ||
+	bool matches = (architecture->is_goroutine_base &&
+			architecture->is_goroutine_base(image, address)) ||
 		       (architecture->follows_first_call &&
 			architecture->follows_first_call(image, address));
 
@@ -115,7 +117,8 @@ static void take_sample(struct unwinder *unwinder, const struct architecture *ar
 			    .chain = chain,
 			    .chain_length = moment->flags & HAS_CHAIN ? KERNEL_CHAIN : 0 },
 		.record = &header,
-		.register_abi = PERF_SAMPLE_REGS_ABI_64,
+		.register_abi = architecture->word_size == 4 ? PERF_SAMPLE_REGS_ABI_32
+							     : PERF_SAMPLE_REGS_ABI_64,
 		.register_mask = architecture->register_mask,
 		.registers = registers,
 		.stack = (const unsigned char *)(stack + first),
@@ -137,7 +140,10 @@ static void play(const struct scene *scene, const struct architecture *architect
 		 const struct process_table *processes)
 {
 	struct unwinder *unwinder = unwinder_new(
-		(struct rule_source){ architecture, processes->binaries, false }, true, NULL);
+		(struct rule_source){ architecture->word_size == 4 ? &architecture_x86_64
+								   : architecture,
+				      processes->binaries, false },
+		true, NULL);
 	size_t period = 1 + scene->period % PATTERN_WORDS;
 	uint64_t stack[STACK_WORDS] = { 0 };
 
@@ -167,7 +173,9 @@ static void map_and_play(const struct scene *scene, const char *path)
 
 	if (image) {
 		const struct architecture *architecture =
-			image->machine == EM_AARCH64 ? &architecture_arm64 : &architecture_x86_64;
+			image->machine == EM_AARCH64 ? &architecture_arm64
+			: image->machine == EM_386   ? &architecture_i386
+						     : &architecture_x86_64;
 
 		load_names(image);
 		match_code(architecture, image, scene->moments[0].others % CODE_SIZE);

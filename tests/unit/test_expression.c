@@ -9,7 +9,7 @@
 		    sizeof((const unsigned char[]){ __VA_ARGS__ }))
 
 static const uint64_t words[] = { 0x1122334455667788, 0x1000 };
-static const struct window window = { (const unsigned char *)words, 0x1000, sizeof(words) };
+static const struct window window = { (const unsigned char *)words, 0x1000, .size = sizeof(words) };
 static const struct registers registers = { .known = 1 << 7 | 1 << 16,
 					    .values = { [7] = 0x1000, [16] = 0x40102b } };
 
@@ -103,7 +103,7 @@ static void registers_and_the_stack_are_read(void **state)
 			 0x1010);
 	assert_int_equal(outcome(CODE(DW_OP_breg3, 0)), STEP_UNKNOWN_REGISTER);
 	assert_int_equal(outcome(CODE(DW_OP_breg7, 9, DW_OP_deref)), STEP_OUTSIDE_WINDOW);
-	assert_int_equal(outcome(CODE(DW_OP_breg7, 0x7f, DW_OP_deref)), STEP_OUTSIDE_WINDOW);
+	assert_int_equal(outcome(CODE(DW_OP_breg7, 0x7f, DW_OP_deref)), STEP_IN_RED_ZONE);
 }
 
 static void nonsense_is_a_bad_rule(void **state)

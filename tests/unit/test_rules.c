@@ -1,53 +1,8 @@
-/* Every row of large, real binaries against libdw; and rows found in their code against those. */
+/* Every row of large, real binaries against libdw. */
 #include <dwarf.h>
 #include <elfutils/libdw.h>
-#include <fcntl.h>
-#include <stdio.h>
 
-#include "unit.h"
-#include "unwind/rule.h"
-#include "unwind/tables.h"
-#include "unwind/x86_64_decode.h"
-
-struct subject {
-	struct rule_source source;
-	struct mapping mapping; /* of the whole file, at address 0 */
-	struct image *image;
-	const struct image_part *text;
-};
-
-/* The state begins as the option that makes the compiler print the file's path. */
-static int open_subject(void **state)
-{
-	struct subject *subject = calloc(1, sizeof(*subject));
-	char command[64], path[4096];
-
-	snprintf(command, sizeof(command), "g++ %s", (const char *)*state);
-	FILE *answer = popen(command, "r"); /* NOLINT(cert-env33-c): the command is a constant */
-
-	assert_non_null(fgets(path, sizeof(path), answer));
-	assert_int_equal(pclose(answer), 0);
-	path[strcspn(path, "\n")] = 0;
-	subject->source =
-		(struct rule_source){ architecture_native(), binary_store_new(false), false };
-	subject->mapping.binary =
-		binary_store_find(subject->source.binaries, &(struct mapped_file){ .path = path });
-	subject->image = binary_store_image(subject->source.binaries, subject->mapping.binary);
-	assert_non_null(subject->image);
-	subject->text = image_section(subject->image, ".text");
-	*state = subject;
-	return 0;
-}
-
-static int close_subject(void **state)
-{
-	struct subject *subject = *state;
-
-	image_release(&subject->image);
-	binary_store_free(subject->source.binaries);
-	free(subject);
-	return 0;
-}
+#include "real_binary.h"
 
 /* libdw gives every column as an expression. We compare only the kind of a real expression. */
 static struct column reference_column(Dwarf_Frame *frame, int number)
@@ -164,94 +119,12 @@ static void rows_are_those_of_libdw(void **state)
 	assert_true(quick > rows * 99 / 100);
 }
 
-struct tally {
-	size_t tried, inferred, wrong;
-};
-
-static void try_inferring(struct subject *subject, uint64_t address, bool is_exact,
-			  struct tally *tally)
-{
-	struct row known, inferred;
-
-	if (!tables_find_row(subject->image, address, &known) || known.frame_is_expression ||
-	    known.columns[known.return_column].how != RECOVER_AT_OFFSET)
-		return;
-	tally->tried++;
-	if (!architecture_x86_64.infer_row(subject->image, address, is_exact, &inferred) ||
-	    inferred.return_column != known.return_column)
-		return;
-	tally->inferred++;
-	/* With a frame pointer there are two right answers, which only a walk can compare. */
-	if (known.frame_register == inferred.frame_register &&
-	    known.frame_value != inferred.frame_value) {
-		tally->wrong++;
-		print_message("at %#lx (%d) the frame has %ld bytes, not %ld\n", address, is_exact,
-			      known.frame_value, inferred.frame_value);
-	}
-}
-
-static bool is_padding(const struct instruction *instruction)
-{
-	return instruction->opcode == 0x90 || instruction->opcode == 0x11f;
-}
-
-static void try_function(struct subject *subject, uint64_t start, uint64_t size, uint64_t *seed,
-			 struct tally *tally)
-{
-	AUTO_FREE unsigned char *bytes = malloc(size);
-	struct cursor code = cursor_over(bytes, code_read_some(subject->image, start, bytes, size));
-	struct instruction instruction;
-
-	for (uint64_t address = start, next; x86_64_decode(&code, &instruction); address = next) {
-		next = start + (uint64_t)(code.at - bytes);
-		if (random_next(seed) % (subject->text->size / 40000) || is_padding(&instruction))
-			continue;
-		try_inferring(subject, address, true, tally);
-		if (instruction.opcode == 0xe8)
-			try_inferring(subject, next - 1, false, tally);
-	}
-}
-
-static void rows_found_in_code_are_those_of_the_tables(void **state)
-{
-	struct subject *subject = *state;
-	struct tally tally = { 0 };
-	uint64_t seed = 1, start, size;
-
-	if (subject->image->machine != EM_X86_64) {
-		print_message("only x86-64 code is scanned\n");
-		skip();
-	}
-	for (uint64_t address = subject->text->address;
-	     address < subject->text->address + subject->text->size; address++) {
-		if (tables_find_function(subject->image, address, &start, &size)) {
-			try_function(subject, start, size, &seed, &tally);
-			address = start + size - 1;
-		}
-	}
-	print_message("%zu of %zu inferred, %zu wrong\n", tally.inferred, tally.tried, tally.wrong);
-	assert_true(tally.inferred > tally.tried * 3 / 4);
-	assert_true(tally.wrong <= tally.inferred / 1000);
-}
-
-#define TEST_ON(test, option)                                                                      \
-	{                                                                                          \
-#test " " option, test, open_subject, close_subject, (char[])                      \
-		{                                                                                  \
-			option                                                                     \
-		}                                                                                  \
-	}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		TEST_ON(rows_are_those_of_libdw, "-print-file-name=libc.so.6"),
-		TEST_ON(rows_are_those_of_libdw, "-print-file-name=libstdc++.so.6"),
-		TEST_ON(rows_are_those_of_libdw, "-print-prog-name=cc1plus"),
-		TEST_ON(rows_found_in_code_are_those_of_the_tables, "-print-file-name=libc.so.6"),
-		TEST_ON(rows_found_in_code_are_those_of_the_tables,
-			"-print-file-name=libstdc++.so.6"),
-		TEST_ON(rows_found_in_code_are_those_of_the_tables, "-print-prog-name=cc1plus"),
+		TEST_ON(rows_are_those_of_libdw, "g++ -print-file-name=libc.so.6"),
+		TEST_ON(rows_are_those_of_libdw, "g++ -print-file-name=libstdc++.so.6"),
+		TEST_ON(rows_are_those_of_libdw, "g++ -print-prog-name=cc1plus"),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

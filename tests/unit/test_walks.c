@@ -196,12 +196,11 @@ static void walks_are_those_of_backtrace(void **state)
 	step_through(library, library);
 	assert_int_equal(trial.wrong, 0);
 	assert_int_equal(trial.cut, 0);
-	/* The same code without its tables may be cut, but never wrong. */
+	/* The same code without its tables. */
 	step_through(library, bare);
 	assert_int_equal(trial.wrong, 0);
-	/* Only gcc realigns a stack through a register that the scan does not follow. */
-	if (strstr(*state, "clang"))
-		assert_int_equal(trial.cut, 0);
+	/* Only gcc realigns a stack in a prologue that we cannot follow. */
+	assert_true(trial.cut <= (strstr(*state, "gcc") ? trial.steps / 50 : 0));
 	/* Without the file, nothing says whether a frame pointer can be trusted. */
 	step_through(library, "/nonexistent");
 	assert_int_equal(trial.wrong, 0);
