@@ -11,7 +11,10 @@ PT_LOAD = 1
 START_BYTES = 64  # _start is no longer than this, in glibc, its loader and musl.
 THREAD_STARTS = {"clone", "clone3"}
 # A goroutine, a thread, the process, and the scheduler, which mcall starts on an empty stack.
-GO_STARTS = {"runtime.goexit", "runtime.mstart", "runtime.rt0_go", "runtime.clone", "runtime.mcall"}
+# The last two start the thread's own stack afresh, and never return.
+GO_STARTS = {
+    f"runtime.{name}" for name in ("goexit", "mstart", "rt0_go", "clone", "mcall", "morestack")
+}
 
 
 @dataclass(frozen=True)

@@ -1,18 +1,16 @@
-""".NET: the names of code that is precompiled in ReadyToRun images."""
+""".NET: whole stacks, and the names of code that is precompiled in ReadyToRun images."""
 
 import functools
 import json
-import os
 import re
 import shutil
 from pathlib import Path
 
 import pytest
-from harness import WORKLOADS, new_folder, record, run, tool
+from harness import WORKLOADS, new_folder, record, run, tool, tools_folder
 
 pytestmark = pytest.mark.once
 
-CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
 SETTINGS = {
     "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1",
     # Otherwise the JIT soon replaces the precompiled code that is busiest.
@@ -22,7 +20,7 @@ FRAME = re.compile(r"^\s+([0-9a-f]+) (.*?)(?:\+0x([0-9a-f]+))? \((/.*\.dll)\)$",
 
 
 def dotnet():
-    fetched = CACHE / "ringtap-tools/dotnet-sdk-10.0/lib/dotnet/dotnet"
+    fetched = tools_folder() / "dotnet-sdk-10.0/lib/dotnet/dotnet"
     return Path(tool(fetched if fetched.exists() else "dotnet")).resolve()
 
 
@@ -109,3 +107,9 @@ def test_names_are_stored_and_never_taken_from_another_file():
     assert names(made) == before
     assert not any(name.startswith("System.") and ".dll" not in name for name in names(bare))
     assert f"{library.name}, which has been replaced" in bare.read("report").stdout
+
+
+# Its code is followed in memory, so the last samples are cut if the process ends before they are read.
+def test_stacks_are_whole(recording):
+    managed = recording.stacks().where(lambda stack: any(f.startswith("System.") for f in stack))
+    assert managed.share("[cut]") < 0.05

@@ -39,9 +39,20 @@ static void run_threads(void)
 	printf("%f\n", (double)used.tv_sec * 1e3 + (double)used.tv_nsec / 1e6);
 }
 
+static double milliseconds_queued(void)
+{
+	FILE *times = fopen("/proc/thread-self/schedstat", "r");
+	char line[128];
+
+	if (!times || !fgets(line, sizeof(line), times))
+		exit(1);
+	fclose(times);
+	return strtod(strchr(line, ' '), NULL) / 1e6;
+}
+
 static void starve(void)
 {
-	char line[128] = "";
+	const double before = milliseconds_queued();
 	pid_t rival = fork();
 
 	if (!rival) {
@@ -52,12 +63,7 @@ static void starve(void)
 	sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){ 0 });
 	for (int i = 0; i < 100; i++)
 		usleep(100);
-	FILE *times = fopen("/proc/thread-self/schedstat", "r");
-
-	if (times && fgets(line, sizeof(line), times))
-		printf("%f\n", strtod(strchr(line, ' '), NULL) / 1e6);
-	if (times)
-		fclose(times);
+	printf("%f\n", milliseconds_queued() - before);
 	kill(rival, SIGKILL);
 }
 

@@ -27,3 +27,8 @@
 			}                                                                          \
 		}                                                                                  \
 	})
+
+/* Work of so many steps, which calls nothing. */
+#define take_steps(count)                                                                          \
+	for (long burn_step = (count); burn_step > 0; burn_step--)                                 \
+	__asm__ volatile("")

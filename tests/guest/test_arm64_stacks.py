@@ -1,0 +1,55 @@
+"""Code without tables, musl and Go on arm64 give the stacks that they give on x86-64."""
+
+import go_programs
+import pytest
+from c_libraries import assert_everyday_is_whole
+from guests import ARM64, boot, fetched
+
+PERIOD = "-c 250000"
+NO_TABLES = ("-fno-asynchronous-unwind-tables", "-fno-unwind-tables", "-g0")
+
+
+def on_musl(*flags):
+    root = fetched("arm64") / "sysroot" / "usr"
+    library = root / "lib" / "aarch64-linux-musl"
+    headers = ("-nostdinc", "-isystem", root / "include" / "aarch64-linux-musl")
+    parts = (library / name for name in ("crt1.o", "crti.o", "libc.a", "crtn.o"))
+    linking = ("-static", "-nostdlib", "-Wl,--start-group", *parts, "-lgcc", "-Wl,--end-group")
+    return ARM64.workload("everyday", *flags, *headers, *linking)
+
+
+@pytest.fixture(scope="module")
+def guest():
+    cross = {"GOARCH": "arm64", "CC": f"{ARM64.triplet}-gcc"}
+    files = {
+        "/on-musl/everyday": on_musl(*NO_TABLES),
+        "/bare/everyday": ARM64.workload("everyday", *NO_TABLES),
+        "/go/program": go_programs.build("1.26", "-s -w", **cross),
+        "/cgo/program": go_programs.build("1.26", cgo=True, **cross),
+    }
+    with boot(ARM64, [], files) as guest:
+        yield guest
+
+
+def test_musl(guest):
+    assert_everyday_is_whole(guest.record(f"{PERIOD} -- /on-musl/everyday"), "__clone")
+
+
+def test_code_without_tables_or_frame_pointers(guest):
+    assert_everyday_is_whole(guest.record(f"{PERIOD} -- /bare/everyday"))
+
+
+def test_go(guest):
+    stacks = guest.record(f"{PERIOD} -- /go/program").stacks("--no-inline")
+    switched = stacks.under("runtime.systemstack")
+    ours = stacks.under("runtime.mallocgc") - switched
+    ours = ours.where(lambda stack: "__kernel_rt_sigreturn" not in stack)
+    assert ours.share("[cut]") < 0.05
+    assert ours.share("main.repeat", "main.allocate") > 0.8
+    taking = go_programs.whole(switched.under("runtime.(*mheap).alloc.func1"))
+    assert taking == taking.under("runtime.(*mheap).alloc", "runtime.systemstack")
+
+
+def test_go_calls_of_c_and_back(guest):
+    stacks = guest.record(f"{PERIOD} -- /cgo/program longer").stacks("--no-inline")
+    go_programs.assert_c_is_under_its_goroutine(stacks, 0.3)
