@@ -41,8 +41,8 @@ const char *info_explain_cut(const char *cause)
 		{ "bad_frame", "an unwind rule could not be followed, or led nowhere" },
 		{ "too_deep", "the stack has more frames than a sample can hold" },
 		{ "frame_pointers", "the frame pointers ended early; try --call-graph dwarf" },
-		{ "foreign_code",
-		  "the code is of an architecture that has no unwinder" },
+		{ "managed", "a runtime's frames had changed before they could be read" },
+		{ "foreign_code", "the code is of an architecture that has no unwinder" },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(causes); i++) {

@@ -44,6 +44,9 @@ static bool parse_sampling_flag(int key, struct record_request *request)
 	case FLAG_OFF_CPU:
 		session->off_cpu = true;
 		break;
+	case FLAG_NO_RUNTIMES:
+		session->no_runtimes = true;
+		break;
 	case FLAG_NO_JOIN:
 		session->no_join = true;
 		break;

@@ -11,6 +11,8 @@ static const struct flag flags[] = {
 
 static const struct flag further_flags[] = {
 	{ FLAG_OFF_CPU, "off-cpu", NULL, "Also record where threads wait, and for how long" },
+	{ FLAG_NO_RUNTIMES, "no-runtimes", NULL,
+	  "Leave out the frames of Python, Java and the like" },
 	{ FLAG_NO_JOIN, "no-join", NULL, "Never complete a stack that is deeper than the window" },
 	{ FLAG_NO_UNWIND, "no-unwind", NULL,
 	  "Keep raw stacks; the file then holds memory contents" },

@@ -82,8 +82,9 @@ static void print_heading(const struct report *report)
 	print_nameless(report);
 	/* Nearly every profile has a few such samples. */
 	if (report->reduced > reading_all_samples(&report->reading) / 100)
-		print_field("Inlined",
-			    "library code counts for its caller (--all-frames shows it)");
+		print_field(
+			"Folded",
+			"inlined library code and runtimes count for their callers (--all-frames shows them)");
 	reading_print_matches(&report->reading);
 }
 

@@ -126,10 +126,11 @@ void top_format_losses(const struct top *top, char *line)
 
 void top_format_reduction(const struct top *top, char *line)
 {
-	snprintf(line, TOP_LINE, "%s",
-		 top->reduced > top->health.samples / 100
-			 ? "Inlined library code counts for its caller (--all-frames shows it)"
-			 : "");
+	snprintf(
+		line, TOP_LINE, "%s",
+		top->reduced > top->health.samples / 100
+			? "Inlined libraries and runtimes count for their callers (see --all-frames)"
+			: "");
 }
 
 static void format_columns(char *line, const char *shares, const char *binary, size_t width)

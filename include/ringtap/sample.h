@@ -57,6 +57,8 @@ enum ringtap_frame_flags {
 	RINGTAP_FRAME_INLINED = 1 << 2, /* the compiler inlined it into the next frame */
 	RINGTAP_FRAME_JIT = 1 << 3,
 	RINGTAP_FRAME_UNMAPPED = 1 << 4, /* no mapping that was recorded holds its address */
+	/* A function of Python, Java or the like, whose binary is its language: "[python]". */
+	RINGTAP_FRAME_MANAGED = 1 << 5,
 };
 
 enum ringtap_frame_kind {

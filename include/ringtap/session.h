@@ -80,6 +80,8 @@ struct ringtap_session_options {
 	enum ringtap_grouping affinity; /* each group is read on its CPUs, into its node's memory */
 	/* For counters. */
 	bool allow_unsupported; /* a hardware event that this machine lacks is no error */
+	/* For a session again. */
+	uint64_t no_runtimes; /* if not 0, stacks have no frames of Python, Java and the like */
 };
 
 /* Opens everything. Sampling begins with ringtap_session_start(). */

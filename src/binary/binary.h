@@ -66,6 +66,9 @@ struct binary {
 
 	/* Of generated code: the unwinder has met a function in it that has no frame record. */
 	atomic_bool lacks_records;
+	/* A bit for each runtime that it holds, once it has been asked. */
+	atomic_bool is_probed;
+	_Atomic uint32_t runtimes;
 
 	/* Under the store's lock. */
 	struct image *image;

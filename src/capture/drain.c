@@ -195,6 +195,8 @@ struct ringtap_error *session_drain(struct ringtap_session *session, bool flush)
 	set_join_timer(session, alarms.join_timer);
 	session->tracker.horizon = now;
 	error = follow_up(session, alarms.ticker);
+	runtimes_tidy(session->pool_settings.runtimes, &session->tracker.processes,
+		      &session->tap.log);
 	binary_store_tell_troubles(session->tracker.binaries, &session->tap.log);
 
 	process_table_prune(&session->tracker.processes, now - MIN(now, HISTORY_TIME),

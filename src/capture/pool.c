@@ -93,7 +93,7 @@ static bool share_out(struct pool *pool, struct tracker *tracker,
 	}
 	vector_for_each(reader, &pool->readers) {
 		reader->tracker = reader == pool->readers.items ? tracker : NULL;
-		if (!reader_prepare(reader, settings->joins, settings->joiner))
+		if (!reader_prepare(reader, settings->joins, settings->joiner, settings->runtimes))
 			return false;
 	}
 	return true;

@@ -10,7 +10,8 @@ struct pool_settings {
 	enum ringtap_grouping readers;
 	enum ringtap_grouping affinity;
 	bool joins;
-	struct joiner *joiner; /* NULL if no stack is to be completed from memory */
+	struct joiner *joiner;	   /* NULL if no stack is to be completed from memory */
+	struct runtimes *runtimes; /* NULL if stacks are to have only native frames */
 };
 
 struct worker {

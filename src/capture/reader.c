@@ -1,5 +1,7 @@
 #include "capture/reader.h"
 
+#include "format/managed.h"
+
 /*
  * A batch of this size is copied without merging. Readers of the file sort it.
  */
@@ -12,7 +14,8 @@ enum {
 	STRANGER_LIMIT = 64
 };
 
-bool reader_prepare(struct reader *reader, bool joins, struct joiner *joiner)
+bool reader_prepare(struct reader *reader, bool joins, struct joiner *joiner,
+		    struct runtimes *runtimes)
 {
 	const struct tap *tap = reader->tap;
 
@@ -20,6 +23,9 @@ bool reader_prepare(struct reader *reader, bool joins, struct joiner *joiner)
 	reader->unwinder = unwinder_new(
 		(struct rule_source){ architecture_native(), reader->processes->binaries, true },
 		joins, joiner);
+	reader->runtimes = runtimes;
+	if (reader->unwinder)
+		unwinder_invite(reader->unwinder, runtimes_as_guest(runtimes));
 	reader->samples_by_event = calloc(tap->event_count, sizeof(uint64_t));
 	return reader->unwinder && reader->samples_by_event &&
 	       merge_reserve(&reader->merge, 2 * tap->rings.stations.count + 1);
@@ -30,6 +36,7 @@ void reader_release(struct reader *reader)
 	vector_release(&reader->stations);
 	vector_release(&reader->fresh.all);
 	vector_release(&reader->strangers);
+	map_release(&reader->told);
 	map_release(&reader->first_sources);
 	map_release(&reader->redundant_sources);
 	buffer_release(&reader->note);
@@ -108,6 +115,7 @@ void reader_settle_locations(struct reader *reader)
 
 bool reader_renew_locations(struct reader *reader)
 {
+	map_release(&reader->told);
 	unwinder_note_places(reader->unwinder, &reader->fresh);
 	return (reader->locations = locations_new(reader->processes));
 }
@@ -136,6 +144,26 @@ static enum sample_form unwind(struct reader *reader, struct sample *sample,
 	/* A raw stack is unwound too, to count it and to know which names to store. */
 	unwinder_unwind(reader->unwinder, sample);
 	return reader->tap->keeps_raw_stacks ? SAMPLE_TRIMMED : SAMPLE_UNWOUND;
+}
+
+/* Returns false if the sink could not take a note that the sample needs. */
+static bool describe_managed_frames(struct reader *reader, const struct sample *sample)
+{
+	for (uint32_t i = 0; i < sample->fields.chain_length; i++) {
+		const uint64_t address = sample->fields.chain[i];
+
+		if (!is_managed_address(address) || map_number(&reader->told, address))
+			continue;
+		reader->note.size = 0;
+		runtimes_describe(reader->runtimes, address, sample->fields.time - 1,
+				  &reader->note);
+		if (!reader->note.failed && !reader->operations->take_record(
+						    reader->sink, (const void *)reader->note.bytes))
+			return false;
+		reader->ran_out_of_memory |=
+			reader->note.failed || !map_set_number(&reader->told, address, 1);
+	}
+	return true;
 }
 
 static void read_wake_up(struct reader *reader, const struct perf_event_header *record)
@@ -188,8 +216,10 @@ static void read_sample(struct reader *reader, const struct perf_event_header *r
 	if (unlikely(tap->attachment.may_count_twice) && sample.fields.tid > 0 &&
 	    is_duplicate(reader, &sample, cpu))
 		return;
-	if (!reader->operations->take_sample(
-		    reader->sink, &sample, unwind(reader, &sample, &tap_event(tap, index)->spec))) {
+	const enum sample_form form = unwind(reader, &sample, &tap_event(tap, index)->spec);
+
+	if ((unlikely(sample.has_managed_frames) && !describe_managed_frames(reader, &sample)) ||
+	    !reader->operations->take_sample(reader->sink, &sample, form)) {
 		reader->counts.dropped++;
 		return;
 	}

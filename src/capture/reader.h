@@ -6,6 +6,7 @@
 #include "capture/merge.h"
 #include "capture/sink.h"
 #include "capture/tracker.h"
+#include "runtime/runtimes.h"
 #include "symbol/locations.h"
 #include "unwind/unwinder.h"
 
@@ -26,6 +27,8 @@ struct reader {
 	struct merge merge;
 	struct buffer note; /* the last that it made */
 	struct unwinder *unwinder;
+	struct runtimes *runtimes;    /* or NULL */
+	struct map told;	      /* the managed addresses that the sink has had notes of */
 	struct map first_sources;     /* see is_duplicate() */
 	struct map redundant_sources; /* likewise */
 	bool found_redundant;
@@ -37,8 +40,9 @@ struct reader {
 	uint64_t *samples_by_event;
 };
 
-/* `joiner` may be NULL. Returns false if memory ran out. */
-MUST_CHECK bool reader_prepare(struct reader *reader, bool joins, struct joiner *joiner);
+/* `joiner` and `runtimes` may be NULL. Returns false if memory ran out. */
+MUST_CHECK bool reader_prepare(struct reader *reader, bool joins, struct joiner *joiner,
+			       struct runtimes *runtimes);
 void reader_release(struct reader *reader);
 /*
  * Gives it an empty `locations`, in place of any that the caller has taken. False without memory.

@@ -55,6 +55,16 @@ static struct ringtap_error *open_joiner(struct ringtap_session *session)
 	return session->pool_settings.joiner ? NULL : error_no_memory();
 }
 
+/* An overwrite ring's samples are read so late that nothing in the process can be trusted. */
+static bool open_runtimes(struct ringtap_session *session)
+{
+	struct pool_settings *settings = &session->pool_settings;
+
+	return session->tap.keeps_raw_stacks || session->tap.rings.pages[RING_OVERWRITE] ||
+	       (settings->runtimes = runtimes_new(session->tracker.binaries, settings->joiner,
+						  tap_clock, &session->tap));
+}
+
 static bool list_events(struct ringtap_session *session)
 {
 	const struct tap *tap = &session->tap;
@@ -77,7 +87,8 @@ static struct ringtap_error *open_session(struct ringtap_session *session,
 {
 	*session = (struct ringtap_session){
 		.spans = { .tap = &session->tap, .tracker = &session->tracker },
-		.pool_settings = { options->readers, options->affinity, !options->no_join, NULL },
+		.pool_settings = { options->readers, options->affinity,
+				   .joins = !options->no_join },
 		.pacing = { .poller = -1,
 			    .ticker = -1,
 			    .join_timer = -1,
@@ -91,7 +102,8 @@ static struct ringtap_error *open_session(struct ringtap_session *session,
 				      ?: tap_open(&session->tap, options, session->pacing.poller)
 				      ?: open_joiner(session);
 
-	if (!error && (!list_events(session) || !tracker_open(&session->tracker, &session->tap)))
+	if (!error && (!list_events(session) || !tracker_open(&session->tracker, &session->tap) ||
+		       (!options->no_runtimes && !open_runtimes(session))))
 		return error_no_memory();
 	return error;
 }
@@ -120,6 +132,7 @@ void ringtap_session_close(struct ringtap_session *session)
 	if (!session)
 		return;
 	pool_release(&session->pool);
+	runtimes_free(session->pool_settings.runtimes);
 	joiner_free(session->pool_settings.joiner);
 	source_release(&session->source);
 	metadata_release(&session->metadata);

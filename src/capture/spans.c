@@ -1,5 +1,7 @@
 #include "capture/spans.h"
 
+#include "format/managed.h"
+
 #include "format/notes.h"
 
 /* Time between notes that a span goes on. A killed recorder loses that much of an open wait. */
@@ -48,6 +50,10 @@ static bool note_if_blocked(struct spans *spans, struct reader *reader, const st
 		sample.fields.chain_length = NOTE_PAYLOAD_LIMIT / sizeof(uint64_t);
 		sample_set_end(&sample, STACK_END_TOO_DEEP);
 	}
+	for (uint32_t i = 0; sample.has_managed_frames && i < sample.fields.chain_length; i++)
+		if (is_managed_address(sample.fields.chain[i]))
+			runtimes_describe(reader->runtimes, sample.fields.chain[i],
+					  tap_now(spans->tap), &spans->notes);
 	reader->counts.samples++;
 	health_count_stack(&reader->counts, sample.fields.stack);
 	return add_note(spans, &(struct note){ PRIVATE_BLOCKED, tap_now(spans->tap), thread->pid,

@@ -18,6 +18,7 @@ static const struct {
 	[KIND_USER] = { "user", 0xf5935c, 0xfcd271 },
 	[KIND_INLINED] = { "inlined", 0x7fd3cb, 0xb2e8e0 },
 	[KIND_JIT] = { "JIT", 0x97cf6e, 0xc5e595 },
+	[KIND_MANAGED] = { "managed", 0xc3a6ee, 0xe0cdf8 },
 	[KIND_KERNEL] = { "kernel", 0x7fb0ee, 0xb0d3f8 },
 	[KIND_UNNAMED] = { "unnamed", 0xd3c8b8, 0xe8e1d5 },
 	[KIND_CUT] = { "cut stack", 0xf2778c, 0xf2778c },
@@ -35,6 +36,8 @@ enum frame_kind frame_kind_of(const struct ringtap_node *node)
 
 	if (flags & RINGTAP_FRAME_KERNEL)
 		return KIND_KERNEL;
+	if (flags & RINGTAP_FRAME_MANAGED)
+		return KIND_MANAGED;
 	if (flags & RINGTAP_FRAME_JIT)
 		return KIND_JIT;
 	if (flags & RINGTAP_FRAME_INLINED)

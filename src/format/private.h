@@ -31,6 +31,7 @@ enum private_kind {
 	PRIVATE_BLOCKED,
 	PRIVATE_UNFOLLOWED,
 	PRIVATE_WOKEN,
+	PRIVATE_MANAGED,
 };
 
 struct private_identity {

@@ -43,6 +43,7 @@ struct sample {
 	 * them.
 	 */
 	bool has_return_addresses;
+	bool has_managed_frames;       /* it may have; set by the unwinder */
 	bool has_exact_kernel_callers; /* look up kernel callers without adjusting them */
 	const struct thread *thread;   /* NULL if unknown */
 	const char *state; /* a label such as "[runnable]" that is its innermost frame; or NULL */

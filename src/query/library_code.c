@@ -27,6 +27,16 @@ static const char *const source_folders[] = {
 	"/git/checkouts/",
 	/* Go's modules. */
 	"/pkg/mod/",
+	/* Python, Node, Ruby and PHP: their own libraries, and installed packages. */
+	"/lib/python3",
+	"/site-packages/",
+	"/dist-packages/",
+	"<frozen ",
+	"node:",
+	"/node_modules/",
+	"/lib/ruby/",
+	"/gems/",
+	"/usr/share/php/",
 };
 
 static const char *const binary_folders[] = { "/usr/lib/", "/usr/lib32/", "/usr/lib64/",
@@ -79,5 +89,6 @@ bool is_library_code(const struct toolchains *toolchains, const struct ringtap_f
 /* A symbol table gives a file's base name at most, which does not say where it lies. */
 bool is_own_code(const struct toolchains *toolchains, const struct ringtap_frame *frame)
 {
-	return strchr(file_of(frame), '/') && !is_library_code(toolchains, frame);
+	return (frame->flags & RINGTAP_FRAME_MANAGED || strchr(file_of(frame), '/')) &&
+	       !is_library_code(toolchains, frame);
 }

@@ -51,8 +51,40 @@ static bool drop_inlined_libraries(struct reduction *reduction, location_list *s
 	       !query->filter.clauses[RINGTAP_CLAUSE_FOCUS].ran_out_of_memory;
 }
 
+static const struct ringtap_frame *outermost_at(struct reduction *reduction, uint32_t location)
+{
+	const struct frames frames = symbolizer_frames(reduction->symbolizer, location);
+
+	return &frames.items[frames.count - 1];
+}
+
+static bool is_of_runtime(struct reduction *reduction, const struct ringtap_frame *frame)
+{
+	return !(frame->flags & RINGTAP_FRAME_MANAGED) && !is_asked_for(reduction->query, frame) &&
+	       (frame->kind == RINGTAP_KIND_GENERATED ||
+		managed_names_have_home(symbolizer_locations(reduction->symbolizer)->managed,
+					frame->binary));
+}
+
+/* Under a managed function, what its runtime does counts as that function's own work. */
+static void drop_runtimes(struct reduction *reduction, location_list *stack)
+{
+	bool is_managed = false;
+	size_t kept = 0;
+
+	vector_for_each(location, stack)
+		is_managed |= outermost_at(reduction, *location)->flags & RINGTAP_FRAME_MANAGED;
+	if (!is_managed)
+		return;
+	vector_for_each(location, stack)
+		if (!is_of_runtime(reduction, outermost_at(reduction, *location)))
+			stack->items[kept++] = *location;
+	stack->count = kept;
+}
+
 static bool reduce_stack(void *reduction, location_list *stack)
 {
+	drop_runtimes(reduction, stack);
 	return drop_inlined_libraries(reduction, stack);
 }
 
@@ -67,7 +99,7 @@ static bool survey_frames(struct reduction *reduction, bool *has_work)
 		if (!frames.count)
 			return false;
 		toolchains_learn(&reduction->toolchains, &frames.items[frames.count - 1]);
-		*has_work |= frames.count > 1;
+		*has_work |= frames.count > 1 || frames.items->flags & RINGTAP_FRAME_MANAGED;
 	}
 	return true;
 }

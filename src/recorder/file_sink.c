@@ -99,7 +99,7 @@ static bool take_record(void *context, const struct perf_event_header *record)
 	struct file_sink *sink = context;
 	bool is_frequent = record->type == PERF_RECORD_SWITCH ||
 			   record->type == PERF_RECORD_SWITCH_CPU_WIDE ||
-			   (record_is_note(record) && record->misc == PRIVATE_WOKEN);
+			   (record_is_note(record) && record->misc >= PRIVATE_WOKEN);
 	unsigned char *room =
 		file_sink_reserve(sink, record->size, is_frequent ? NEED_SAMPLES : NEED_SIDEBAND);
 

@@ -259,9 +259,7 @@ static bool follow_note(struct ringtap_recording *recording, const struct note *
 {
 	if (note->kind == PRIVATE_UNFOLLOWED)
 		return recording_note_unfollowed(recording, note);
-	if (!recording->source.waiting_event)
-		return true;
-	if (note->kind == PRIVATE_BLOCKED) {
+	if (note->kind == PRIVATE_BLOCKED && recording->source.waiting_event) {
 		recording->health.samples++;
 		recording->stack_ends[note->value % STACK_END_COUNT]++;
 		health_count_stack(&recording->health,

@@ -7,6 +7,7 @@ bool source_start_naming(struct ringtap_source *source, bool inlines, bool lines
 {
 	if (!(source->symbolizer = symbolizer_new(source->processes, source->log)))
 		return false;
+	symbolizer_locations(source->symbolizer)->managed = &source->managed;
 	symbolizer_use_dwarf(source->symbolizer, inlines, lines);
 	return true;
 }
@@ -20,6 +21,7 @@ void source_forget_names(struct ringtap_source *source)
 void source_release(struct ringtap_source *source)
 {
 	source_forget_names(source);
+	managed_names_release(&source->managed);
 	field_sum_release(&source->sum);
 	tracepoint_catalog_release(&source->tracepoints);
 	lives_release(&source->lives);
@@ -117,6 +119,8 @@ bool source_take_note(struct ringtap_source *source, const struct note *note)
 	const struct thread *thread =
 		process_table_version(source->processes, note->tid, note->time);
 
+	if (note->kind == PRIVATE_MANAGED)
+		return managed_names_take(&source->managed, note);
 	if (!source->waiting_event)
 		return true;
 	if (!source->lives.period)

@@ -34,6 +34,7 @@ struct ringtap_source {
 	uint32_t waiting_event;		 /* 0 if there is none: it is never the first */
 
 	struct symbolizer *symbolizer;
+	struct managed_names managed; /* they outlast the symbolizer, as notes come only once */
 	uint64_t
 		naming; /* number of times that names were forgotten, and locations numbered anew */
 	struct tracepoint_catalog tracepoints;

@@ -1,5 +1,7 @@
 #include "symbol/locations.h"
 
+#include <stdio.h>
+
 #include "symbol/runtime.h"
 
 struct locations *locations_new(const struct process_table *processes)
@@ -146,6 +148,16 @@ static bool locate_jit(struct locations *locations, const struct sample *sample,
 			varies, &is_claimed));
 }
 
+/* Each language has a binary, such as "[python]", whose places are managed addresses. */
+static struct binary *binary_of_language(struct locations *locations, const char *language)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "[%.24s]", language);
+	return binary_store_find(locations->processes->binaries,
+				 &(struct mapped_file){ .path = path });
+}
+
 static bool locate_afresh(struct locations *locations, const struct context *context,
 			  const struct sample *sample, struct located_frame *frame)
 {
@@ -155,7 +167,18 @@ static bool locate_afresh(struct locations *locations, const struct context *con
 	struct location location = { locations->unknown, address, context->in_kernel, true, false };
 	bool varies = !mapping && !context->in_kernel; /* a mapping may yet come */
 
-	if (mapping)
+	const struct managed_frame *managed = managed_names_find(locations->managed, address);
+
+	/* A recorder has no use for the place, and its cache may keep any answer. */
+	if (is_managed_address(address) && !locations->names_jit) {
+		location.place = 0;
+		varies = false;
+	} else if (managed && !context->in_kernel) {
+		location = (struct location){
+			.binary = binary_of_language(locations, managed->language), .place = address
+		};
+		varies = false;
+	} else if (mapping)
 		location = (struct location){ mapping->binary, mapping_place(mapping, address),
 					      context->in_kernel, false, false };
 	else if (context->in_kernel)

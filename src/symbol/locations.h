@@ -7,6 +7,7 @@
 #include "format/sample.h"
 #include "process/process_table.h"
 #include "symbol/jit.h"
+#include "symbol/managed_names.h"
 
 struct location {
 	struct binary *binary;
@@ -44,6 +45,8 @@ struct locations {
 	bool names_jit;
 	struct jit_set jit;
 	struct map runtimes; /* the index of a binary that a JIT may have made -> runtime_of() */
+
+	const struct managed_names *managed; /* or NULL */
 
 	struct binary *unknown;
 	struct binary *kernel;

@@ -288,8 +288,45 @@ static enum ringtap_frame_kind kind_of(const struct location *location,
 	return starts_with(name, "py::") ? RINGTAP_KIND_INTERPRETED : RINGTAP_KIND_GENERATED;
 }
 
+static struct frames name_managed(struct symbolizer *symbolizer, const struct binary *binary,
+				  const struct managed_frame *managed)
+{
+	struct intern_table *texts = &symbolizer->texts;
+	struct description function = {
+		.name = intern_text(texts, managed->name),
+		.signature = *managed->signature ? intern_text(texts, managed->signature) : NULL,
+		.variant = hash_bytes(managed->file, strlen(managed->file)) + managed->first_line,
+		.file = *managed->file ? intern_text(texts, managed->file) : NULL,
+		.line = managed->first_line,
+	};
+	struct ringtap_frame frame = {
+		.function = function.name,
+		.binary = binary->name,
+		.path = binary->path,
+		.file = function.file,
+		.line = managed->line,
+		.flags = RINGTAP_FRAME_MANAGED,
+		.kind = managed->is_compiled ? RINGTAP_KIND_GENERATED : RINGTAP_KIND_INTERPRETED,
+	};
+
+	if (!function.name || (*managed->signature && !function.signature) ||
+	    (*managed->file && !function.file) ||
+	    !(frame.identity = identities_find(&symbolizer->identities, binary, &function, NULL)))
+		return (struct frames){ 0 };
+	const struct ringtap_frame *copy = arena_copy(&symbolizer->memory, &frame, sizeof(frame));
+
+	return (struct frames){ copy, copy != NULL };
+}
+
 static struct frames name_location(struct symbolizer *symbolizer, const struct location *location)
 {
+	const struct managed_frame *managed =
+		location->binary->kind == BINARY_OTHER && !location->is_unmapped
+			? managed_names_find(symbolizer->locations->managed, location->place)
+			: NULL;
+
+	if (managed)
+		return name_managed(symbolizer, location->binary, managed);
 	struct named_binary *binary = named_binary_of(symbolizer, location->binary);
 	struct symbol_label *label;
 	struct function function;

@@ -48,16 +48,17 @@ static enum stack_end walk_copy(struct rule_cache *cache, struct walk *walk)
 
 	rest.addresses += known;
 	rest.stack_pointers += known;
+	rest.frame_pointers = walk->frame_pointers ? walk->frame_pointers + known : NULL;
 	rest.limit -= known;
 	end = walk_resume(cache, &rest, walk->last);
 	walk->count = known + rest.count;
 	return end;
 }
 
-bool blocked_walk(struct rule_cache *cache, struct walk *walk, enum stack_end *end)
+bool blocked_walk(struct rule_cache *cache, struct walk *walk, struct stack_copy *copy,
+		  enum stack_end *end)
 {
 	const uint8_t stack_register = cache->source.architecture->stack_register;
-	AUTO(stack_copy_release) struct stack_copy copy = { 0 };
 	uint64_t sp;
 
 	if (!proc_blocked_at(walk->tid, &walk->first.pc, &sp))
@@ -65,12 +66,12 @@ bool blocked_walk(struct rule_cache *cache, struct walk *walk, enum stack_end *e
 	for (size_t i = 0; i < REGISTER_COUNT; i++)
 		walk->first.values[i] = i == stack_register ? sp : UNKNOWN_VALUE;
 	walk->first.known = UINT64_C(1) << stack_register;
-	for (size_t size = FIRST_SIZE; stack_copy_take(&copy, walk->tid, sp, size); size *= 4) {
-		walk->window = stack_copy_window(&copy);
+	for (size_t size = FIRST_SIZE; stack_copy_take(copy, walk->tid, sp, size); size *= 4) {
+		walk->window = stack_copy_window(copy);
 		*end = walk_copy(cache, walk);
-		if (*end != STACK_END_WINDOW || copy.bytes.size < size || size == SIZE_LIMIT)
+		if (*end != STACK_END_WINDOW || copy->bytes.size < size || size == SIZE_LIMIT)
 			break;
 	}
 	walk->is_plain = false;
-	return !copy.bytes.failed;
+	return !copy->bytes.failed;
 }

@@ -67,8 +67,11 @@ struct joiner {
 	joiner_clock_fn *clock;
 	const void *clock_context;
 	struct far_stacks far_stacks;
-	uint32_t prompt_rounds; /* that are still to come, for the sake of far stacks */
-	uint64_t busy_time;	/* of the last round of copies */
+	/* Rounds that are still to come for the sake of others, and the longest delay that suits
+	 * them. */
+	uint32_t prompt_rounds;
+	uint64_t patience;
+	uint64_t busy_time; /* of the last round of copies */
 	uint64_t rounds;
 	struct map watches; /* by tid */
 	VECTOR(struct watch *) active;
@@ -223,6 +226,7 @@ static size_t sight(struct joiner *joiner, struct rule_cache *cache, struct watc
 		return 0;
 	walk.addresses = joiner->addresses;
 	walk.stack_pointers = joiner->stack_pointers;
+	walk.frame_pointers = NULL;
 	walk.limit = CHAIN_LIMIT;
 	enum stack_end end = stack_copy_walk(copy, cache, &walk, watch->latest.caller, &count);
 
@@ -331,14 +335,22 @@ bool joiner_complete(struct joiner *joiner, struct rule_cache *cache, const stru
 	return is_complete;
 }
 
+void joiner_hurry(struct joiner *joiner, uint64_t patience)
+{
+	pthread_mutex_lock(&joiner->lock);
+	joiner->patience = joiner->prompt_rounds ? MIN(joiner->patience, patience) : patience;
+	joiner->prompt_rounds = MIN(joiner->prompt_rounds + LINGER_PER_SAMPLE, MOST_LINGER);
+	pthread_mutex_unlock(&joiner->lock);
+}
+
 bool joiner_cross(struct joiner *joiner, struct rule_cache *cache, struct walk *walk)
 {
 	pthread_mutex_lock(&joiner->lock);
 	const bool is_complete = far_stacks_complete(&joiner->far_stacks, cache, walk, now(joiner),
 						     joiner->interval / 2);
 
-	joiner->prompt_rounds = MIN(joiner->prompt_rounds + LINGER_PER_SAMPLE, MOST_LINGER);
 	pthread_mutex_unlock(&joiner->lock);
+	joiner_hurry(joiner, 0);
 	return is_complete;
 }
 
@@ -405,7 +417,9 @@ void joiner_copy_stacks(struct joiner *joiner, struct rule_cache *cache,
 uint64_t joiner_next_delay(struct joiner *joiner)
 {
 	const uint64_t mean =
-		MAX(joiner->interval, MIN((DUTY - 1) * joiner->busy_time, LONGEST_INTERVAL));
+		MAX(joiner->interval,
+		    MIN(joiner->active.count ? (DUTY - 1) * joiner->busy_time : joiner->patience,
+			LONGEST_INTERVAL));
 
 	return joiner->active.count || joiner->prompt_rounds
 		       ? mean / 2 + hash_u64(hash_u64(++joiner->rounds)) % mean

@@ -24,6 +24,14 @@ struct walker {
 	struct frame callee; /* of a frame whose stack pointer is in doubt */
 };
 
+static void note_suspect(struct rule_cache *cache, struct binary *binary)
+{
+	if ((!binary->is_probed || binary->runtimes) &&
+	    cache->suspect_count < COUNT_OF(cache->suspects) &&
+	    (!cache->suspect_count || cache->suspects[cache->suspect_count - 1] != binary))
+		cache->suspects[cache->suspect_count++] = binary;
+}
+
 static struct rule find_and_cache(struct rule_cache *cache, const struct address_space *space,
 				  uint64_t time, uint64_t address, bool is_exact,
 				  struct cached_rule *entry, uint64_t tag)
@@ -37,6 +45,8 @@ static struct rule find_and_cache(struct rule_cache *cache, const struct address
 	struct rule rule = rule_find(&cache->source, mapping, address, is_exact, &row, &image);
 
 	cache->work += SEARCH_COST + row.cost;
+	if (image)
+		note_suspect(cache, mapping->binary);
 	if (cache->fresh && image &&
 	    !vector_push(&cache->fresh->all,
 			 (struct fresh_place){ mapping->binary, mapping_place(mapping, address) }))
@@ -159,6 +169,11 @@ static enum stack_end step_without_tables(struct walker *walker, struct frame *f
 	const struct architecture *architecture = walker->architecture;
 	const struct walk *walk = walker->walk;
 	struct frame_record record;
+
+	if (walk->guide.step && walk->guide.step(walk->guide.context, walk, frame)) {
+		frame->has_all = frame->is_exact = false;
+		return GO_ON;
+	}
 	enum stack_end end = untabled_read_record(walker->cache, walk, frame, &record);
 	/* A function that has yet to save the link register, or never does, leaves no trace. */
 	const bool may_be_leaf = architecture->has_link_register && frame->is_exact &&
@@ -309,6 +324,8 @@ static inline enum stack_end walk_frames(struct walker *walker, struct walk *wal
 
 		walk->addresses[count] = frame.address;
 		walk->stack_pointers[count] = frame.sp;
+		if (walk->frame_pointers)
+			walk->frame_pointers[count] = frame.fp;
 		if (!slowly)
 			rule = rule_at(walker->cache, walk->space, walk->time, salt, frame.address,
 				       frame.is_exact);

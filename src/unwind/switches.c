@@ -64,6 +64,7 @@ enum stack_end switch_cross(struct rule_cache *cache, struct walk *walk, struct 
 	rest.window = window;
 	rest.addresses += walk->count;
 	rest.stack_pointers += walk->count;
+	rest.frame_pointers = NULL;
 	rest.limit -= walk->count;
 	const enum stack_end end = walk_resume(cache, &rest, caller);
 

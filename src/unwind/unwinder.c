@@ -30,9 +30,11 @@ struct unwinder {
 	uint64_t last_top; /* the stack pointer at which the last walk ended */
 	bool joins;
 	struct joiner *joiner;
+	struct unwinder_guest *guest;
 	struct root roots[ROOT_SLOTS];
 	uint64_t chain[CHAIN_LIMIT];
 	uint64_t stack_pointers[CHAIN_LIMIT];
+	uint64_t frame_pointers[CHAIN_LIMIT];
 };
 
 struct unwinder *unwinder_new(struct rule_source source, bool joins, struct joiner *joiner)
@@ -60,6 +62,11 @@ void unwinder_note_places(struct unwinder *unwinder, struct fresh_places *fresh)
 	if (unwinder->cache.fresh)
 		memset(unwinder->cache.entries, 0, sizeof(unwinder->cache.entries));
 	unwinder->cache.fresh = fresh;
+}
+
+void unwinder_invite(struct unwinder *unwinder, struct unwinder_guest *guest)
+{
+	unwinder->guest = guest;
 }
 
 struct rule_cache *unwinder_rules(struct unwinder *unwinder)
@@ -280,6 +287,49 @@ static void begin_walk(struct unwinder *unwinder, const struct sample *sample, s
 	walk->limit = CHAIN_LIMIT - RECORD_SIZE_MAX / 8 - 2 * ROOT_FRAMES;
 	walk->count = 0;
 	walk->is_plain = false;
+	walk->frame_pointers = NULL;
+	walk->guide = (struct guide){ 0 };
+	unwinder->cache.suspect_count = 0;
+}
+
+static void ask_guest(struct unwinder *unwinder, const struct sample *sample, struct walk *walk,
+		      bool is_news)
+{
+	if (unwinder->guest && walk->space &&
+	    unwinder->cache.source.architecture == unwinder->native)
+		unwinder->guest->begin(unwinder->guest, sample, walk, is_news);
+	walk->frame_pointers = walk->guide.step ? unwinder->frame_pointers : NULL;
+}
+
+/* Whether the walk has met a runtime that did not take part in it. It then must be made again. */
+static bool meets_runtime(struct unwinder *unwinder, const struct sample *sample, struct walk *walk)
+{
+	struct rule_cache *cache = &unwinder->cache;
+	bool is_news = false;
+
+	while (unlikely(cache->suspect_count) && unwinder->guest) {
+		struct binary *binary = cache->suspects[--cache->suspect_count];
+
+		is_news |= binary->is_probed ? binary->runtimes != 0
+					     : unwinder->guest->probe(unwinder->guest, binary);
+	}
+	if (likely(!is_news))
+		return false;
+	const bool had_guide = walk->guide.step;
+
+	if (had_guide)
+		unwinder->guest->finish(unwinder->guest, cache, walk, 0, STACK_END_NONE);
+	ask_guest(unwinder, sample, walk, true);
+	return walk->guide.step && !had_guide;
+}
+
+static enum stack_end let_guest_finish(struct unwinder *unwinder, struct sample *sample,
+				       struct walk *walk, uint32_t walked, enum stack_end end)
+{
+	sample->has_managed_frames = walk->guide.step;
+	return walk->guide.step ? unwinder->guest->finish(unwinder->guest, &unwinder->cache, walk,
+							  MIN(walked, walk->count), end)
+				: end;
 }
 
 static void end_walk(struct unwinder *unwinder, struct sample *sample, struct walk *walk,
@@ -301,8 +351,15 @@ void unwinder_unwind(struct unwinder *unwinder, struct sample *sample)
 	struct walk walk;
 
 	begin_walk(unwinder, sample, &walk);
-	end_walk(unwinder, sample, &walk,
-		 join(unwinder, sample, &walk, walk_user_stack(unwinder, sample, &walk)));
+	ask_guest(unwinder, sample, &walk, false);
+	enum stack_end end = walk_user_stack(unwinder, sample, &walk);
+
+	if (meets_runtime(unwinder, sample, &walk))
+		end = walk_user_stack(unwinder, sample, &walk);
+	const uint32_t walked = walk.count;
+
+	end = join(unwinder, sample, &walk, end);
+	end_walk(unwinder, sample, &walk, let_guest_finish(unwinder, sample, &walk, walked, end));
 }
 
 void unwinder_adopt_chain(struct unwinder *unwinder, struct sample *sample)
@@ -340,15 +397,20 @@ void unwinder_adopt_chain(struct unwinder *unwinder, struct sample *sample)
 
 bool unwinder_unwind_blocked(struct unwinder *unwinder, struct sample *sample)
 {
-	enum stack_end end;
+	AUTO(stack_copy_release) struct stack_copy copy = { 0 };
+	enum stack_end end = STACK_END_NONE;
 	struct walk walk;
 
 	begin_walk(unwinder, sample, &walk);
 	if (!unwinder->cache.source.architecture)
 		return true;
-	if (!blocked_walk(&unwinder->cache, &walk, &end))
-		return false;
-	if (walk.count)
+	ask_guest(unwinder, sample, &walk, false);
+	const bool has_memory = blocked_walk(&unwinder->cache, &walk, &copy, &end) &&
+				(!meets_runtime(unwinder, sample, &walk) ||
+				 blocked_walk(&unwinder->cache, &walk, &copy, &end));
+
+	end = let_guest_finish(unwinder, sample, &walk, has_memory ? walk.count : 0, end);
+	if (walk.count && has_memory)
 		end_walk(unwinder, sample, &walk, end);
-	return true;
+	return has_memory;
 }

@@ -9,6 +9,20 @@
 
 struct unwinder;
 
+/* Whoever adds the frames of runtimes to the walks of living processes. */
+struct unwinder_guest {
+	/* Sets the binary's `is_probed` and `runtimes`, and returns whether it holds any. */
+	bool (*probe)(struct unwinder_guest *guest, struct binary *binary);
+	/* Gives the walk a guide if it will take part. `is_news` says that the process has a
+	 * runtime. */
+	void (*begin)(struct unwinder_guest *guest, const struct sample *sample, struct walk *walk,
+		      bool is_news);
+	/* Ends a walk that has a guide. It changes nothing if `walked` is 0. Returns the new end.
+	 */
+	enum stack_end (*finish)(struct unwinder_guest *guest, struct rule_cache *rules,
+				 struct walk *walk, uint32_t walked, enum stack_end end);
+};
+
 /*
  * With `joins`, a stack that is deeper than its window is completed from frame pointers, or else
  * by `joiner`, which may be NULL. Returns NULL if memory ran out.
@@ -20,6 +34,8 @@ void unwinder_free(struct unwinder *unwinder);
  * sample's `noted_frames`, at next to no cost, since only a miss of the rule cache is a new place.
  */
 void unwinder_note_places(struct unwinder *unwinder, struct fresh_places *fresh);
+/* `guest` may be NULL. */
+void unwinder_invite(struct unwinder *unwinder, struct unwinder_guest *guest);
 struct rule_cache *unwinder_rules(struct unwinder *unwinder);
 
 /*

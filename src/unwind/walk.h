@@ -20,7 +20,10 @@ _Static_assert(sizeof(struct cached_rule) == 16, "four rules share a cache line"
 struct rule_cache {
 	struct rule_source source;
 	struct fresh_places *fresh; /* or NULL */
-	uint64_t work;		    /* what this walk has cost outside the cache */
+	/* Binaries that walks have entered at a new place, and that may hold a runtime. */
+	struct binary *suspects[8];
+	uint32_t suspect_count;
+	uint64_t work; /* what this walk has cost outside the cache */
 	/* What the generated code of a few processes has shown lately. */
 	struct {
 		uint64_t tag;
@@ -61,7 +64,16 @@ struct frame {
 	bool has_all;	     /* the walk knows the other registers too */
 };
 
+struct walk;
+
+/* A runtime's help with the frames of its own code: see runtime/runtime.h. */
+struct guide {
+	bool (*step)(void *context, const struct walk *walk, struct frame *frame); /* or NULL */
+	void *context;
+};
+
 struct walk {
+	struct guide guide;
 	const struct address_space *space;
 	uint64_t time;
 	int32_t tid; /* through which generated code is read; 0 if the thread is not living */
@@ -74,6 +86,7 @@ struct walk {
 	 */
 	uint64_t *addresses;
 	uint64_t *stack_pointers;
+	uint64_t *frame_pointers; /* or NULL */
 	uint32_t limit;
 	uint32_t count;
 	bool is_plain;		 /* every frame had a cached rule from a file */

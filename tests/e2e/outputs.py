@@ -16,7 +16,7 @@ from harness import Stacks
 TIME, EVENTS = "nanoseconds", "events"
 TIME_UNITS = {"ns": 1, "us": 10**3, "ms": 10**6, "s": 10**9}
 DURATION = r"([\d.]+) (ns|us|ms|s)\b"
-HEADING_FACTS = {"Command", "Recorded", "Stacks", "No symbols", "Inlined", "Filter", "Event", ""}
+HEADING_FACTS = {"Command", "Recorded", "Stacks", "No symbols", "Folded", "Filter", "Event", ""}
 
 
 @dataclass

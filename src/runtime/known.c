@@ -1,0 +1,5 @@
+#include "runtime/known.h"
+
+const struct runtime_type *const known_runtimes[] = {
+	NULL,
+};
