@@ -11,6 +11,7 @@ enum {
 	FINDING_LIMIT = 1 << 20,
 	LOOP_LIMIT = 2048,
 	CALL_ALIGNMENT = 16,
+	FUNCTION_ALIGNMENT = 16,
 	STEP_COST = 8
 };
 
@@ -224,6 +225,28 @@ static bool try_start(struct sweep *sweep, uint64_t start)
 	return sweep->is_refuted || keep_frames(sweep);
 }
 
+static bool lowers_stack(const struct architecture *architecture, const struct effect *effect)
+{
+	const struct action *last = &effect->actions[MAX(effect->action_count, 1) - 1];
+
+	return effect->action_count && last->kind == ACTION_SET && last->offset < 0 &&
+	       last->number == architecture->stack_register && last->base == last->number;
+}
+
+/* A JIT may put data before each function, in which the sweep loses its way. */
+static bool try_aligned_starts(struct sweep *sweep)
+{
+	for (uint64_t at = sweep->low; at - sweep->low < sweep->chunk + CHUNK_SIZE - sweep->low;
+	     at += FUNCTION_ALIGNMENT) {
+		const struct effect effect = code_decode(&sweep->reader, at);
+
+		if (lowers_stack(sweep->reader.code.architecture, &effect) &&
+		    !map_number(&sweep->found->frames, key_of(at, true)) && !try_start(sweep, at))
+			return false;
+	}
+	return true;
+}
+
 static bool try_starts(struct sweep *sweep)
 {
 	bool may_start = false;
@@ -244,7 +267,7 @@ static bool try_starts(struct sweep *sweep)
 			may_start = !effect_goes_on(&effect) || effect.flow == FLOW_CALL;
 		at += effect.size;
 	}
-	return true;
+	return sweep->reader.code.image || try_aligned_starts(sweep);
 }
 
 bool prologues_guess(struct prologues *prologues, struct code code, struct shortage *shortage,
