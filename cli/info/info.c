@@ -42,6 +42,7 @@ const char *info_explain_cut(const char *cause)
 		{ "too_deep", "the stack has more frames than a sample can hold" },
 		{ "frame_pointers", "the frame pointers ended early; try --call-graph dwarf" },
 		{ "managed", "a runtime's frames had changed before they could be read" },
+		{ "switch", "the callers lie on a goroutine's stack, and could not be confirmed" },
 		{ "foreign_code", "the code is of an architecture that has no unwinder" },
 	};
 

@@ -13,6 +13,7 @@ const char *stack_end_cause(enum stack_end end)
 		[STACK_END_FRAME_POINTERS] = "frame_pointers",
 		[STACK_END_FOREIGN_CODE] = "foreign_code",
 		[STACK_END_MANAGED] = "managed",
+		[STACK_END_SWITCH] = "switch",
 	};
 
 	return end < STACK_END_COUNT ? causes[end] : NULL;

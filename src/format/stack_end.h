@@ -20,6 +20,7 @@ enum stack_end {
 	STACK_END_FRAME_POINTERS = 11, /* the kernel's chain of frame pointers ended early */
 	STACK_END_FOREIGN_CODE = 12,   /* an architecture that we cannot unwind */
 	STACK_END_MANAGED = 13, /* a runtime's frames had changed before they could be read */
+	STACK_END_SWITCH = 14,	/* the callers lie on another stack, and could not be confirmed */
 
 	STACK_END_UNCHECKED = 15,
 	STACK_END_COUNT,

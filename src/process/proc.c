@@ -1,6 +1,7 @@
 #include "process/proc.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <stdio.h>
 #include <sys/uio.h>
 
@@ -122,6 +123,20 @@ size_t proc_read_memory(int32_t tid, uint64_t address, void *bytes, size_t size)
 	const struct iovec here = { bytes, size }, there = { (void *)address, size };
 	ssize_t copied = process_vm_readv(tid, &here, 1, &there, 1, 0);
 
+	return copied > 0 ? (size_t)copied : 0;
+}
+
+/* The right to trace a process does not include that to open its files. */
+size_t proc_probe_memory(int32_t tid, uint64_t address, void *bytes, size_t size)
+{
+	AUTO_CLOSE int fd = procfs_open(tid, "mem");
+
+	if (fd < 0)
+		return proc_read_memory(tid, address, bytes, size);
+	const ssize_t copied = pread(fd, bytes, size, (off_t)address);
+
+	if (copied <= 0)
+		errno = copied ? EFAULT : ESRCH;
 	return copied > 0 ? (size_t)copied : 0;
 }
 

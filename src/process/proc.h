@@ -17,6 +17,8 @@ MUST_CHECK bool proc_identify(int32_t tid, int32_t *pid, uid_t *user);
 
 /* Copies a thread's memory up to the first page that cannot be read. Returns the size, or 0. */
 size_t proc_read_memory(int32_t tid, uint64_t address, void *bytes, size_t size);
+/* The same more slowly, for pages that may be untouched. It stops at one of userfaultfd's. */
+size_t proc_probe_memory(int32_t tid, uint64_t address, void *bytes, size_t size);
 /* Where a blocked thread stands in its program. False if it runs, or that is not ours to see. */
 MUST_CHECK bool proc_blocked_at(int32_t tid, uint64_t *pc, uint64_t *sp);
 /* A thread's state as ps shows it, such as R or S; 0 if there is no such thread. */

@@ -7,5 +7,9 @@
 
 #include "unwind/walk.h"
 
-/* Whether a walk that ended so is whole. If its last frame is no call, that is then dropped. */
-bool base_is_reached(struct rule_cache *cache, struct walk *walk, enum stack_end end);
+/*
+ * Whether a walk that ended so is whole. If its last frame is no call, that is then dropped. Junk
+ * counts as a base with at most `strays` return addresses just above it.
+ */
+bool base_is_reached(struct rule_cache *cache, struct walk *walk, enum stack_end end,
+		     unsigned strays);

@@ -50,6 +50,7 @@ static enum stack_end walk_copy(struct rule_cache *cache, struct walk *walk)
 	rest.stack_pointers += known;
 	rest.frame_pointers = walk->frame_pointers ? walk->frame_pointers + known : NULL;
 	rest.limit -= known;
+	cache->work = 0;
 	end = walk_resume(cache, &rest, walk->last);
 	walk->count = known + rest.count;
 	return end;

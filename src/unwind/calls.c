@@ -69,9 +69,9 @@ bool call_is_possible(struct rule_cache *cache, const struct walk *walk, uint64_
 
 	if (entry->tag != tag) {
 		entry->tag = tag;
-		entry->rule.kind = may_have_called(&cache->source, walk, call, within);
+		entry->answer = may_have_called(&cache->source, walk, call, within);
 	}
-	return entry->rule.kind;
+	return entry->answer;
 }
 
 uint64_t call_function_of(struct rule_cache *cache, const struct walk *walk, uint64_t address)

@@ -19,6 +19,7 @@ struct crossing {
 	VECTOR(uint64_t) callers;
 	uint64_t since; /* the first of the readings that have shown them */
 	uint64_t read_at;
+	size_t shared; /* number of the first callers that all readings have shown */
 	uint32_t agreements;
 	bool is_fickle;
 };
@@ -78,7 +79,7 @@ static enum stack_end read_and_cross(struct far_stacks *far, struct rule_cache *
 			(struct window){ far->bytes.bytes, before.last.fp, got, .is_full = true });
 
 		if (end != STACK_END_WINDOW || walk->count == before.count ||
-		    walk_has_switched(walk) || got < size || size == SIZE_LIMIT)
+		    walk_has_switched(walk) || got < size || size >= SIZE_LIMIT)
 			return end;
 	}
 }
@@ -109,6 +110,12 @@ static bool note_reading(struct crossing *crossing, const uint64_t *callers, siz
 		crossing->agreements = MIN(crossing->agreements + 1, AGREEMENTS);
 		return true;
 	}
+	size_t shared = 0;
+
+	while (shared < MIN(count, crossing->shared) &&
+	       callers[shared] == crossing->callers.items[shared])
+		shared++;
+	crossing->shared = crossing->agreements ? shared : count;
 	crossing->is_fickle |= crossing->agreements && crossing->agreements < AGREEMENTS;
 	crossing->agreements = 1;
 	crossing->since = now;
@@ -126,7 +133,7 @@ bool far_stacks_complete(struct far_stacks *far, struct rule_cache *cache, struc
 	struct crossing *crossing = crossing_of(far, cache, walk);
 	struct walk reading = *walk;
 
-	if (!shortage_check(shortage, crossing) || crossing->is_fickle)
+	if (!shortage_check(shortage, crossing))
 		return false;
 	if (crossing->read_at < walk->time || now - crossing->read_at >= interval) {
 		crossing->read_at = now;
@@ -135,11 +142,16 @@ bool far_stacks_complete(struct far_stacks *far, struct rule_cache *cache, struc
 							   reading.count - walk->count, now)))
 			return false;
 	}
-	if (crossing->is_fickle || crossing->agreements < AGREEMENTS ||
-	    crossing->since > walk->time || walk->count + crossing->callers.count > walk->limit)
+	const bool is_known = !crossing->is_fickle && crossing->agreements == AGREEMENTS &&
+			      crossing->since <= walk->time;
+	const size_t count = is_known		   ? crossing->callers.count
+			     : crossing->is_fickle ? crossing->shared
+						   : 0;
+
+	if (walk->count + count > walk->limit)
 		return false;
-	vector_for_each(caller, &crossing->callers)
-		walk->addresses[walk->count++] = *caller;
+	for (size_t i = 0; i < count; i++)
+		walk->addresses[walk->count++] = crossing->callers.items[i];
 	walk->is_plain = false;
-	return true;
+	return is_known;
 }

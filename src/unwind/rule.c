@@ -90,6 +90,10 @@ static struct rule find_in_image(const struct architecture *architecture, struct
 	const struct code code = { architecture, image, 0 };
 	struct go_frame go;
 
+	/* Go's tables take its return from a signal handler for an ordinary function. */
+	if (image->is_go && is_exact && architecture->recognise(image, address, true, row) &&
+	    row->is_signal_frame)
+		return rule_of_row(architecture, row);
 	if (architecture->row_of_go_frame &&
 	    go_frame_find(architecture, image, address, is_exact, &go))
 		return rule_of_go_frame(architecture, &go, row);

@@ -7,12 +7,20 @@ enum {
 	STRETCH = 128
 };
 
+/* The quick read would wait for a page that userfaultfd is to serve, so it only repeats others. */
 bool stack_copy_take(struct stack_copy *copy, int32_t tid, uint64_t start, size_t size)
 {
+	const bool is_repeated = copy->tid == tid && copy->start == start && copy->wanted >= size &&
+				 copy->bytes.size;
+	const size_t sound = is_repeated ? MIN(size, copy->bytes.size) : size;
+
+	copy->tid = tid;
 	copy->start = start;
+	copy->wanted = size;
 	copy->bytes.size = copy->frames.count = 0;
-	if (buffer_extend(&copy->bytes, size))
-		copy->bytes.size = proc_read_memory(tid, start, copy->bytes.bytes, size);
+	if (buffer_extend(&copy->bytes, sound))
+		copy->bytes.size = (is_repeated ? proc_read_memory : proc_probe_memory)(
+			tid, start, copy->bytes.bytes, sound);
 	copy->is_full = copy->bytes.size == size;
 	return copy->bytes.size;
 }
@@ -65,6 +73,7 @@ enum stack_end stack_copy_walk(struct stack_copy *copy, struct rule_cache *cache
 			return STACK_END_TOO_DEEP;
 		part.addresses = walk->addresses + walked;
 		part.stack_pointers = walk->stack_pointers + walked;
+		cache->work = 0;
 		enum stack_end end = walk_resume(cache, &part, from);
 
 		walked += part.count;

@@ -16,6 +16,8 @@ struct copied_frame {
 struct stack_copy {
 	struct buffer bytes;
 	uint64_t start; /* the address of the first byte */
+	size_t wanted;
+	int32_t tid;
 	bool is_full;	/* as in a window */
 	uint64_t began; /* the times between which it was taken */
 	uint64_t ended;

@@ -7,7 +7,7 @@
 #define GO_ON STACK_END_NONE
 /* Not an end: a rule needs a register that the quick steps did not keep track of. */
 #define START_OVER STACK_END_COUNT
-/* The entry, with a last frame that is none. */
+/* The last return address was put there by the stack's maker. It is the base, and no frame. */
 #define PLANTED (STACK_END_COUNT + 1)
 
 /* The most that a runtime is taken to move the stack pointer for a call. */
@@ -52,7 +52,7 @@ static struct rule find_and_cache(struct rule_cache *cache, const struct address
 			 (struct fresh_place){ mapping->binary, mapping_place(mapping, address) }))
 		cache->fresh->ran_out_of_memory = true;
 	if (rule.kind != RULE_NO_MAPPING)
-		*entry = (struct cached_rule){ tag, rule };
+		*entry = (struct cached_rule){ tag, .rule = rule };
 	return rule;
 }
 
@@ -153,7 +153,9 @@ static enum stack_end step_by_code(struct walker *walker, struct frame *frame, s
 	if (end == STACK_END_WINDOW ||
 	    (end == STACK_END_ENTRY && !caller.fp && rule.kind == RULE_FROM_FRAME_POINTER))
 		return end;
-	if (end != GO_ON || !is_borne_out(walker, frame, &caller))
+	if (end != GO_ON || !is_borne_out(walker, frame, &caller) ||
+	    (rule.kind == RULE_FROM_STACK_POINTER &&
+	     untabled_may_be_replaced(walker->cache, walker->walk, frame, caller.sp - 8)))
 		return otherwise;
 	if (rule.kind == RULE_FROM_STACK_POINTER && !frame->is_exact && rule.frame_pointer_slot &&
 	    caller.sp - rule.frame_pointer_slot * UINT64_C(8) != frame->fp)
@@ -235,6 +237,9 @@ static enum stack_end step_by_row(struct walker *walker, struct frame *frame, co
 
 	/* Only a signal or a switch of context may lead to another stack, or to the same spot. */
 	if (!row->is_signal_frame && !frame->is_exact && sp == frame->sp)
+		return STACK_END_BAD_FRAME;
+	/* While it returns from a signal, the kernel has restored only some registers. */
+	if (row->is_signal_frame && !all->pc)
 		return STACK_END_BAD_FRAME;
 	enum stack_end end = move_to_caller(walker, frame, all->pc, sp,
 					    all->values[architecture->frame_register]);
@@ -351,6 +356,9 @@ static inline enum stack_end walk_frames(struct walker *walker, struct walk *wal
 	 * A return address that lies in no mapping is no frame, and may be any word of the stack.
 	 */
 	walk->count = count - ((end == STACK_END_NO_MAPPING || end == PLANTED) && count > 1);
+	/* A zero is junk like any other, which a wrong rule may have met too. */
+	if (unlikely(frame.address + 1 == 0) && end == STACK_END_ENTRY)
+		return STACK_END_NO_MAPPING;
 	return end == GO_ON ? STACK_END_TOO_DEEP : end == PLANTED ? STACK_END_ENTRY : end;
 }
 

@@ -2,9 +2,9 @@
 
 #include "unwind/calls.h"
 
-/* A rule has room for a distance, in two of its fields. */
-static struct rule find_skipped(const struct rule_cache *cache, const struct walk *walk,
-				const uint64_t addresses[3])
+/* Returns its address, or 0. */
+static uint64_t find_skipped(const struct rule_cache *cache, const struct walk *walk,
+			     const uint64_t addresses[3])
 {
 	const struct mapping *home = address_space_find(walk->space, addresses[1], walk->time);
 	uint64_t around[3], own = addresses[1], call;
@@ -14,10 +14,9 @@ static struct rule find_skipped(const struct rule_cache *cache, const struct wal
 		around[i] = address_space_find(walk->space, addresses[i], walk->time) == home
 				    ? addresses[i] - addresses[1] + own
 				    : 0;
-	if (!image || !go_find_call_of_switch(cache->source.architecture, image, around, &call))
-		return (struct rule){ .kind = false };
-	return (struct rule){ true, .frame_offset = (uint16_t)(call - own),
-			      .return_slot = (uint16_t)((call - own) >> 16) };
+	return image && go_find_call_of_switch(cache->source.architecture, image, around, &call)
+		       ? addresses[1] + call - own
+		       : 0;
 }
 
 bool switch_find_skipped(struct rule_cache *cache, const struct walk *walk, uint64_t inner,
@@ -29,10 +28,9 @@ bool switch_find_skipped(struct rule_cache *cache, const struct walk *walk, uint
 	struct cached_rule *entry = rule_cache_entry(cache, tag);
 
 	if (entry->tag != tag)
-		*entry = (struct cached_rule){ tag, find_skipped(cache, walk, around) };
-	*skipped = address + (uint64_t)(int32_t)((uint32_t)entry->rule.return_slot << 16 |
-						 entry->rule.frame_offset);
-	return entry->rule.kind;
+		*entry = (struct cached_rule){ tag, .answer = find_skipped(cache, walk, around) };
+	*skipped = entry->answer;
+	return entry->answer;
 }
 
 static bool add_skipped(struct rule_cache *cache, struct walk *walk, uint64_t next)

@@ -1,5 +1,7 @@
 #include "unwind/untabled.h"
 
+#include "base/intern.h"
+#include "process/proc.h"
 #include "unwind/shapes.h"
 #include "unwind/tables.h"
 
@@ -9,13 +11,18 @@ enum {
 	/* Nothing is mapped so low. */
 	LOWEST_CODE = 4096,
 	/* Generated code is replaced without notice, so what it showed is cached for 2^28 ns. */
-	EPOCH_BITS = 28
+	EPOCH_BITS = 28,
+	/* Where that matters, this many of its bytes are compared about every 2^21 ns. */
+	COMPARED_SIZE = 16,
+	COMPARISON_BITS = 20
 };
 
 enum question {
 	QUESTION_INFERENCE,
 	QUESTION_CALL_SITE,
 	QUESTION_TRAP,
+	QUESTION_POINTER,
+	QUESTION_EXACT_RETURNS,
 	QUESTION_RETURNS,
 	QUESTION_RULE,
 	QUESTION_EXACT_RULE,
@@ -74,11 +81,25 @@ enum call_site untabled_call_site(struct rule_cache *cache, const struct walk *w
 	if (entry->tag != tag) {
 		if ((cache->work += SEARCH_COST) > WORK_LIMIT)
 			return CALL_SITE_OTHER;
-		*entry = (struct cached_rule){
-			tag, { .kind = (uint16_t)find_call_site(cache, walk, word) }
-		};
+		*entry = (struct cached_rule){ tag, .answer = find_call_site(cache, walk, word) };
 	}
-	return entry->rule.kind;
+	return (enum call_site)entry->answer;
+}
+
+bool untabled_calls_by_pointer(struct rule_cache *cache, const struct walk *walk,
+			       uint64_t return_address)
+{
+	const uint64_t tag = tag_of(walk, QUESTION_POINTER, return_address);
+	struct cached_rule *entry = rule_cache_entry(cache, tag);
+
+	if (entry->tag != tag) {
+		AUTO(site_release) struct site call = site_at(cache, walk, return_address - 1);
+		uint64_t callee;
+
+		*entry = (struct cached_rule){ tag, .answer = !code_find_callee(
+							    call.code, call.address + 1, &callee) };
+	}
+	return entry->answer;
 }
 
 bool untabled_leads_to_trap(struct rule_cache *cache, const struct walk *walk, uint64_t address)
@@ -89,22 +110,20 @@ bool untabled_leads_to_trap(struct rule_cache *cache, const struct walk *walk, u
 	if (entry->tag != tag) {
 		AUTO(site_release) struct site site = site_at(cache, walk, address);
 
-		*entry = (struct cached_rule){
-			tag, { .kind = code_leads_to_trap(site.code, site.address) }
-		};
+		*entry = (struct cached_rule){ tag, .answer = code_leads_to_trap(site.code,
+										 site.address) };
 	}
-	return entry->rule.kind;
+	return entry->answer;
 }
 
 /* A copy of the frame's own return address is none: the last hidden one would lead elsewhere. */
 static bool holds_return_address(struct rule_cache *cache, const struct walk *walk,
-				 const struct frame *frame)
+				 const struct frame *frame, uint64_t top)
 {
 	const struct architecture *architecture = cache->source.architecture;
 	const uint64_t mask = architecture->address_mask;
 
-	for (uint64_t at = frame->sp, word;
-	     at < frame->fp && window_load_word(&walk->window, at, &word);
+	for (uint64_t at = frame->sp, word; at < top && window_load_word(&walk->window, at, &word);
 	     at += architecture->word_size)
 		if ((frame->is_exact || (word & mask) != frame->address + 1) &&
 		    untabled_call_site(cache, walk, word & mask) >= CALL_SITE_PUSHED)
@@ -118,7 +137,7 @@ enum stack_end untabled_read_record(struct rule_cache *cache, const struct walk 
 	const struct architecture *architecture = cache->source.architecture;
 
 	if (frame->fp - frame->sp >= FRAME_LIMIT || frame->fp % architecture->word_size ||
-	    holds_return_address(cache, walk, frame))
+	    holds_return_address(cache, walk, frame, frame->fp))
 		return STACK_END_NO_RULE;
 	if (!window_load_word(&walk->window, frame->fp, &record->frame_pointer) ||
 	    !window_load_word(&walk->window, frame->fp + architecture->word_size,
@@ -232,6 +251,25 @@ static struct rule find_rule(struct rule_cache *cache, const struct walk *walk, 
 	return rule;
 }
 
+/* Compares the code at an address with how it was before. A change is remembered for good. */
+static bool has_changed(struct rule_cache *cache, const struct walk *walk, uint64_t address)
+{
+	const uint64_t tag = hash_u64(address ^ address_space_salt(walk->space, walk->time));
+	struct cached_rule *entry = rule_cache_entry(cache, tag);
+	const uint32_t period = (uint32_t)(walk->time >> COMPARISON_BITS) | 1;
+	unsigned char bytes[COMPARED_SIZE] = { 0 };
+
+	if (entry->tag == tag && (!entry->look.period || entry->look.period == period))
+		return !entry->look.period;
+	if (!walk->tid || !proc_read_memory(walk->tid, address, bytes, sizeof(bytes)))
+		return false;
+	const uint32_t hash = (uint32_t)hash_bytes(bytes, sizeof(bytes));
+	const bool differs = entry->tag == tag && entry->look.hash != hash;
+
+	*entry = (struct cached_rule){ tag, .look = { hash, differs ? 0 : period } };
+	return differs;
+}
+
 struct rule untabled_rule(struct rule_cache *cache, const struct walk *walk, uint64_t address,
 			  bool is_exact)
 {
@@ -243,27 +281,42 @@ struct rule untabled_rule(struct rule_cache *cache, const struct walk *walk, uin
 	if (!address_space_find(walk->space, address, walk->time) ||
 	    (cache->work += SEARCH_COST) > WORK_LIMIT)
 		return (struct rule){ .kind = RULE_NO_BINARY };
-	*entry = (struct cached_rule){ tag, find_rule(cache, walk, address, is_exact) };
-	return entry->rule;
+	const struct rule rule = find_rule(cache, walk, address, is_exact);
+
+	if (rule.kind == RULE_FROM_STACK_POINTER && generated_at(walk, address))
+		has_changed(cache, walk, address);
+	*entry = (struct cached_rule){ tag, .rule = rule };
+	return rule;
+}
+
+bool untabled_may_be_replaced(struct rule_cache *cache, const struct walk *walk,
+			      const struct frame *frame, uint64_t top)
+{
+	return generated_at(walk, frame->address) &&
+	       holds_return_address(cache, walk, frame, top) &&
+	       has_changed(cache, walk, frame->address);
 }
 
 bool untabled_returns_plainly(struct rule_cache *cache, const struct walk *walk, uint64_t address,
 			      bool is_exact)
 {
-	const uint64_t tag = tag_of(walk, QUESTION_RETURNS, address);
+	const uint64_t tag =
+		tag_of(walk, is_exact ? QUESTION_EXACT_RETURNS : QUESTION_RETURNS, address);
 	struct cached_rule *entry = rule_cache_entry(cache, tag);
 
 	if (entry->tag != tag) {
+		if ((cache->work += SEARCH_COST) > WORK_LIMIT)
+			return false;
 		AUTO(site_release) struct site site = site_at(cache, walk, address);
 		struct row row;
 
 		entry->tag = tag;
-		entry->rule.kind =
+		entry->answer =
 			!site.image && walk->tid &&
 			epilogues_find_row(&inference_of_process(cache, walk)->epilogues, site.code,
 					   rule_cache_shortage(cache), address, is_exact, &row);
 	}
-	return entry->rule.kind;
+	return entry->answer;
 }
 
 void untabled_note_lack_of_record(const struct walk *walk, uint64_t address)

@@ -27,6 +27,8 @@ struct frame_record {
 enum stack_end untabled_read_record(struct rule_cache *cache, const struct walk *walk,
 				    const struct frame *frame, struct frame_record *record);
 enum call_site untabled_call_site(struct rule_cache *cache, const struct walk *walk, uint64_t word);
+bool untabled_calls_by_pointer(struct rule_cache *cache, const struct walk *walk,
+			       uint64_t return_address);
 bool untabled_leads_to_trap(struct rule_cache *cache, const struct walk *walk, uint64_t address);
 /*
  * The rule that following the code gives: RULE_NO_TABLES for none, RULE_NO_BINARY if unreadable.
@@ -35,6 +37,12 @@ bool untabled_leads_to_trap(struct rule_cache *cache, const struct walk *walk, u
 struct rule untabled_rule(struct rule_cache *cache, const struct walk *walk, uint64_t address,
 			  bool is_exact);
 
+/*
+ * Whether a frame of generated code may be that of other code than was read: a return address lies
+ * below `top`, where a rule has put its own, and the code at its address has been seen to change.
+ */
+bool untabled_may_be_replaced(struct rule_cache *cache, const struct walk *walk,
+			      const struct frame *frame, uint64_t top);
 /* Whether generated code leaves by a return, and so gives its caller the usual stack pointer. */
 bool untabled_returns_plainly(struct rule_cache *cache, const struct walk *walk, uint64_t address,
 			      bool is_exact);

@@ -264,7 +264,7 @@ static enum stack_end join(struct unwinder *unwinder, const struct sample *sampl
 	else if (has_run_out(end) && (complete_by_frame_pointers(unwinder, sample, walk) ||
 				      complete_from_process(unwinder, sample, walk)))
 		return STACK_END_JOINED;
-	return end;
+	return has_run_out(end) && walk_has_switched(walk) ? STACK_END_SWITCH : end;
 }
 
 /* The walk fills the unwinder's chain, behind the kernel's frames and a marker. */

@@ -20,7 +20,7 @@ static enum stack_end try_steps(struct rule_cache *cache, struct walk *walk, str
 {
 	const enum stack_end end = steps_take(cache, walk, from, doubt);
 
-	return base_is_reached(cache, walk, end) ? STACK_END_ENTRY : end;
+	return base_is_reached(cache, walk, end, 1) ? STACK_END_ENTRY : end;
 }
 
 /* Whether a second try has got past a frame, to one that can have called it. */
@@ -86,7 +86,6 @@ static bool may_have_wrong_rule(const struct walk *walk, enum stack_end end)
 	if (end == STACK_END_WINDOW || end == STACK_END_NO_RULE)
 		return walk->count == 1 && walk->last.is_exact && !walk->is_plain &&
 		       !walk_has_switched(walk);
-	/* A wrong rule may also have met a zero, which ends a stack. */
 	return end == STACK_END_BAD_FRAME || (end == STACK_END_ENTRY && walk->count == 1) ||
 	       (end == STACK_END_NO_MAPPING && !walk->last.is_exact);
 }
@@ -94,7 +93,7 @@ static bool may_have_wrong_rule(const struct walk *walk, enum stack_end end)
 static enum stack_end try_again(struct rule_cache *cache, struct walk *walk, struct frame from,
 				enum stack_end end)
 {
-	if (walk->count > 1 && base_is_reached(cache, walk, end))
+	if (walk->count > 1 && base_is_reached(cache, walk, end, 0))
 		return STACK_END_ENTRY;
 	if (!may_have_wrong_rule(walk, end))
 		return end;
@@ -106,7 +105,6 @@ static enum stack_end try_again(struct rule_cache *cache, struct walk *walk, str
 
 enum stack_end walk_resume(struct rule_cache *cache, struct walk *walk, struct frame from)
 {
-	cache->work = 0;
 	const enum stack_end end = steps_take(cache, walk, from, no_doubt);
 
 	return likely(end == STACK_END_ENTRY && walk->count > 1)
@@ -118,6 +116,7 @@ enum stack_end walk_stack(struct rule_cache *cache, struct walk *walk)
 {
 	const struct architecture *architecture = cache->source.architecture;
 
+	cache->work = 0;
 	return walk_resume(cache, walk,
 			   (struct frame){ .address = walk->first.pc,
 					   .sp = walk->first.values[architecture->stack_register],

@@ -11,8 +11,14 @@ enum {
 };
 
 struct cached_rule {
-	uint64_t tag; /* the address, salted by its address space */
-	struct rule rule;
+	uint64_t tag; /* the address, salted by its address space and by any other question */
+	union {
+		struct rule rule;
+		uint64_t answer;
+		struct {
+			uint32_t hash, period; /* the period is 0 once the code has changed */
+		} look;
+	};
 };
 
 _Static_assert(sizeof(struct cached_rule) == 16, "four rules share a cache line");
@@ -105,5 +111,5 @@ static inline bool walk_has_switched(const struct walk *walk)
 
 /* Fills in the frames. STACK_END_WINDOW means that a word lay outside the window. */
 enum stack_end walk_stack(struct rule_cache *cache, struct walk *walk);
-/* The same from a frame of an earlier walk, in place of `first`. */
+/* The same from a frame of an earlier walk, in place of `first`. It adds to the cache's `work`. */
 enum stack_end walk_resume(struct rule_cache *cache, struct walk *walk, struct frame from);

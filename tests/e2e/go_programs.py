@@ -5,10 +5,10 @@ from harness import WORKLOADS, fetched_tool, new_folder, run, tool, tools_folder
 VERSIONS = ["debian", "1.26"]
 
 
-def build(version, flags="", cgo=False, **variables):
+def build(version, flags="", cgo=False, name="runtime_calls", **variables):
     go = tool("go") if version == "debian" else fetched_tool(f"go-{version}/bin/go")
     program = new_folder() / "program"
-    sources = [WORKLOADS / "runtime_calls.go", *[WORKLOADS / "runtime_calls_c.go"] * cgo]
+    sources = [WORKLOADS / f"{name}.go", *[WORKLOADS / "runtime_calls_c.go"] * cgo]
     env = {
         "GOCACHE": str(tools_folder() / "go-cache"),
         "GOPROXY": "off",
@@ -44,6 +44,7 @@ def assert_c_is_under_its_goroutine(stacks, share):
     assert whole(spinning) == spinning.under("main.calling").under(*calls).under("call_back")
     for part in (burning, spinning):
         assert whole(part).total() > share * part.total() > 0
+    assert stacks.under("only_left").share("runtime.cgocall") > share
     # Which of two callers has made a brief call cannot be known afterwards.
     wrong = stacks.under("main.left").under("only_right") + stacks.under("main.right").under(
         "only_left"

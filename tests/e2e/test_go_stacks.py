@@ -22,3 +22,11 @@ def test_calls_of_c_and_back(version):
     need_x86()
     stacks = record("--", go_programs.build(version, cgo=True)).stacks("--no-inline")
     go_programs.assert_c_is_under_its_goroutine(stacks, 0.6)
+
+
+def test_the_return_from_a_signal_is_no_base():
+    need_x86()
+    stacks = record("--", go_programs.build("debian", name="signals")).stacks("--no-inline")
+    returning = stacks.under("runtime.sigreturn", "entry_SYSCALL_64_after_hwframe")
+    assert returning.total() > 20
+    assert {stack[1] for stack in returning} <= {"runtime.goexit", "[cut]"}
