@@ -35,7 +35,7 @@ struct runtime_process {
 struct runtime_stack {
 	/*
 	 * Its arrays are innermost first. Frames from `walked` on were joined, and have an address
-	 * and nothing else. An address may be that of another runtime's frame: see
+	 * and nothing else, but see `outer`. An address may be that of another runtime's frame: see
 	 * is_managed_address().
 	 */
 	const struct walk *walk;

@@ -14,6 +14,7 @@ enum {
 	OVERLAP_SIZE = 2048,
 	/* Number of copies that must agree before a thread's first stack is joined. */
 	PROBATION = 16,
+	PARDON_LIMIT = 16,
 	/* In intervals: the age of a copy that is too old. */
 	OLDEST_COPY = 400,
 	/* Rounds that a watch outlasts its last deep sample. Each adds some, up to a limit. */
@@ -48,6 +49,7 @@ struct watch {
 	uint64_t born;
 	bool is_hopeless; /* it makes one overlap under several callers, or its memory is closed */
 	uint32_t agreements;
+	uint32_t pardons;
 	struct sighting sightings[SIGHTING_SLOTS];
 
 	/* While it is active. */
@@ -291,6 +293,31 @@ static const struct stack_copy *consult_copies(struct joiner *joiner, struct rul
 									       : NULL;
 }
 
+/* A runtime needs the contents of frames, and the copy may be gone once the lock is. */
+static void share_copy(struct rule_cache *cache, const struct stack_copy *copy, size_t count,
+		       struct walk *walk)
+{
+	struct buffer *bytes = walk->outer_bytes;
+
+	for (size_t i = 0; i < count; i++)
+		walk->stack_pointers[walk->count + i] = copy->frames.items[count - 1 - i].sp;
+	bytes->size = 0;
+	buffer_add(bytes, copy->bytes.bytes, copy->bytes.size);
+	if (shortage_check(rule_cache_shortage(cache), !bytes->failed))
+		walk->outer = (struct window){ bytes->bytes, copy->start, .size = bytes->size };
+}
+
+/* A runtime that compiles a caller anew changes its address. The thread then starts afresh. */
+static bool pardon(struct watch *watch, const struct walk *walk)
+{
+	if (!walk->guide.step || watch->pardons == PARDON_LIMIT)
+		return false;
+	watch->pardons++;
+	watch->agreements = watch->copy_count = 0;
+	memset(watch->sightings, 0, sizeof(watch->sightings));
+	return true;
+}
+
 static bool complete(struct joiner *joiner, struct rule_cache *cache, struct watch *watch,
 		     struct walk *walk, uint32_t caller)
 {
@@ -300,14 +327,17 @@ static bool complete(struct joiner *joiner, struct rule_cache *cache, struct wat
 
 	/* Bytes that a thread has left behind can lie under new callers, but cannot be live again.
 	 */
-	watch->is_hopeless |= sighting->key == watch->latest.key && sighting->changed_at &&
-			      sighting->changed_at < walk->time;
+	if (sighting->key == watch->latest.key && sighting->changed_at &&
+	    sighting->changed_at < walk->time)
+		watch->is_hopeless |= !pardon(watch, walk);
 	if (!copy || watch->agreements < PROBATION || caller + count < walk->count ||
 	    caller + count > walk->limit)
 		return false;
 	for (uint32_t i = caller; i < walk->count; i++)
 		if (walk->addresses[i] != copy->frames.items[--count].address)
 			return false;
+	if (walk->outer_bytes)
+		share_copy(cache, copy, count, walk);
 	while (count)
 		walk->addresses[walk->count++] = copy->frames.items[--count].address;
 	walk->is_plain = false;

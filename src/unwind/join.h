@@ -9,7 +9,8 @@
  * That fails only if the thread has returned and has made the very same bytes again under another
  * caller. Copies meet such a caller as often as samples do. So a thread is joined only after many
  * copies have agreed, and never again once an overlap has had two sets of callers and has come
- * back. About one sample of such a thread can be wrong before that is found out.
+ * back. About one sample of such a thread can be wrong before that is found out. A thread of a
+ * runtime may start afresh a few times, since its callers change as they are compiled.
  *
  * Any number of threads may complete stacks at once, while none takes copies.
  */

@@ -166,16 +166,22 @@ static enum stack_end step_by_code(struct walker *walker, struct frame *frame, s
 	return GO_ON;
 }
 
+static bool step_by_guide(const struct walk *walk, struct frame *frame)
+{
+	if (!walk->guide.step || !walk->guide.step(walk->guide.context, walk, frame))
+		return false;
+	frame->has_all = frame->is_exact = false;
+	return true;
+}
+
 static enum stack_end step_without_tables(struct walker *walker, struct frame *frame)
 {
 	const struct architecture *architecture = walker->architecture;
 	const struct walk *walk = walker->walk;
 	struct frame_record record;
 
-	if (walk->guide.step && walk->guide.step(walk->guide.context, walk, frame)) {
-		frame->has_all = frame->is_exact = false;
+	if (step_by_guide(walk, frame))
 		return GO_ON;
-	}
 	enum stack_end end = untabled_read_record(walker->cache, walk, frame, &record);
 	/* A function that has yet to save the link register, or never does, leaves no trace. */
 	const bool may_be_leaf = architecture->has_link_register && frame->is_exact &&
@@ -303,6 +309,8 @@ static enum stack_end step_slowly(struct walker *walker, struct frame *frame, ui
 	case RULE_NO_BINARY:
 		return STACK_END_NO_BINARY;
 	default:
+		if (rule.kind == RULE_ROW && row.is_inferred && step_by_guide(walk, frame))
+			return GO_ON;
 		if (frame->sp_is_bound && rule.kind != RULE_ROW)
 			return step_by_rule(walker, frame, rule);
 		/* A handler returns to the first instruction of this code, which made no call. */

@@ -31,6 +31,7 @@ struct unwinder {
 	bool joins;
 	struct joiner *joiner;
 	struct unwinder_guest *guest;
+	struct buffer outer_bytes;
 	struct root roots[ROOT_SLOTS];
 	uint64_t chain[CHAIN_LIMIT];
 	uint64_t stack_pointers[CHAIN_LIMIT];
@@ -52,8 +53,10 @@ struct unwinder *unwinder_new(struct rule_source source, bool joins, struct join
 
 void unwinder_free(struct unwinder *unwinder)
 {
-	if (unwinder)
-		untabled_forget(&unwinder->cache);
+	if (!unwinder)
+		return;
+	untabled_forget(&unwinder->cache);
+	buffer_release(&unwinder->outer_bytes);
 	free(unwinder);
 }
 
@@ -288,6 +291,8 @@ static void begin_walk(struct unwinder *unwinder, const struct sample *sample, s
 	walk->count = 0;
 	walk->is_plain = false;
 	walk->frame_pointers = NULL;
+	walk->outer_bytes = NULL;
+	walk->outer.size = 0;
 	walk->guide = (struct guide){ 0 };
 	unwinder->cache.suspect_count = 0;
 }
@@ -299,6 +304,7 @@ static void ask_guest(struct unwinder *unwinder, const struct sample *sample, st
 	    unwinder->cache.source.architecture == unwinder->native)
 		unwinder->guest->begin(unwinder->guest, sample, walk, is_news);
 	walk->frame_pointers = walk->guide.step ? unwinder->frame_pointers : NULL;
+	walk->outer_bytes = walk->guide.step ? &unwinder->outer_bytes : NULL;
 }
 
 /* Whether the walk has met a runtime that did not take part in it. It then must be made again. */

@@ -1,6 +1,7 @@
 /* One walk up one stack. It reads only the words that it needs, where they lie. */
 #pragma once
 
+#include "base/buffer.h"
 #include "format/stack_end.h"
 #include "unwind/inference.h"
 #include "unwind/jit_tables.h"
@@ -93,6 +94,10 @@ struct walk {
 	uint64_t *addresses;
 	uint64_t *stack_pointers;
 	uint64_t *frame_pointers; /* or NULL */
+	/* Or NULL. Joining from a copy of the stack puts its bytes here, and sets `outer`. */
+	struct buffer *outer_bytes;
+	struct window
+		outer; /* if not empty, it holds the joined frames, which have stack pointers */
 	uint32_t limit;
 	uint32_t count;
 	bool is_plain;		 /* every frame had a cached rule from a file */
