@@ -216,7 +216,7 @@ def test_a_map_that_may_be_another_ones_is_not_used(flaw):
 
 
 def stacks_of_runtime(*command):
-    recording = remove_jit_files(record("-F", 1000, "--", *command))
+    recording = remove_jit_files(record("-F", 1000, "--no-runtimes", "--", *command))
     return recording.stacks()
 
 
@@ -253,7 +253,7 @@ for (let i = 0; i < 60; i++) inner(1e6);
 def test_node_gives_lines_of_optimised_code():
     Path("work.js").write_text(LOOP_IN_LINES)
     command = (tool("node"), "--perf-prof", "--no-turbo-inlining", "work.js")
-    recording = remove_jit_files(record("-F", 1000, "--", *command))
+    recording = remove_jit_files(record("-F", 1000, "--no-runtimes", "--", *command))
     script = recording.read("script", "-G", "-F", "ip,sym,srcline").stdout
     lines = re.findall(r":\*inner .*\n  (\S+)", script)
     assert sum(line in ("work.js:3", "work.js:4") for line in lines) > max(20, 0.9 * len(lines))
@@ -263,7 +263,7 @@ def test_node_gives_lines_of_optimised_code():
 @pytest.mark.once
 def test_node_without_its_flag_is_told_which():
     Path("work.js").write_text(LOOP_IN_LINES)
-    recording = record("-F", 1000, "--", tool("node"), "work.js")
+    recording = record("-F", 1000, "--no-runtimes", "--", tool("node"), "work.js")
     assert "run node with --perf-prof" in recording.read("report").stdout
 
 
