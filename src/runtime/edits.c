@@ -15,10 +15,9 @@ static void add(struct runtime_edits *edits, const struct walk *walk, uint32_t i
 	if (edits->has_overflowed)
 		return;
 	edits->stack_pointers[edits->count] = walk->stack_pointers[index];
-	if (index < edits->old_walked) {
-		edits->frame_pointers[edits->count] = walk->frame_pointers[index];
+	edits->frame_pointers[edits->count] = walk->frame_pointers[index];
+	if (index < edits->old_walked)
 		edits->walked = edits->count + 1;
-	}
 	edits->addresses[edits->count++] = address;
 }
 
@@ -52,7 +51,7 @@ uint32_t edits_apply(struct runtime_edits *edits, struct walk *walk)
 	copy_up_to(edits, walk, walk->count);
 	memcpy(walk->addresses, edits->addresses, edits->count * sizeof(uint64_t));
 	memcpy(walk->stack_pointers, edits->stack_pointers, edits->count * sizeof(uint64_t));
-	memcpy(walk->frame_pointers, edits->frame_pointers, edits->walked * sizeof(uint64_t));
+	memcpy(walk->frame_pointers, edits->frame_pointers, edits->count * sizeof(uint64_t));
 	walk->count = edits->count;
 	walk->is_plain = false;
 	return edits->walked;

@@ -70,6 +70,7 @@ struct runtime_type {
 	/*
 	 * May be NULL. For a frame whose code has no certain rule: makes `frame` its caller and
 	 * returns true, or leaves it to the unwinder. A caller's address is its return address - 1.
+	 * It may also set the frame's `end` and return true, if it knows that the walk must stop.
 	 */
 	bool (*step)(struct runtime_process *process, const struct walk *walk, struct frame *frame);
 	/* Puts its frames into a stack, by runtime_replace(). */

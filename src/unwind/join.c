@@ -58,6 +58,8 @@ struct watch {
 	uint32_t linger;
 	uint32_t idle_rounds;
 	struct overlap latest;
+	struct guide guide; /* of that sample; it lasts as long as the address space has threads */
+	uint64_t space_serial;
 	uint64_t low, high; /* what is copied */
 	uint32_t copy_count;
 	struct stack_copy copies[COPY_COUNT]; /* the newest first */
@@ -79,6 +81,7 @@ struct joiner {
 	VECTOR(struct watch *) active;
 	uint64_t addresses[CHAIN_LIMIT];
 	uint64_t stack_pointers[CHAIN_LIMIT];
+	uint64_t frame_pointers[CHAIN_LIMIT];
 };
 
 struct joiner *joiner_new(uint64_t period, joiner_clock_fn *clock, const void *context)
@@ -228,7 +231,7 @@ static size_t sight(struct joiner *joiner, struct rule_cache *cache, struct watc
 		return 0;
 	walk.addresses = joiner->addresses;
 	walk.stack_pointers = joiner->stack_pointers;
-	walk.frame_pointers = NULL;
+	walk.frame_pointers = walk.guide.step ? joiner->frame_pointers : NULL;
 	walk.limit = CHAIN_LIMIT;
 	enum stack_end end = stack_copy_walk(copy, cache, &walk, watch->latest.caller, &count);
 
@@ -299,8 +302,10 @@ static void share_copy(struct rule_cache *cache, const struct stack_copy *copy, 
 {
 	struct buffer *bytes = walk->outer_bytes;
 
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		walk->stack_pointers[walk->count + i] = copy->frames.items[count - 1 - i].sp;
+		walk->frame_pointers[walk->count + i] = copy->frames.items[count - 1 - i].fp;
+	}
 	bytes->size = 0;
 	buffer_add(bytes, copy->bytes.bytes, copy->bytes.size);
 	if (shortage_check(rule_cache_shortage(cache), !bytes->failed))
@@ -358,6 +363,8 @@ bool joiner_complete(struct joiner *joiner, struct rule_cache *cache, const stru
 
 	if (shortage_check(rule_cache_shortage(cache), watch) && !watch->is_hopeless) {
 		watch->latest = overlap;
+		watch->guide = walk->guide;
+		watch->space_serial = walk->space->serial;
 		is_complete = activate(joiner, watch, walk, rule_cache_shortage(cache)) &&
 			      complete(joiner, cache, watch, walk, caller);
 	}
@@ -416,9 +423,12 @@ static void observe(struct joiner *joiner, struct rule_cache *cache, struct watc
 		copy ? process_table_thread(processes, watch->pid, watch->tid, copy->ended) : NULL;
 
 	shortage_check(rule_cache_shortage(cache), !watch->copies->bytes.failed);
-	if (thread &&
+	if (thread && thread->space->serial == watch->space_serial &&
 	    sight(joiner, cache, watch, copy,
-		  (struct walk){ .space = thread->space, .time = copy->ended, .tid = watch->tid }))
+		  (struct walk){ .guide = watch->guide,
+				 .space = thread->space,
+				 .time = copy->ended,
+				 .tid = watch->tid }))
 		watch->agreements = MIN(watch->agreements + 1, PROBATION);
 }
 

@@ -55,6 +55,8 @@ static bool add_frames(struct stack_copy *copy, const struct walk *walk, size_t 
 	for (uint64_t hash = known ? frame[-1].hash : 0; added--; frame++) {
 		hash = hash_u64(hash + walk->addresses[added]) | 1;
 		*frame = (struct copied_frame){ walk->addresses[added], walk->stack_pointers[added],
+						walk->frame_pointers ? walk->frame_pointers[added]
+								     : 0,
 						hash };
 	}
 	return true;
@@ -74,6 +76,7 @@ enum stack_end stack_copy_walk(struct stack_copy *copy, struct rule_cache *cache
 		part.addresses = walk->addresses + walked;
 		part.stack_pointers = walk->stack_pointers + walked;
 		cache->work = 0;
+		part.frame_pointers = walk->frame_pointers ? walk->frame_pointers + walked : NULL;
 		enum stack_end end = walk_resume(cache, &part, from);
 
 		walked += part.count;

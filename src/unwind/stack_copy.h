@@ -10,6 +10,7 @@
 struct copied_frame {
 	uint64_t address;
 	uint64_t sp;
+	uint64_t fp;   /* if the walk kept frame pointers */
 	uint64_t hash; /* of its address and those of all its callers; never 0 */
 };
 

@@ -170,8 +170,17 @@ static bool step_by_guide(const struct walk *walk, struct frame *frame)
 {
 	if (!walk->guide.step || !walk->guide.step(walk->guide.context, walk, frame))
 		return false;
-	frame->has_all = frame->is_exact = false;
+	if (!frame->end)
+		frame->has_all = frame->is_exact = false;
 	return true;
+}
+
+static enum stack_end take_end(struct frame *frame)
+{
+	const enum stack_end end = frame->end;
+
+	frame->end = GO_ON;
+	return end;
 }
 
 static enum stack_end step_without_tables(struct walker *walker, struct frame *frame)
@@ -181,7 +190,7 @@ static enum stack_end step_without_tables(struct walker *walker, struct frame *f
 	struct frame_record record;
 
 	if (step_by_guide(walk, frame))
-		return GO_ON;
+		return take_end(frame);
 	enum stack_end end = untabled_read_record(walker->cache, walk, frame, &record);
 	/* A function that has yet to save the link register, or never does, leaves no trace. */
 	const bool may_be_leaf = architecture->has_link_register && frame->is_exact &&
@@ -310,7 +319,7 @@ static enum stack_end step_slowly(struct walker *walker, struct frame *frame, ui
 		return STACK_END_NO_BINARY;
 	default:
 		if (rule.kind == RULE_ROW && row.is_inferred && step_by_guide(walk, frame))
-			return GO_ON;
+			return take_end(frame);
 		if (frame->sp_is_bound && rule.kind != RULE_ROW)
 			return step_by_rule(walker, frame, rule);
 		/* A handler returns to the first instruction of this code, which made no call. */

@@ -69,6 +69,7 @@ struct frame {
 	bool sp_is_in_doubt; /* a runtime may have moved it for the call, as HotSpot does for
 				arguments */
 	bool has_all;	     /* the walk knows the other registers too */
+	uint8_t end;	     /* set only by a guide's step: the enum stack_end that stops it here */
 };
 
 struct walk;
@@ -97,7 +98,7 @@ struct walk {
 	/* Or NULL. Joining from a copy of the stack puts its bytes here, and sets `outer`. */
 	struct buffer *outer_bytes;
 	struct window
-		outer; /* if not empty, it holds the joined frames, which have stack pointers */
+		outer; /* if not empty, it holds the joined frames, which have both pointers */
 	uint32_t limit;
 	uint32_t count;
 	bool is_plain;		 /* every frame had a cached rule from a file */
