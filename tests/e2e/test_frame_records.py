@@ -73,7 +73,7 @@ def test_no_whole_java_stack_skips_a_method(sign):
         *(f"-XX:{sign}PreserveFramePointer", "-XX:CompileCommand=quiet"),
         "-XX:CompileCommand=dontinline,Chain::*",
     )
-    recording = record("--", tool("java"), *flags, "Chain")
+    recording = record("--no-runtimes", "--", tool("java"), *flags, "Chain")
     Path(f"/tmp/perf-{recording.result.stdout.strip()}.map").unlink()
     in_leaf = recording.stacks().under("long Chain.leaf(long)")
     assert uncut(in_leaf).total() > 0.7 * in_leaf.total()

@@ -256,7 +256,7 @@ def jit_names(server):
 @contextlib.contextmanager
 def pushed_program(server, *command, interval="100ms"):
     """The command's first line is its pid."""
-    flags = ("--push", server.url, "-F", 500, "--push-interval", interval)
+    flags = ("--no-runtimes", "--push", server.url, "-F", 500, "--push-interval", interval)
     with start(binary(), "record", *flags, "--", *command, stdin=subprocess.PIPE) as process:
         process.target = int(hear(process))
         process.map = Path(f"/tmp/perf-{process.target}.map")

@@ -1,0 +1,114 @@
+package com.example;
+
+import java.io.InputStream;
+import java.util.function.IntConsumer;
+
+/** Known answers. Usage: Known SCENE MILLISECONDS [ARGUMENT] */
+public class Known {
+    static volatile long sink;
+    static long end;
+
+    static boolean goesOn() { return System.nanoTime() < end; }
+
+    static void spin(int steps) {
+        long v = sink;
+        for (int i = 0; i < steps; i++) v = v * v + i; // the loop
+        sink = v;
+    }
+
+    static void x(int steps) { spin(steps); }
+    static void y(int steps) { spin(steps); }
+    static void a(int steps) { x(3 * steps); } // a calls x
+    static void b(int steps) { y(steps); }
+
+    static void shares(int steps) {
+        while (goesOn()) {
+            a(steps);
+            b(steps);
+        }
+    }
+
+    static void overload(int steps) { spin(steps); }
+    static void overload(String[] words, long steps) { spin((int) steps); }
+
+    static void descend(int depth) {
+        if (depth > 1) descend(depth - 1);
+        else shares(20000);
+    }
+
+    static native void down(int steps);
+    static void up(int steps) { spin(steps); }
+
+    /** Its compiled code takes Kind to have no subclass, until its callee loads one. */
+    static void trusting(Kind kind, boolean surprises) throws Exception {
+        kind.act();
+        surprising(surprises); // the surprise
+    }
+
+    static void surprising(boolean surprises) throws Exception {
+        if (!surprises) return;
+        Class.forName("com.example.Known$Other");
+        shares(20000);
+    }
+
+    static class Kind { void act() { sink++; } }
+    static class Other extends Kind { void act() { sink--; } }
+
+    /** The classes are alike but for their names, so each takes the place of one before. */
+    static class Loader extends ClassLoader {
+        IntConsumer copy(byte[] bytes, String name) throws Exception {
+            String text = new String(bytes, "ISO-8859-1").replace("Copy000", name);
+            byte[] renamed = text.getBytes("ISO-8859-1");
+            Class<?> made = defineClass(null, renamed, 0, renamed.length);
+            return (IntConsumer) made.getConstructor().newInstance();
+        }
+    }
+
+    static void useCopy(byte[] bytes, String name) throws Exception {
+        IntConsumer copy = new Loader().copy(bytes, name);
+        Thread thread = new Thread(() -> { for (int i = 0; i < 3000; i++) copy.accept(5000); }, name);
+        thread.start();
+        thread.join();
+    }
+
+    public static void main(String[] words) throws Exception {
+        end = System.nanoTime() + Long.parseLong(words[1]) * 1000000;
+        switch (words[0]) {
+        case "shares":
+            shares(Integer.parseInt(words[2]));
+            break;
+        case "overloads":
+            while (goesOn()) {
+                overload(20000);
+                overload(words, 20000);
+            }
+            break;
+        case "deep":
+            descend(1000);
+            break;
+        case "threads":
+            for (int i = 0; i < 200; i++)
+                new Thread(() -> { for (int n = 0; n < 50; n++) a(20000); }, "worker").start();
+            break;
+        case "native":
+            System.load(words[2]);
+            while (goesOn()) down(20000);
+            break;
+        case "deoptimise":
+            for (int i = 0; i <= 50000; i++) trusting(new Kind(), i == 50000);
+            break;
+        case "unload":
+            try (InputStream in = Known.class.getResourceAsStream("Copy000.class")) {
+                byte[] bytes = in.readAllBytes();
+                for (int i = 100; i < 125; i++) {
+                    useCopy(bytes, "Copy" + i);
+                    System.gc();
+                }
+            }
+            break;
+        case "wait":
+            System.out.println("ready");
+            shares(20000);
+        }
+    }
+}
