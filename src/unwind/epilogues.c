@@ -87,11 +87,13 @@ static bool reach(struct survey *survey, uint32_t from, uint64_t address)
 		    !map_set_number(&survey->numbers, address, number))
 			return false;
 	}
+	if (!from)
+		return true;
 	uint32_t *first = &survey->nodes.items[number - 1].first_edge;
 
-	if (from && !vector_push(&survey->edges, (struct edge){ from, *first }))
+	if (!vector_push(&survey->edges, (struct edge){ from, *first }))
 		return false;
-	*first = from ? (uint32_t)survey->edges.count : 0;
+	*first = (uint32_t)survey->edges.count;
 	return true;
 }
 

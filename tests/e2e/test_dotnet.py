@@ -110,7 +110,7 @@ def test_names_are_stored_and_never_taken_from_another_file():
     assert f"{library.name}, which has been replaced" in bare.read("report").stdout
 
 
-# Its code is followed in memory, so the last samples are cut if the process ends before they are read.
+# Its code is followed in memory, so samples that are read after the process has ended are cut.
 def test_stacks_are_whole(recording):
     managed = recording.stacks().where(lambda stack: any(f.startswith("System.") for f in stack))
     assert managed.share("[cut]") < 0.05

@@ -14,7 +14,7 @@ def test_a_large_frame_without_tables_is_no_base():
     working = stacks.under("work")
     assert working.total() > 300
     for stack in working:
-        assert stack[1] == "[cut]" or ("main", "outer", "interpret") == stack[4:7]
+        assert stack[1] == "[cut]" or stack[4:7] == ("main", "outer", "interpret")
 
 
 @pytest.mark.parametrize("way", ["zero", "number"])

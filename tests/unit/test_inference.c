@@ -94,7 +94,8 @@ static void rows_found_in_code_are_those_of_the_tables(void **state)
 	for (uint64_t at = text->address; at - text->address < text->size;
 	     at = tables_next_function(subject->image, at))
 		if (random_next(&seed) % text->size < BYTES_TO_TRY &&
-		    tables_find_function(subject->image, at, &start, &size) && !is_cold_part(subject, start))
+		    tables_find_function(subject->image, at, &start, &size) &&
+		    !is_cold_part(subject, start))
 			try_function(&trial, start, size);
 	inference_release(&trial.inference);
 	print_message("of %zu: %zu by epilogues, %zu wrong; %zu by prologues, %zu wrong\n",

@@ -16,7 +16,7 @@
 	{                                                                                          \
 		for (double end = thread_milliseconds() + 25; thread_milliseconds() < end;)        \
 			for (int i = 0; i < 20; i++)                                               \
-				step;                                                              \
+				(step);                                                            \
 	}
 
 static _Thread_local char text[256];

@@ -77,7 +77,7 @@ DISTINCT static void fiber_exit(void)
 
 static uintptr_t *make_fiber(const char *base)
 {
-	uintptr_t *top = (uintptr_t *)calloc(STACK_WORDS, sizeof(*top)) + STACK_WORDS;
+	uintptr_t *stack = calloc(STACK_WORDS, sizeof(*stack)), *top = stack + STACK_WORDS;
 
 	if (strcmp(base, "boost") == 0)
 		return make_fcontext(top, STACK_WORDS * sizeof(*top), fiber_main);
