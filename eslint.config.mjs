@@ -5,7 +5,7 @@ export default [
   js.configs.recommended,
   {
     files: ["web/**/*.js"],
-    languageOptions: { ecmaVersion: 2022, sourceType: "script", globals: globals.browser },
+    languageOptions: { ecmaVersion: 2022, sourceType: "module", globals: globals.browser },
     rules: {
       eqeqeq: "error",
       "no-eval": "error",
@@ -20,5 +20,4 @@ export default [
       ],
     },
   },
-  { files: ["web/report/*.js"], languageOptions: { sourceType: "module" } },
 ];

@@ -2,14 +2,15 @@
 # `const char SYMBOL[]` as the text of the FILEs. CMake itself writes it, by running this file as a
 # script, so it needs no other tool and works when cross-compiling.
 #
-# JavaScript modules become one module, by losing their imports. So their top-level names must
-# differ, and the one that starts the work comes last.
+# JavaScript modules become one script, by losing their imports and exports. So their top-level names
+# must differ, and the one that starts the work comes last.
 
 if(CMAKE_SCRIPT_MODE_FILE)
   set(text "")
   foreach(input IN LISTS INPUT)
     file(READ "${input}" part)
     string(REGEX REPLACE "\nimport {[^;]*;" "" part "${part}")
+    string(REPLACE "\nexport " "\n" part "${part}")
     string(APPEND text "${part}")
   endforeach()
   if(text MATCHES "]]>|</script|</style")

@@ -1,4 +1,4 @@
-/* A call tree as the JSON that web/flame_graph.js reads, and describes as its type Data. */
+/* A call tree as the JSON that web/flame_graph/tree.js reads, and describes as Data. */
 #pragma once
 
 #include <ringtap/profile.h>

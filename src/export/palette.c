@@ -21,6 +21,7 @@ static const struct {
 	[KIND_MANAGED] = { "managed", 0xc3a6ee, 0xe0cdf8 },
 	[KIND_KERNEL] = { "kernel", 0x7fb0ee, 0xb0d3f8 },
 	[KIND_UNNAMED] = { "unnamed", 0xd3c8b8, 0xe8e1d5 },
+	[KIND_STATE] = { "state", 0xdfe3ec, 0xdfe3ec },
 	[KIND_CUT] = { "cut stack", 0xf2778c, 0xf2778c },
 	[KIND_SLOWER] = { "slower", 0xfbd3c9, 0xf06a55 },
 	[KIND_FASTER] = { "faster", 0xcfe3fa, 0x5f9ff0 },
@@ -34,9 +35,12 @@ enum frame_kind frame_kind_of(const struct ringtap_node *node)
 
 	uint32_t flags = node->frame->flags;
 
+	if (node->frame->kind == RINGTAP_KIND_STATE)
+		return KIND_STATE;
 	if (flags & RINGTAP_FRAME_KERNEL)
 		return KIND_KERNEL;
-	if (flags & RINGTAP_FRAME_MANAGED)
+	/* One function may be sampled both interpreted and compiled, so the two look alike. */
+	if (flags & RINGTAP_FRAME_MANAGED || node->frame->kind == RINGTAP_KIND_INTERPRETED)
 		return KIND_MANAGED;
 	if (flags & RINGTAP_FRAME_JIT)
 		return KIND_JIT;

@@ -1,7 +1,7 @@
 /*
  * A flame graph in one SVG file. The root is at the top, so that the widest frames come first and
  * the few very deep stacks trail off below. The file holds a static picture, for viewers that run
- * no script, and the tree itself, from which web/flame_graph.js draws the interactive one.
+ * no script, and the tree itself, from which web/flame_graph/ draws the interactive one.
  *
  * Every number is written as an integer, because printf's decimal point follows the locale.
  */
@@ -17,7 +17,7 @@
 /* The files in web/, embedded by the build. */
 extern const char web_flame_graph_css[], web_flame_graph_js[];
 
-/* In pixels. web/flame_graph.js lays out the interactive picture in the same way. */
+/* In pixels. web/flame_graph/graph.js lays out the interactive picture in the same way. */
 enum {
 	WIDTH = 1200,
 	MARGIN = 16,
@@ -33,9 +33,11 @@ static const double character_width = 6.65;
 
 /*
  * Past USUAL_ROWS, the static picture continues only while a row holds a twentieth of the weight.
+ * If that makes more than TALL_ROWS, a function that calls itself is drawn once.
  */
 enum {
 	USUAL_ROWS = 40,
+	TALL_ROWS = 100,
 	MOST_ROWS = 256,
 	NOTABLE_WIDTH = GRAPH_WIDTH / 20
 };
@@ -54,6 +56,7 @@ struct picture {
 	VECTOR(struct box) boxes;
 	size_t rows;
 	bool is_cropped;
+	bool is_folded;
 	bool has_kind[KIND_COUNT];
 };
 
@@ -118,25 +121,42 @@ static double share_of(const struct picture *picture, const struct ringtap_node 
 	return whole ? (double)flame_weight(picture->root, node->total) / (double)whole : 0;
 }
 
+static bool calls_itself(const struct ringtap_node *node)
+{
+	const struct ringtap_frame *caller = node->parent ? node->parent->frame : NULL;
+
+	return caller && node->frame && caller->identity == node->frame->identity;
+}
+
 /* Places every frame that is at least a pixel wide. */
-static bool lay_out(struct picture *picture)
+static bool lay_out(struct picture *picture, bool folds)
 {
 	double next_left[MOST_ROWS + 1] = { MARGIN }, filled[MOST_ROWS] = { 0 };
+	size_t depths[MOST_ROWS], row = 0; /* in the tree, of the boxes above `row` */
 
+	picture->boxes.count = picture->rows = 0;
+	picture->is_cropped = false;
 	for (struct tree_walk walk = { .node = picture->root }; walk.node;) {
-		struct box box = { walk.node, walk.depth, next_left[walk.depth],
+		while (row && depths[row - 1] >= walk.depth)
+			row--;
+		struct box box = { walk.node, row, next_left[row],
 				   share_of(picture, walk.node) * GRAPH_WIDTH };
 
-		if (box.width < 1 || box.row == MOST_ROWS) {
+		if (box.width < 1 || row == MOST_ROWS) {
 			picture->is_cropped |= box.width >= 1;
 			tree_walk_skip_siblings(&walk);
 			continue;
 		}
-		if (!vector_push(&picture->boxes, box))
-			return false;
-		next_left[box.row + 1] = box.left;
-		next_left[box.row] += box.width;
-		filled[box.row] += box.width;
+		if (folds && calls_itself(walk.node)) {
+			picture->is_folded = true;
+		} else {
+			if (!vector_push(&picture->boxes, box))
+				return false;
+			next_left[row + 1] = box.left;
+			next_left[row] += box.width;
+			filled[row] += box.width;
+			depths[row++] = walk.depth;
+		}
 		tree_walk_next(&walk);
 	}
 	while (picture->rows < MOST_ROWS &&
@@ -162,7 +182,7 @@ static void add_tenths(struct buffer *text, const char *before, double value)
 	add_number(text, tenths % 10);
 }
 
-/* Appends the same text as describe() in web/flame_graph.js, without the share. */
+/* Appends the same text as describe() in web/flame_graph/tip.js, without the share. */
 static void add_cost(struct buffer *text, const struct flame_style *style, struct ringtap_cost cost)
 {
 	if (style->shows_samples)
@@ -210,6 +230,7 @@ static void add_frames(struct stream_writer *writer, const struct picture *pictu
 {
 	const char *note = !picture->rows	 ? "There are no samples."
 			   : picture->is_cropped ? "Open this file in a browser for deeper frames."
+			   : picture->is_folded	 ? "A function that calls itself is drawn once."
 						 : NULL;
 
 	add_text(&writer->text, "<g id=\"frames\">\n");
@@ -290,7 +311,8 @@ bool export_svg(const struct ringtap_profile *profile, const struct ringtap_node
 		add_warnings_of_diff(&picture, options->diff);
 	else
 		add_warnings(&picture, "", options->recording);
-	if (picture.warnings.failed || !lay_out(&picture))
+	if (picture.warnings.failed || !lay_out(&picture, false) ||
+	    (picture.rows > TALL_ROWS && !lay_out(&picture, true)))
 		return false;
 	find_kinds(&picture);
 	add_opening(&writer->text, &picture, title);
@@ -299,7 +321,8 @@ bool export_svg(const struct ringtap_profile *profile, const struct ringtap_node
 	add_text(&writer->text, "<metadata id=\"data\">");
 	if (!flame_data_write(root, options->diff, &picture.style, writer))
 		return false;
-	buffer_printf(&writer->text, "</metadata>\n<script><![CDATA[\n%s]]></script>\n</svg>\n",
+	buffer_printf(&writer->text,
+		      "</metadata>\n<script><![CDATA[\n\"use strict\";\n%s]]></script>\n</svg>\n",
 		      web_flame_graph_js);
 	return true;
 }

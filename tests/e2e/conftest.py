@@ -31,3 +31,13 @@ def folder(monkeypatch):
     path = harness.new_folder()
     monkeypatch.chdir(path)
     return path
+
+
+@pytest.fixture(params=["chromium", "firefox"])
+def browser(request):
+    """Each browser in turn. A script's error fails the test."""
+    import browsing
+
+    driver = browsing.shared_browser(request.param)
+    yield driver
+    assert browsing.errors_in(driver) == []

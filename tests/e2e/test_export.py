@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 from harness import Stacks, new_folder, record, ringtap, run, tool, workload
+from scenes import scene
 
 SVG = "{http://www.w3.org/2000/svg}"
 THREAD = b"a b;\n<i>\x1b\xff"
@@ -93,11 +94,18 @@ def test_the_still_picture_is_to_scale(deep):
         assert 100 * width / boxes["all"][0] == pytest.approx(share, abs=0.3)
 
 
-def test_a_very_deep_tree_is_whole_in_the_data_and_cropped_in_the_picture():
-    recording = record("--", workload("deep"), 400, 16, 20)
-    stacks, graph = recording.stacks(), draw(recording)
-    assert max(map(len, stacks)) > 400
-    assert embedded_stacks(graph) == stacks
+def test_a_deep_recursion_is_whole_in_the_data_and_drawn_once_in_the_picture():
+    stacks = {f"main {'descend ' * 400}{leaf}": 10 for leaf in ("heavy", "light")}
+    recording = scene({"app": stacks})
+    graph = draw(recording)
+    assert embedded_stacks(graph) == recording.stacks()
+    frames = by_id(graph, "frames").iterfind(f"{SVG}g")
+    rows = {frame[2].text: (int(frame[1].get("y")) - 88) // 18 for frame in frames}
+    assert rows == {"all": 0, "app": 1, "main": 2, "descend": 3, "heavy": 4, "light": 4}
+
+
+def test_any_other_very_deep_tree_is_cropped_in_the_picture():
+    graph = draw(scene({"app": {"ping pong " * 200: 10}}))
     assert int(graph.get("height")) < 5000
     assert "deeper frames" in "".join(by_id(graph, "frames").itertext())
 

@@ -1,25 +1,21 @@
-"""The flame graph in a real browser, driven by pointer and keyboard."""
+"""The flame graph in real browsers, driven by pointer and keyboard."""
 
 import re
 
 import pytest
-from browsing import Keys, shared_browser, webdriver
+from browsing import Keys, Tab
 from harness import new_folder, record, wait_until, workload
+from scenes import QUERIES, UNMATCHED, scene, shop
 from test_export import SHOWN_FUNCTION, record_odd_names
 
 pytestmark = pytest.mark.once
 
 
-class Page:
+class Page(Tab):
     def __init__(self, browser, recording, *flags):
-        self.browser = browser
-        self.path = path = new_folder() / "flame.svg"
+        path = new_folder() / "flame.svg"
         recording.read("export", "-o", path, *flags)
-        browser.set_window_size(1400, 900)
-        browser.get(path.as_uri())
-
-    def find(self, selector):
-        return self.browser.find_element("css selector", selector)
+        super().__init__(browser, path, (1400, 900))
 
     def text(self, selector):
         return self.find(selector).get_property("textContent")
@@ -35,9 +31,6 @@ class Page:
     def width(self, label):
         return self.frame(label).rect["width"]
 
-    def actions(self):
-        return webdriver.ActionChains(self.browser, duration=0)
-
     def hover(self, label):
         self.actions().move_to_element(self.frame(label)).perform()
         return self.find("#details").text
@@ -45,8 +38,12 @@ class Page:
     def click(self, label):
         self.actions().click(self.frame(label)).perform()
 
-    def type(self, *keys):
-        self.actions().send_keys(*keys).perform()
+    def in_view(self, selector):
+        """The widths of the boxes that are in the window, below the header."""
+        self.settle()
+        boxes = self.each(f"{selector} rect", "it.getBoundingClientRect().toJSON()")
+        height = self.browser.execute_script("return innerHeight")
+        return [box["width"] for box in boxes if 80 < box["top"] < box["bottom"] <= height]
 
     def matched(self):
         samples = re.match(r"Matched ([\d,]+) sample", self.text("#status"))[1]
@@ -55,17 +52,6 @@ class Page:
     def highlighted(self):
         labels = self.browser.find_elements("css selector", ".match text")
         return {label.get_property("textContent") for label in labels}
-
-
-@pytest.fixture
-def browser():
-    return shared_browser()
-
-
-@pytest.fixture(autouse=True)
-def no_script_errors(browser):
-    yield
-    assert browser.get_log("browser") == []
 
 
 @pytest.fixture(scope="module")
@@ -123,9 +109,8 @@ def test_search_counts_a_recursive_function_once(page, deep):
 
 def test_search_takes_a_pattern_and_outlasts_a_zoom(page, deep):
     stacks = deep.stacks()
-    page.actions().key_down(Keys.CONTROL).send_keys("f").key_up(Keys.CONTROL).perform()
-    page.type("^(heavy|light")
-    assert page.text("#status") == "No match"
+    page.search("^(heavy|light")
+    assert "broken expression" in page.text("#status")
     page.type(")$")
     assert page.matched() == stacks.under("heavy").total() + stacks.under("light").total()
     page.click("heavy")
@@ -141,6 +126,7 @@ def test_the_graph_follows_the_width_of_the_window(page):
 
 def test_search_and_details_stay_in_view_down_a_deep_graph(browser):
     page = Page(browser, record("--", workload("deep"), 200, 16, 20))
+    page.find("#fold").click()
     browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", page.frame("heavy"))
     top = "return document.getElementById('search').getBoundingClientRect().top"
     assert browser.execute_script("return scrollY") > 1000
@@ -154,3 +140,67 @@ def test_odd_names_stay_text(browser):
     page.type("/", '</script><script>alert("&]]>\\")')
     assert page.matched() > 0
     assert len(browser.find_elements("css selector", "script")) == 1
+
+
+def test_text_matches_as_text(browser):
+    page = Page(browser, shop())
+    for query, samples in QUERIES.items():
+        page.search(query)
+        assert page.matched() == samples, query
+    for query in UNMATCHED:
+        page.search(query)
+        assert page.text("#status") == "No match", query
+
+
+def test_narrow_and_distant_matches_are_shown_and_stepped_through(browser):
+    page = Page(browser, shop())
+    page.type("/", "needle")
+    assert page.text("#status").endswith("2 places")
+    assert min(page.in_view(".match")) >= 2
+    for place in ("1 of 2", "2 of 2", "1 of 2", "2 of 2"):
+        page.type(Keys.ENTER)
+        assert page.text("#status").endswith(place)
+        assert min(page.in_view(".current")) > 50
+    assert browser.execute_script("return scrollY") > 0
+    page.find("#reset").click()
+    assert browser.execute_script("return scrollY") == 0
+
+
+def test_the_address_holds_the_state_for_reload_back_and_others(browser):
+    def everything():
+        return page.each("#frames, #status", "it.innerHTML"), page.each("#search", "it.value")
+
+    page = Page(browser, shop())
+    seen = [everything()]
+    page.click("parse")
+    seen.append(everything())
+    page.type("/", "operator*")
+    address, last = page.address("operator*"), everything()
+    browser.refresh()
+    assert everything() == last
+    for earlier in reversed(seen):
+        page.travel(-1)
+        assert everything() == earlier != last
+    page.open(address)
+    assert everything() == last
+
+
+def test_a_long_name_keeps_its_last_part(browser):
+    page = Page(browser, shop())
+    assert page.hover("count").startswith("shop::orders::Till<int>::count\n")
+
+
+@pytest.mark.parametrize("cycle", ["walk", "walk visit accept"])
+def test_a_deep_recursion_opens_folded_and_keeps_every_cost(browser, cycle):
+    stacks = {f"main {f'{cycle} ' * depth}copy": 1 for depth in range(1, 301)}
+    stacks |= {f"main {f'{cycle} ' * 1000}{end}": 100 for end in ("heavy", "walk")}
+    page = Page(browser, scene({"app": stacks}))
+    assert browser.execute_script("return document.documentElement.scrollHeight <= innerHeight")
+    assert "Total: 100 samples" in page.hover("heavy")
+    assert "Total: 500 samples" in page.hover("walk")
+    copies = sum(box.rect["width"] for box in page.frames("copy"))
+    assert copies / page.width("all") == pytest.approx(0.6, abs=0.01)
+    assert any(" ×" in label for label in page.each("#frames text"))
+
+    page.find("#fold").click()
+    assert len(page.each("#frames text")) > 1000

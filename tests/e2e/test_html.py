@@ -1,4 +1,4 @@
-"""The HTML report in a real browser, driven by pointer and keyboard."""
+"""The HTML report in real browsers, driven by pointer and keyboard."""
 
 import os
 import re
@@ -6,13 +6,26 @@ from pathlib import Path
 
 import pytest
 import synthetic
-from browsing import Keys, shared_browser, webdriver
+from browsing import Keys, Tab, shared_browser
 from harness import WORKLOADS, Recording, new_folder, record, run, tool, workload
 from test_export import SHOWN_FUNCTION, record_odd_names
 
 pytestmark = pytest.mark.once
 
-ROW_HEIGHT, LABEL_WIDTH = 19, 176  # As in flame.js and timeline.js.
+ROW_HEIGHT = 19  # As in paint.js.
+HAS_COLOUR = """
+    const canvas = document.getElementById("frames");
+    const {data} = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+    const hex = getComputedStyle(canvas).getPropertyValue(arguments[0]).slice(1) + "ff";
+    const pixels = new DataView(data.buffer);
+    let run = 0;
+    for (let at = 0; at < data.length && run < 4; at += 4) {
+        const below = at + 4 * canvas.width;
+        const has = (place) => place < data.length && pixels.getUint32(place) === parseInt(hex, 16);
+        run = has(at) && has(below) ? run + 1 : 0;
+    }
+    return run === 4;
+"""
 
 
 def samples_in(text):
@@ -24,29 +37,14 @@ def milliseconds_in(text):
     return float(number) * (1000 if unit == "s" else 1)
 
 
-class Page:
-    def __init__(self, recording, *flags):
-        self.path = new_folder() / "profile.html"
-        recording.read("export", "-o", self.path, *flags)
-        self.browser = shared_browser()
-        self.browser.set_window_size(1400, 1000)
-        self.browser.get(self.path.as_uri())
-
-    def find(self, selector):
-        return self.browser.find_element("css selector", selector)
+class Page(Tab):
+    def __init__(self, recording, *flags, browser=None, **options):
+        path = new_folder() / "profile.html"
+        recording.read("export", "-o", path, *flags)
+        super().__init__(browser or shared_browser(), path, **options)
 
     def text(self, selector):
         return self.find(selector).text
-
-    def each(self, selector, expression="it.textContent"):
-        script = f"return [...document.querySelectorAll(arguments[0])].map((it) => {expression})"
-        return self.browser.execute_script(script, selector)
-
-    def actions(self):
-        return webdriver.ActionChains(self.browser, duration=0)
-
-    def type(self, *keys):
-        self.actions().send_keys(*keys).perform()
 
     def choose(self, selector, label):
         path = f".//*[starts-with(., '{label}')]"
@@ -69,13 +67,21 @@ class Page:
         actions.perform()
         return self.text("#tip").split("\n")
 
+    def click(self, row, across=0.01):
+        self.hover(row, across)
+        self.actions().click().perform()
+
+    def has_colour(self, name):
+        """Whether the graph shows a patch in a colour of the theme, thicker than any letter's."""
+        return self.browser.execute_script(HAS_COLOUR, f"--{name}")
+
     def drag(self, start, end):
         """Both ends are parts of the timeline's width."""
         lanes = self.find("#lanes").rect
         actions = self.actions()
         pointer = actions.w3c_actions.pointer_action
         for part, button in ((start, pointer.pointer_down), (end, pointer.pointer_up)):
-            x = lanes["x"] + LABEL_WIDTH + part * (lanes["width"] - LABEL_WIDTH)
+            x = lanes["x"] + part * lanes["width"]
             pointer.move_to_location(int(x), int(lanes["y"] + 10))
             button()
         actions.perform()
@@ -95,12 +101,6 @@ class Page:
         return self.each("#frames", "it.toDataURL()")
 
 
-@pytest.fixture(autouse=True)
-def no_script_errors():
-    yield
-    assert shared_browser().get_log("browser") == []
-
-
 @pytest.fixture(scope="module")
 def deep():
     return record("--", workload("deep"), 5, 64, 40, output=new_folder() / "perf.data")
@@ -110,8 +110,8 @@ def row_of(stacks, function):
     return 1 + stacks.under(function).most_common(1)[0][0].index(function)
 
 
-def test_the_table_agrees_with_folded_stacks_and_sorts(deep):
-    page, stacks = Page(deep), deep.stacks()
+def test_the_table_agrees_with_folded_stacks_and_sorts(browser, deep):
+    page, stacks = Page(deep, browser=browser), deep.stacks()
     assert page.total() == stacks.total()
     assert not page.find("#troubles").is_displayed()
     page.choose("#stacks", "Functions")
@@ -136,11 +136,11 @@ def test_the_table_agrees_with_folded_stacks_and_sorts(deep):
     )
 
 
-def test_search_callers_and_callees_count_recursion_once(deep):
-    page, stacks = Page(deep), deep.stacks()
+def test_search_callers_and_callees_count_recursion_once(browser, deep):
+    page, stacks = Page(deep, browser=browser), deep.stacks()
     before = page.picture()
     page.type("/", "^(HEAVY|light")
-    assert page.text("#matched") == "No match"
+    assert "broken expression" in page.text("#matched")
     page.type(")$")
     assert (
         samples_in(page.text("#matched"))
@@ -154,12 +154,12 @@ def test_search_callers_and_callees_count_recursion_once(deep):
         name: stacks.under(name, "descend").total() for name in ("main", "descend")
     }
     assert page.calls("callees")["heavy"] == stacks.under("descend", "heavy").total()
-    page.choose("#callees", page.each("#callees [title^=heavy]")[0])
+    page.find("#callees [title^=heavy]").click()
     assert page.text("#details h2") == "heavy"
 
 
-def test_the_flame_graph_zooms_and_inverts(deep):
-    page, stacks = Page(deep), deep.stacks()
+def test_the_flame_graph_zooms_and_inverts(browser, deep):
+    page, stacks = Page(deep, browser=browser), deep.stacks()
     row = row_of(stacks, "heavy")
     name, origin, cost = page.hover(row)[:3]
     assert (name, origin, samples_in(cost)) == (
@@ -168,8 +168,7 @@ def test_the_flame_graph_zooms_and_inverts(deep):
         stacks.under("heavy").total(),
     )
     assert page.hover(row, 0.99)[0] != "heavy"
-    page.hover(row)
-    page.actions().click().perform()
+    page.click(row)
     assert page.hover(row, 0.99)[0] == page.text("#details h2") == "heavy"
     page.find("#unzoom").click()
     assert page.hover(row, 0.99)[0] != "heavy"
@@ -180,8 +179,8 @@ def test_the_flame_graph_zooms_and_inverts(deep):
     assert page.hover(2)[0] == "descend"
 
 
-def test_the_keyboard_is_enough(deep):
-    page = Page(deep)
+def test_the_keyboard_is_enough(browser, deep):
+    page = Page(deep, browser=browser)
     page.type(*[Keys.DOWN] * row_of(deep.stacks(), "heavy"))
     assert page.text("#details h2") == "heavy"
     page.type(Keys.RIGHT, Keys.ENTER)
@@ -201,7 +200,7 @@ def test_the_keyboard_is_enough(deep):
     assert page.find("body").value_of_css_property("background-color") != background
 
 
-def test_a_drag_selects_a_range_of_each_event_and_losses_are_at_the_top():
+def test_a_drag_selects_a_range_of_each_event_and_losses_are_at_the_top(browser):
     fields = synthetic.USUAL | synthetic.IDENTIFIER
     writer = synthetic.Writer(
         [synthetic.Event("ticks", fields), synthetic.Event("tocks", fields, ids=(2,))]
@@ -213,7 +212,7 @@ def test_a_drag_selects_a_range_of_each_event_and_losses_are_at_the_top():
     ]
     records.append(writer.sideband(synthetic.LOST, writer.words(1, 3), time=11 * 10**9))
     Path("made.data").write_bytes(writer.file(b"".join(records)))
-    page = Page(Recording(Path("made.data")))
+    page = Page(Recording(Path("made.data")), browser=browser)
     assert re.match(r"Lost: (at least )?3 samples \(15.0%\)", page.text("#troubles"))
     assert page.total() == 15
     page.drag(0.75, 0.25)
@@ -221,15 +220,15 @@ def test_a_drag_selects_a_range_of_each_event_and_losses_are_at_the_top():
     page.choose("#views", "tocks")
     assert page.total() == 2
     page.type("e")
-    page.drag(0.25, 1.005)
+    page.drag(0.75, 1.005)
     assert page.total() == 12
     page.find("#range").click()
     assert page.total() == 15
 
 
-def test_waiting_time_is_filtered_and_clipped():
+def test_waiting_time_is_filtered_and_clipped(browser):
     recording = record("--off-cpu", "--", "sh", "-c", '"$0" 3; sleep 0.6; :', workload("waits"))
-    page, running = Page(recording), recording.stacks("--view", "cpu")
+    page, running = Page(recording, browser=browser), recording.stacks("--view", "cpu")
     assert page.text("#views [aria-pressed=true]") == "Wall clock"
     assert milliseconds_in(page.text("#total")) == pytest.approx(
         recording.stacks().total() / 1000, abs=6
@@ -251,9 +250,9 @@ def test_waiting_time_is_filtered_and_clipped():
 
 
 @pytest.mark.parametrize(("state", "flags"), [("joined", []), ("cut", ["--no-join"])])
-def test_joined_and_cut_stacks_can_be_told_apart(state, flags):
+def test_joined_and_cut_stacks_can_be_told_apart(browser, state, flags):
     recording = record("-m", "16M", *flags, "--", workload("deep"), 200, 1024, 15)
-    page = Page(recording)
+    page = Page(recording, browser=browser)
     assert f"{state} stack" in page.text("#legend")
     page.choose("#stack", f"Stacks: {state}")
     assert page.total() == recording.info()["stacks"][state]
@@ -261,7 +260,7 @@ def test_joined_and_cut_stacks_can_be_told_apart(state, flags):
     assert tip[0] == "[cut]" if state == "cut" else tip[-1] == "100.00% of it in joined stacks"
 
 
-def test_source_lines_come_only_on_request_and_from_small_regular_files():
+def test_source_lines_come_only_on_request_and_from_small_regular_files(browser):
     source, marked = Path("deep.c").absolute(), 'burn(1800000); /* </div><img src="x">&lt; */'
     source.write_text((WORKLOADS / "deep.c").read_text().replace("burn(1800000);", marked))
     run(tool("gcc"), "-O2", "-g", source, "-o", "deep")
@@ -270,7 +269,7 @@ def test_source_lines_come_only_on_request_and_from_small_regular_files():
     def has_text(*flags):
         return "burn(1800000)" in recording.read("export", "-f", "html", *flags).stdout
 
-    page = Page(recording, "--sources")
+    page = Page(recording, "--sources", browser=browser)
     page.type("3", "/", "^heavy$", Keys.ENTER)
     lines = page.each(".source tr", "[it.cells[2].textContent, it.title]")
     assert max(lines, key=lambda line: samples_in(line[1]))[0] == "    " + marked
@@ -287,9 +286,9 @@ def test_source_lines_come_only_on_request_and_from_small_regular_files():
     assert not has_text("--sources")
 
 
-def test_odd_names_stay_text_and_nothing_is_fetched():
+def test_odd_names_stay_text_and_nothing_is_fetched(browser):
     recording, title = record_odd_names(), "</title></div><img src=x>&amp;"
-    page = Page(recording, "--title", title)
+    page = Page(recording, "--title", title, browser=browser)
     assert page.text("#title") == title
     assert page.total() == recording.stacks().total()
     assert page.hover(1)[0] == "a b;\\x0a<i>\\x1b\\xff"
@@ -301,9 +300,9 @@ def test_odd_names_stay_text_and_nothing_is_fetched():
     assert page.browser.execute_script("return performance.getEntriesByType('resource')") == []
 
 
-def test_a_recording_without_samples_gives_an_empty_page():
+def test_a_recording_without_samples_gives_an_empty_page(browser):
     Path("empty.data").write_bytes(synthetic.Writer().file(synthetic.Writer().comm("idle")))
-    page = Page(Recording(Path("empty.data")))
+    page = Page(Recording(Path("empty.data")), browser=browser)
     page.type(Keys.DOWN, Keys.ENTER, "e", "2", "3")
     page.drag(0.2, 0.4)
     assert (page.total(), page.functions()) == (0, [])

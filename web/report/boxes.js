@@ -84,7 +84,6 @@ export class Box {
       child.offset = offset;
       offset += child.weight;
     }
-    this.nodes = [];
     this.leaves = [];
     return this.#children;
   }
@@ -97,13 +96,22 @@ export class Box {
   }
 
   /**
-   * The box below this root whose stack best matches that of a box in another graph.
+   * Whether this box is the other one, or lies above or below it.
    * @param {Box} other
    */
-  follow(other) {
+  isInLineWith(other) {
+    const depth = Math.min(this.depth, other.depth);
+    return this.path[depth] === other.path[depth];
+  }
+
+  /**
+   * The box that a path of functions leads to from here, as far as it exists.
+   * @param {number[]} path
+   */
+  follow(path) {
     let box = /** @type {Box} */ (this);
-    for (const step of other.path.slice(1)) {
-      const next = box.children.find((child) => child.callable === step.callable);
+    for (const step of path) {
+      const next = box.children.find((child) => child.callable === step);
       if (!next) break;
       box = next;
     }

@@ -1,4 +1,5 @@
 // Reads the data embedded in the page. src/export/html_samples.c gives the layout of the samples.
+import { keyOf } from "../common/address.js";
 import { byId } from "./elements.js";
 
 /**
@@ -23,7 +24,9 @@ import { byId } from "./elements.js";
  * @property {{path: string, lines: Record<number, string>}[]} files
  *
  * @typedef {Summary & {tree: ReturnType<typeof readTree>,
- *   samples: ReturnType<typeof readSamples>, duration: number}} Profile
+ *   samples: ReturnType<typeof readSamples>, duration: number, keys: string[],
+ *   numbers: Map<string, number>}} Profile
+ *   `keys` has the word for each function in the address, and `numbers` is its inverse.
  */
 
 class Numbers {
@@ -80,6 +83,21 @@ function readSamples(numbers) {
   return { count, node, origin, time, weight };
 }
 
+/**
+ * The root's key is empty, and no two are alike.
+ * @param {Callable[]} functions
+ */
+function keysOf(functions) {
+  /** @type {Map<string, number>} */
+  const numbers = new Map();
+  functions.forEach((callable, index) => {
+    let key = index ? keyOf(callable) : "";
+    while (numbers.has(key)) key += "_";
+    numbers.set(key, index);
+  });
+  return { keys: [...numbers.keys()], numbers };
+}
+
 /** @returns {Profile} */
 export function readProfile() {
   /** @type {Summary} */
@@ -99,7 +117,7 @@ export function readProfile() {
     if (!hasPeriods[summary.origins[samples.origin[i]].event]) samples.weight[i] = 1;
   }
   summary.events.forEach((event, index) => (event.isTime &&= hasPeriods[index]));
-  return { ...summary, tree, samples, duration: last + 1 };
+  return { ...summary, ...keysOf(summary.functions), tree, samples, duration: last + 1 };
 }
 
 /** @param {Callable} callable */

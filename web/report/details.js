@@ -1,8 +1,9 @@
 // The panel beside the graph: one function's costs, callers, callees and source lines.
-import { byId, element, swatch } from "./elements.js";
-import { formatCount, formatShare, shareBar } from "./figures.js";
+import { formatCount, formatShare } from "../common/figures.js";
+import { byId, element, shareBar, swatch } from "./elements.js";
 import { noCost } from "./sums.js";
 import { functionRows } from "./table.js";
+/** @import { Actions } from "./main.js" */
 /** @import { Cost, Sums } from "./sums.js" */
 
 const MOST_CALLS = 8;
@@ -25,10 +26,7 @@ function callList(sums, id, calls, choose, limit = MOST_CALLS) {
     const share = shareBar("span", total.weight, sums.whole.weight);
     const call = element("button", "call", share, swatch(colour), element("span", "name", name));
     call.title = `${name}\n${sums.describe(total)}`;
-    call.onclick = () => {
-      choose(key);
-      byId("details").querySelector("button")?.focus({ preventScroll: true });
-    };
+    call.onclick = () => choose(key);
     list.append(call);
   }
   if (calls.length > limit) {
@@ -109,40 +107,105 @@ function costTile(sums, label, cost) {
 }
 
 /**
+ * @param {string} id
+ * @param {string} label
+ * @param {() => void} act
+ */
+function link(id, label, act) {
+  return Object.assign(element("button", "link", label), { id, onclick: act });
+}
+
+/**
  * @param {Sums} sums
- * @param {number} chosen A function, or 0 for the hottest ones.
+ * @param {number} chosen
+ */
+function costsOf(sums, chosen) {
+  const [own] = sums.by((node) => (sums.profile.tree.callable[node] === chosen ? 0 : -1));
+  return own ?? { self: noCost(), total: noCost() };
+}
+
+/**
+ * Says that the figures are those of the zoom, and what lies outside it.
+ * @param {Sums} all
+ * @param {Sums} sums
+ * @param {number} chosen
+ * @param {Actions} actions
+ */
+function zoomNote(all, sums, chosen, actions) {
+  if (sums === all) return [];
+  const share = (/** @type {Cost} */ cost) => formatShare(cost.weight, all.whole.weight);
+  const label = chosen ? `Without the zoom: ${share(costsOf(all, chosen).total)} total` : "Reset";
+  const note = element("p", "", `Only the zoom, which is ${share(sums.total)} of all. `);
+  note.id = "scope";
+  note.append(link("widen", label, () => actions.unzoom()));
+  return [note];
+}
+
+/**
+ * @param {Sums} sums
  * @param {(callable: number) => void} choose
  */
-export function showDetails(sums, chosen, choose) {
-  if (!chosen) {
-    const hottest = functionRows(sums).flatMap(({ key, self }) =>
-      self.samples ? [{ key, total: self }] : [],
-    );
-    byId("details").replaceChildren(
-      element("h2", "", "Hottest functions"),
-      element("p", "faint", "Choose one for its callers and callees."),
-      element("h3", "", "Self"),
-      callList(sums, "hottest", hottest, choose, MOST_HOTTEST),
-    );
-    return;
-  }
-  const { callable, parent } = sums.profile.tree;
-  const { name, binary, kind, colour } = sums.profile.functions[chosen];
-  const [own = { self: noCost(), total: noCost() }] = sums.by((node) =>
-    callable[node] === chosen ? 0 : -1,
+function hottestPart(sums, choose) {
+  const hottest = functionRows(sums).flatMap(({ key, self }) =>
+    self.samples ? [{ key, total: self }] : [],
   );
+  return [element("h3", "", "Self"), callList(sums, "hottest", hottest, choose, MOST_HOTTEST)];
+}
+
+/**
+ * @param {Sums} sums
+ * @param {number} chosen
+ * @param {(callable: number) => void} choose
+ */
+function functionPart(sums, chosen, choose) {
+  const { callable, parent } = sums.profile.tree;
+  const own = costsOf(sums, chosen);
   const callers = sums.by((node) =>
     callable[node] === chosen && parent[node] ? callable[parent[node]] : -1,
   );
   const callees = sums.by((node) => (callable[parent[node]] === chosen ? callable[node] : -1));
-  byId("details").replaceChildren(
-    element("h2", "", name),
-    element("p", "faint", swatch(colour), [binary, kind].filter(Boolean).join(" · ")),
+  return [
     element("div", "costs", costTile(sums, "Self", own.self), costTile(sums, "Total", own.total)),
-    element("h3", "", "Callers"),
-    callList(sums, "callers", callers, choose),
-    element("h3", "", "Callees"),
-    callList(sums, "callees", callees, choose),
+    element(
+      "div",
+      "calls",
+      element("div", "", element("h3", "", "Callers"), callList(sums, "callers", callers, choose)),
+      element("div", "", element("h3", "", "Callees"), callList(sums, "callees", callees, choose)),
+    ),
     ...sourceLines(sums, chosen),
+  ];
+}
+
+/**
+ * @param {Sums} all
+ * @param {Sums} sums Of the zoom.
+ * @param {number} chosen A function, or 0 for the hottest ones.
+ * @param {Actions} actions
+ */
+export function showDetails(all, sums, chosen, actions) {
+  const panel = byId("details");
+  const hadFocus = panel.contains(document.activeElement);
+  const choose = (/** @type {number} */ callable) => actions.choose(callable);
+  const { name, binary, kind, colour } = sums.profile.functions[chosen];
+  const heading = chosen
+    ? [
+        element(
+          "nav",
+          "",
+          link("to-hottest", "‹ Hottest functions", () => choose(0)),
+          link("to-graph", "Show in the flame graph", () => actions.showInGraph()),
+        ),
+        element("h2", "", name),
+        element("p", "faint", swatch(colour), [binary, kind].filter(Boolean).join(" · ")),
+      ]
+    : [
+        element("h2", "", "Hottest functions"),
+        element("p", "faint", "Choose one for its callers and callees."),
+      ];
+  panel.replaceChildren(
+    ...heading,
+    ...zoomNote(all, sums, chosen, actions),
+    ...(chosen ? functionPart(sums, chosen, choose) : hottestPart(sums, choose)),
   );
+  if (hadFocus) panel.querySelector("button")?.focus({ preventScroll: true });
 }

@@ -1,4 +1,6 @@
 // Making and finding elements. Text goes in as text nodes, and so is never parsed.
+import { formatShare } from "../common/figures.js";
+import { shortened } from "../common/names.js";
 
 /** @param {string} id */
 export function byId(id) {
@@ -47,11 +49,16 @@ export function freshCanvas(id, height) {
 }
 
 /**
- * @param {string} text
- * @param {number} columns
+ * A share, with a bar behind it.
+ * @param {string} tag
+ * @param {number} part
+ * @param {number} whole
  */
-export function shortened(text, columns) {
-  return text.length <= columns ? text : `${text.slice(0, Math.max(0, columns - 1))}…`;
+export function shareBar(tag, part, whole) {
+  const share = formatShare(part, whole);
+  const bar = element(tag, "share", part ? share : "");
+  bar.style.setProperty("--share", share);
+  return bar;
 }
 
 /**

@@ -1,8 +1,10 @@
 // The controls that choose samples by event, process, thread and the state of their stack.
 import { byId, element } from "./elements.js";
+import { remembered } from "./remembered.js";
 /** @import { Origin, Profile } from "./data.js" */
+/** @import { Actions } from "./main.js" */
 
-/** @typedef {{label: string, isTime: boolean, has: (origin: Origin) => boolean}} View */
+/** @typedef {{key: string, label: string, isTime: boolean, has: (origin: Origin) => boolean}} View */
 
 /**
  * @param {Profile} profile
@@ -11,12 +13,14 @@ import { byId, element } from "./elements.js";
 function viewsOf({ events, origins }) {
   const hasWallClock = events[0]?.isTime && events.some((event) => event.isWaiting);
   const views = events.map((event, index) => ({
+    key: `${index}`,
     label: event.isWaiting ? "Waiting" : hasWallClock && !index ? "CPU" : event.name,
     isTime: event.isTime,
     has: (/** @type {Origin} */ origin) => origin.event === index,
   }));
   if (hasWallClock)
     views.push({
+      key: "wall",
       label: "Wall clock",
       isTime: true,
       has: (origin) => !origin.event || origin.isWait,
@@ -24,37 +28,38 @@ function viewsOf({ events, origins }) {
   const sampled = views.filter((view) => origins.some(view.has));
   return sampled.length
     ? sampled
-    : [{ label: events[0]?.name ?? "No event", isTime: false, has: () => false }];
+    : [{ key: "", label: events[0]?.name ?? "No event", isTime: false, has: () => false }];
 }
 
 /**
- * Fills a menu, and keeps its selection if that is still an option.
- * @param {HTMLSelectElement} menu
+ * @param {string} id
  * @param {string} all
  * @param {Map<string, string>} labels By value.
+ * @param {string} chosen
+ * @returns {string} `chosen`, or nothing if that is not an option.
  */
-function fillMenu(menu, all, labels) {
-  const chosen = menu.value;
+function fillMenu(id, all, labels, chosen) {
+  const menu = /** @type {HTMLSelectElement} */ (byId(id));
   menu.replaceChildren(new Option(all, ""));
   for (const [value, label] of labels)
     menu.append(new Option(label, value, false, value === chosen));
+  menu.classList.toggle("set", menu.value !== "");
+  return menu.value;
 }
 
 export class Filters {
-  process = /** @type {HTMLSelectElement} */ (byId("process"));
-  thread = /** @type {HTMLSelectElement} */ (byId("thread"));
-  stack = /** @type {HTMLSelectElement} */ (byId("stack"));
+  show = remembered(this.#show.bind(this));
 
   /**
    * @param {Profile} profile
-   * @param {() => void} changed
+   * @param {Actions} actions
    */
-  constructor(profile, changed) {
+  constructor(profile, actions) {
     this.origins = profile.origins;
-    this.changed = changed;
+    this.actions = actions;
     this.views = viewsOf(profile);
     const first = this.origins.find((origin) => origin.event === profile.event);
-    this.view =
+    this.view = this.usualView =
       this.views.find((view) => first && view.has(first)) ?? this.views[this.views.length - 1];
     this.buttons = this.views.map((view) => {
       const button = element("button", "", view.label);
@@ -62,63 +67,52 @@ export class Filters {
       return button;
     });
     byId("views").append(...this.buttons);
-    this.markView();
+    for (const id of ["process", "thread", "stack"]) {
+      const menu = /** @type {HTMLSelectElement} */ (byId(id));
+      menu.onchange = () => actions.go({ ...(id === "process" && { thread: "" }), [id]: menu.value });
+    }
+  }
+
+  /**
+   * Sets the controls, and returns whether each origin passes them.
+   * @param {string} [key] The view's.
+   */
+  #show(key, process = "", thread = "", stack = "") {
+    const { origins, views } = this;
+    this.view = views.find((view) => view.key === key) ?? this.usualView;
+    this.buttons.forEach((button, index) => (button.ariaPressed = `${views[index] === this.view}`));
 
     /** @type {Map<string, string>} A process goes by the last name of its first thread. */
     const processes = new Map();
-    for (const { pid, tid, comm } of this.origins) {
+    for (const { pid, tid, comm } of origins) {
       if (pid === tid || !processes.has(`${pid}`)) processes.set(`${pid}`, `${comm} ${pid}`);
     }
-    fillMenu(this.process, "All processes", processes);
-    fillMenu(
-      this.stack,
-      "All stacks",
-      new Map(this.origins.map(({ stack }) => [stack, `Stacks: ${stack}`])),
-    );
-    this.fillThreads();
-    this.stack.hidden = this.stack.length <= 2;
-    this.thread.onchange = this.stack.onchange = changed;
-    this.process.onchange = () => {
-      this.fillThreads();
-      changed();
-    };
-  }
+    process = fillMenu("process", "All processes", processes, process);
+    const members = origins.filter(({ pid }) => !process || process === `${pid}`);
+    const threads = new Map(members.map(({ tid, comm }) => [`${tid}`, `${comm} ${tid}`]));
+    thread = fillMenu("thread", "All threads", threads, thread);
+    const states = new Map(origins.map((origin) => [origin.stack, `Stacks: ${origin.stack}`]));
+    stack = fillMenu("stack", "All stacks", states, stack);
+    byId("stack").hidden = states.size < 2;
 
-  fillThreads() {
-    const members = this.origins.filter(({ pid }) => ["", `${pid}`].includes(this.process.value));
-    fillMenu(
-      this.thread,
-      "All threads",
-      new Map(members.map(({ tid, comm }) => [`${tid}`, `${comm} ${tid}`])),
-    );
-  }
-
-  markView() {
-    this.buttons.forEach(
-      (button, index) => (button.ariaPressed = `${this.views[index] === this.view}`),
-    );
-  }
-
-  /** @param {View} view */
-  setView(view) {
-    this.view = view;
-    this.markView();
-    this.changed();
-  }
-
-  nextView() {
-    this.setView(this.views[(this.views.indexOf(this.view) + 1) % this.views.length]);
-  }
-
-  /** Whether each origin passes the filters. */
-  passes() {
-    const [process, thread, stack] = [this.process.value, this.thread.value, this.stack.value];
-    return this.origins.map(
+    return origins.map(
       (origin) =>
         this.view.has(origin) &&
         (!process || process === `${origin.pid}`) &&
         (!thread || thread === `${origin.tid}`) &&
         (!stack || stack === origin.stack),
     );
+  }
+
+  /**
+   * @param {View} view
+   * @param {string} [gesture]
+   */
+  setView(view, gesture) {
+    this.actions.go({ view: view === this.usualView ? "" : view.key }, gesture);
+  }
+
+  nextView() {
+    this.setView(this.views[(this.views.indexOf(this.view) + 1) % this.views.length], "cycling");
   }
 }

@@ -1,41 +1,42 @@
-// The flame graph. Its canvas covers only the visible part, and is redrawn on scrolling.
-import { Box } from "./boxes.js";
-import { byId, freshCanvas, hideTip, shortened, showTip, themeColour } from "./elements.js";
-import { formatShare, formatTime } from "./figures.js";
-/** @import { Sums } from "./sums.js" */
+// The flame graph: where its boxes lie, and the pointer and keys. Its canvas covers only the
+// visible part, and is redrawn on scrolling.
+import { formatShare, formatTime } from "../common/figures.js";
+import { stepped } from "../common/names.js";
+import { byId, hideTip, showTip } from "./elements.js";
+import { paintRows, ROW_HEIGHT } from "./paint.js";
+import { findPlaces } from "./places.js";
+import { remembered } from "./remembered.js";
+/** @import { Box } from "./boxes.js" */
+/** @import { Actions } from "./main.js" */
 
-const ROW_HEIGHT = 19;
-const STRIPE_HEIGHT = 3;
+/** @typedef {{box: Box, x: number, width: number}} Placed */
+
+/** In pixels. A narrower box is drawn only if it leads to a match or to the cursor. */
 const LEAST_WIDTH = 0.5;
-const INK = "#1c2130";
-export const WAITING_COLOUR = "#7a5ce0";
-
-/** @param {CanvasRenderingContext2D} pen */
-function hatching(pen) {
-  const tile = document.createElement("canvas");
-  tile.width = tile.height = 6;
-  const tilePen = /** @type {CanvasRenderingContext2D} */ (tile.getContext("2d"));
-  tilePen.fillStyle = `${INK}40`;
-  for (let i = 0; i < 6; i++) tilePen.fillRect(i, 5 - i, 1, 1);
-  return pen.createPattern(tile, "repeat") ?? INK;
-}
+/** A step to a narrower box zooms in. */
+const READABLE_WIDTH = 80;
+const MOST_MATCHES = 200;
 
 export class Flame {
-  /** @type {{box: Box, x: number, width: number}[][]} */
+  /** @type {Placed[][]} */
   rows = [];
+  /** @type {Box | null} */
+  zoomed = null;
+  /** @type {Box | null} The chosen function's box that the keys move from. */
+  cursor = null;
   /** @type {boolean[] | null} By function, during a search. */
   matches = null;
-  /** @type {Box | null} */
-  cursor = null;
+  /** @type {Box[]} The widest boxes that match. */
+  found = [];
+  chosen = 0;
   frame = byId("flame");
+  #find = remembered((/** @type {Box} */ root, /** @type {boolean[] | null} */ matches) =>
+    matches ? findPlaces(root, (callable) => matches[callable], MOST_MATCHES) : [],
+  );
 
-  /**
-   * @param {Sums} sums
-   * @param {(callable: number) => void} choose
-   */
-  constructor(sums, choose) {
-    this.choose = choose;
-    this.root = this.zoomed = new Box(sums, false);
+  /** @param {Actions} actions */
+  constructor(actions) {
+    this.actions = actions;
     const canvas = byId("frames");
     canvas.onpointermove = (event) => {
       const box = this.boxAt(event);
@@ -45,56 +46,122 @@ export class Flame {
     canvas.onpointerleave = this.frame.onblur = hideTip;
     canvas.onclick = (event) => {
       const box = this.boxAt(event);
-      if (!box) return;
-      this.cursor = box;
-      this.zoom(box);
-      choose(box.callable);
+      if (box) this.point(box, box);
     };
-    byId("unzoom").onclick = () => this.zoom(this.root);
-    this.frame.onkeydown = (event) => this.press(event);
     this.frame.onscroll = () => this.draw();
     new ResizeObserver(() => this.layOut()).observe(this.frame);
   }
 
   /**
-   * Shows new sums, zoomed to as much of the zoomed stack as they contain.
-   * @param {Sums} sums
-   * @param {boolean} isInverted
+   * @param {Box} zoomed
+   * @param {boolean[] | null} matches
+   * @param {number} chosen
    */
-  show(sums, isInverted) {
-    const isTurned = isInverted !== this.root.isInverted;
-    if (isTurned || sums !== this.root.sums) {
-      this.root = new Box(sums, isInverted);
-      this.zoomed = isTurned ? this.root : this.root.follow(this.zoomed);
-      this.cursor = null;
-    }
-    if (isTurned) this.frame.scrollTop = 0;
+  show(zoomed, matches, chosen) {
+    const isNewSearch = matches !== this.matches;
+    const isMoved = zoomed !== this.zoomed || chosen !== this.chosen;
+    Object.assign(this, { zoomed, matches, chosen, found: this.#find(zoomed.path[0], matches) });
+    const { cursor } = this;
+    if (isMoved && !(cursor?.callable === chosen && cursor.isInLineWith(zoomed)))
+      this.cursor = this.widestChosen(zoomed);
+    this.layOut();
+    const match = this.found.find((box) => box.isInLineWith(zoomed));
+    if (isNewSearch && match && !(isMoved && this.cursor)) this.scrollTo(match);
+    else if (isMoved) this.scrollTo(this.cursor ?? zoomed);
+  }
+
+  /** @param {Box} zoomed */
+  widestChosen(zoomed) {
+    const isChosen = (/** @type {number} */ callable) => callable === this.chosen;
+    if (!this.chosen) return null;
+    const above = zoomed.path.reverse().find((box) => isChosen(box.callable));
+    return above ?? findPlaces(zoomed, isChosen, 1)[0] ?? null;
+  }
+
+  showRoot() {
+    this.cursor = null;
+    this.frame.scrollTop = 0;
     this.layOut();
   }
 
-  /** @param {Box} box */
-  zoom(box) {
-    this.zoomed = box;
+  showChosen() {
+    const root = this.zoomed?.path[0];
+    const box = this.zoomed && root && (this.widestChosen(this.zoomed) ?? this.widestChosen(root));
+    if (box) this.reveal(box);
+  }
+
+  /** The cursor's place among the matches. */
+  get place() {
+    const count = this.found.length;
+    const index = this.found.findIndex((box) => box === this.cursor);
+    return { index, count, hasMore: count === MOST_MATCHES };
+  }
+
+  /** @param {number} by */
+  step(by) {
+    const { index, count } = this.place;
+    if (count) this.reveal(this.found[stepped(index, by, count)]);
+  }
+
+  /**
+   * Puts the cursor on a box, and changes the zoom if the box is outside it or too narrow to read.
+   * @param {Box} box
+   */
+  reveal(box) {
+    const isReadableIn = (/** @type {Box} */ zoom) =>
+      box.weight * this.frame.clientWidth >= READABLE_WIDTH * zoom.weight;
+    const { zoomed } = this;
+    const stays = zoomed && box.isInLineWith(zoomed) && isReadableIn(zoomed);
+    this.point(box, stays ? zoomed : (box.path.find(isReadableIn) ?? box), "stepping");
+  }
+
+  /**
+   * @param {Box} cursor
+   * @param {Box} zoomed
+   * @param {string} [gesture]
+   */
+  point(cursor, zoomed, gesture) {
+    this.cursor = cursor;
+    const path = zoomed.path.slice(1).map((box) => box.callable);
+    this.actions.zoom(path, cursor.callable, gesture);
     this.layOut();
+    this.scrollTo(cursor);
+  }
+
+  /**
+   * A box that is out of view comes to the middle, or to the edge if it is only a row away.
+   * @param {Box} box
+   */
+  scrollTo(box) {
+    const { scrollTop, clientHeight } = this.frame;
+    const y = box.depth * ROW_HEIGHT;
+    const nearest = Math.min(y, Math.max(scrollTop, y + ROW_HEIGHT - clientHeight));
+    const isNear = Math.abs(nearest - scrollTop) <= ROW_HEIGHT;
+    this.frame.scrollTop = isNear ? nearest : y - clientHeight / 2;
+    this.draw();
   }
 
   layOut() {
-    const { zoomed } = this;
-    byId("unzoom").hidden = zoomed === this.root || Boolean(this.frame.hidden);
-    if (this.frame.hidden) return;
+    const { zoomed, cursor } = this;
+    if (!zoomed || this.frame.hidden) return;
     const width = this.frame.clientWidth;
     const scale = width / (zoomed.weight || 1);
+    /** @type {Set<Box>} */
+    const wanted = new Set();
+    for (let box of [cursor, ...this.found]) {
+      for (; box && !wanted.has(box); box = box.parent) wanted.add(box);
+    }
     this.rows = zoomed.samples ? zoomed.path.map((box) => [{ box, x: 0, width }]) : [];
-    for (let boxes = [zoomed]; ;) {
+    for (let boxes = [zoomed]; ; ) {
       boxes = boxes.flatMap((box) =>
-        box.children.filter((child) => child.weight * scale >= LEAST_WIDTH),
+        box.children.filter((child) => child.weight * scale >= LEAST_WIDTH || wanted.has(child)),
       );
       if (!boxes.length) break;
       this.rows.push(
         boxes.map((box) => ({
           box,
           x: (box.offset - zoomed.offset) * scale,
-          width: box.weight * scale,
+          width: Math.max(box.weight * scale, LEAST_WIDTH),
         })),
       );
     }
@@ -103,63 +170,7 @@ export class Flame {
   }
 
   draw() {
-    const pen = freshCanvas("frames", this.frame.clientHeight);
-    const top = this.frame.scrollTop;
-    const style = {
-      hatch: hatching(pen),
-      letter: pen.measureText("m").width,
-      outline: themeColour("text"),
-    };
-    const first = Math.floor(top / ROW_HEIGHT);
-    for (const row of this.rows.slice(first, first + this.frame.clientHeight / ROW_HEIGHT + 2)) {
-      for (const { box, x, width } of row)
-        this.drawBox(pen, style, box, x, box.depth * ROW_HEIGHT - top, width);
-    }
-    if (this.rows.length) return;
-    pen.fillStyle = themeColour("faint");
-    pen.fillText("No samples", 8, ROW_HEIGHT);
-  }
-
-  /**
-   * @param {CanvasRenderingContext2D} pen
-   * @param {{hatch: CanvasPattern | string, letter: number, outline: string}} style
-   * @param {Box} box
-   * @param {number} x
-   * @param {number} y
-   * @param {number} room
-   */
-  drawBox(pen, style, box, x, y, room) {
-    const { name, colour } = box.sums.profile.functions[box.callable];
-    const width = room > 2 ? room - 1 : room;
-    const height = ROW_HEIGHT - 1;
-    const isDim = this.matches ? !this.matches[box.callable] : box.depth < this.zoomed.depth;
-    pen.globalAlpha = isDim ? 0.25 : 1;
-    pen.fillStyle = colour;
-    pen.beginPath();
-    pen.roundRect(x, y, width, height, width > 6 ? 2 : 0);
-    pen.fill();
-    if (box.waiting && this.root.waiting < this.root.weight) {
-      pen.fillStyle = WAITING_COLOUR;
-      pen.fillRect(
-        x,
-        y + height - STRIPE_HEIGHT,
-        (width * box.waiting) / box.weight,
-        STRIPE_HEIGHT,
-      );
-    }
-    if (box.joined) {
-      pen.fillStyle = style.hatch;
-      pen.fillRect(x + width, y, (-width * box.joined) / box.weight, height);
-    }
-    pen.globalAlpha = isDim ? 0.75 : 1;
-    pen.fillStyle = isDim ? style.outline : INK;
-    const columns = Math.floor((width - 7) / style.letter);
-    if (columns >= 3) pen.fillText(shortened(name, columns), x + 4, y + height / 2);
-    if (box !== this.cursor) return;
-    pen.globalAlpha = 1;
-    pen.strokeStyle = style.outline;
-    pen.lineWidth = 2;
-    pen.strokeRect(x + 1, y + 1, width - 2, height - 2);
+    paintRows(this);
   }
 
   /** @param {MouseEvent} event */
@@ -174,44 +185,33 @@ export class Flame {
     const lines = [
       name,
       box.parent ? [binary, kind].filter(Boolean).join(" · ") : "",
-      `${formatShare(box.weight, this.root.weight)} · ${box.sums.describe(box)}`,
+      `${formatShare(box.weight, box.sums.whole.weight)} · ${box.sums.describe(box)}`,
     ];
     if (box.waiting) lines.push(`${formatTime(box.waiting)} of it waiting`);
     if (box.joined) lines.push(`${formatShare(box.joined, box.weight)} of it in joined stacks`);
     return lines;
   }
 
-  /** @param {KeyboardEvent} event */
-  press(event) {
-    const box = this.cursor ?? this.zoomed;
+  /** @param {string} key An arrow or Enter. */
+  press(key) {
+    const { zoomed, frame } = this;
+    if (!zoomed) return;
+    const box = this.cursor ?? zoomed;
     const row = this.rows[box.depth] ?? [];
     const index = row.findIndex((place) => place.box === box);
-    /** @type {Record<string, {box: Box, x: number} | undefined>} */
+    /** @type {Record<string, Placed | undefined>} */
     const moves = {
       ArrowLeft: row[index - 1],
       ArrowRight: row[index + 1],
       ArrowUp: this.rows[box.depth - 1]?.find((place) => place.box === box.parent),
       ArrowDown: this.rows[box.depth + 1]?.find((place) => place.box.parent === box),
     };
-    if (event.key === "Enter") this.zoom(box);
-    if (!(event.key in moves)) return;
-    event.preventDefault();
-    const place = moves[event.key] ?? row[index] ?? this.rows[this.zoomed.depth]?.[0];
-    if (place) this.moveCursor(place.box, place.x);
-  }
-
-  /**
-   * @param {Box} box
-   * @param {number} x
-   */
-  moveCursor(box, x) {
-    const { frame } = this;
-    const y = box.depth * ROW_HEIGHT;
-    this.cursor = box;
-    frame.scrollTop = Math.min(y, Math.max(frame.scrollTop, y + ROW_HEIGHT - frame.clientHeight));
-    this.draw();
-    this.choose(box.callable);
+    const place = moves[key] ?? row[index];
+    if (key === "Enter") this.point(box, box);
+    if (key === "Enter" || !place) return;
+    this.point(place.box, zoomed, "moving");
     const { left, top } = frame.getBoundingClientRect();
-    showTip(this.describe(box), left + x, top + y - frame.scrollTop + ROW_HEIGHT / 2);
+    const y = (place.box.depth + 0.5) * ROW_HEIGHT - frame.scrollTop;
+    showTip(this.describe(place.box), left + place.x, top + y);
   }
 }

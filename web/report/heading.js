@@ -1,7 +1,7 @@
 // The summary of the recording. It includes losses, since a report is read without its recording.
+import { counted, formatCount, formatTime } from "../common/figures.js";
 import { byId, element, swatch } from "./elements.js";
-import { counted, formatCount, formatTime } from "./figures.js";
-import { WAITING_COLOUR } from "./flame.js";
+import { WAITING_COLOUR } from "./paint.js";
 /** @import { Profile } from "./data.js" */
 
 /** @param {Profile} profile */

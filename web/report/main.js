@@ -1,133 +1,140 @@
-// The report: holds the user's selections, and updates every panel when they change.
-import { isFunction, readProfile } from "./data.js";
+// The report. Every control changes the address, and every panel is drawn from the address.
+import { Address, packPath } from "../common/address.js";
+import { formatTime } from "../common/figures.js";
+import { readProfile } from "./data.js";
 import { showDetails } from "./details.js";
 import { byId, hideTip } from "./elements.js";
-import { formatShare, formatTime } from "./figures.js";
 import { Filters } from "./filters.js";
 import { Flame } from "./flame.js";
 import { showHeading } from "./heading.js";
-import { Sums } from "./sums.js";
+import { remembered } from "./remembered.js";
+import { Search } from "./search.js";
 import { FunctionTable } from "./table.js";
 import { Timeline } from "./timeline.js";
-
-const TABS = ["flame", "inverted", "table"];
+import { Zoom } from "./zoom.js";
+/** @import { State } from "../common/address.js" */
 
 /**
- * A name matches if it contains the text, or matches it as a regular expression.
- * @param {string} text
- * @returns {(name: string) => boolean}
+ * @typedef {object} Actions What the panels may ask for.
+ * @property {(changes: State, gesture?: string) => void} go
+ * @property {(callable: number, gesture?: string) => void} choose
+ * @property {(path: number[], chosen: number, gesture?: string) => void} zoom In the open graph.
+ * @property {() => void} unzoom
+ * @property {() => void} showInGraph Leads to the chosen function's widest frame.
  */
-function matcher(text) {
-  const holds = (/** @type {string} */ name) => name.toLowerCase().includes(text.toLowerCase());
-  try {
-    const pattern = new RegExp(text, "i");
-    return (name) => holds(name) || pattern.test(name);
-  } catch {
-    return holds;
-  }
-}
 
+const TABS = ["flame", "inverted", "table"];
+/** The keys of the address that narrow what is shown, in the order in which Escape drops them. */
+const LAYERS = [["search"], ["zoom", "inverted", "function"], ["range"], ["process", "thread", "stack"]];
+
+/** @implements {Actions} */
 class Report {
   profile = readProfile();
-  search = /** @type {HTMLInputElement} */ (byId("search"));
-  tab = "flame";
-  chosen = 0;
+  address = new Address(() => this.show());
+  filters = new Filters(this.profile, this);
+  timeline = new Timeline(this.profile, this);
+  zoomed = new Zoom(this.profile);
+  search = new Search(this.profile, this, (by) => this.step(by));
+  flame = new Flame(this);
+  table = new FunctionTable(this);
+  showDetails = remembered(showDetails);
 
-  constructor() {
+  start() {
     showHeading(this.profile);
-    this.filters = new Filters(this.profile, () => this.filter());
-    this.timeline = new Timeline(this.profile, () => this.recount());
-    this.sums = this.count();
-    this.flame = new Flame(this.sums, (callable) => this.choose(callable));
-    this.table = new FunctionTable(this.sums, (callable) => this.choose(callable));
-
     for (const tab of TABS) byId(`show-${tab}`).onclick = () => this.open(tab);
-    byId("range").onclick = () => this.timeline.select();
+    byId("range").onclick = () => this.drop(["range"]);
+    byId("clear").onclick = () => this.drop(LAYERS.flat());
+    byId("unzoom").onclick = () => this.unzoom();
     byId("theme").onclick = () => this.setDark();
-    this.search.oninput = () => this.showStacks();
     document.onkeydown = (event) => this.press(event);
     const dark = matchMedia("(prefers-color-scheme: dark)");
     dark.onchange = () => this.setDark(dark.matches);
     this.setDark(dark.matches);
-
-    this.timeline.show(this.filters.passes(), this.filters.view.isTime);
-    this.showSums();
+    this.show();
+    this.focusStacks();
   }
 
-  /** @returns {Sums} */
-  count() {
-    return new Sums(
-      this.profile,
-      this.filters.passes(),
-      this.timeline.span,
-      this.filters.view.isTime,
-    );
+  get tab() {
+    return TABS.find((tab) => tab === this.address.state.tab) ?? "flame";
   }
 
-  filter() {
-    this.timeline.show(this.filters.passes(), this.filters.view.isTime);
-    this.recount();
-  }
+  show() {
+    const { profile, filters, timeline, zoomed, tab } = this;
+    const { state } = this.address;
+    const chosen = profile.numbers.get(state.function ?? "") ?? 0;
+    const passes = filters.show(state.view, state.process, state.thread, state.stack);
+    const { from, to } = timeline.show(passes, filters.view.isTime, state.thread, state.range);
+    zoomed.update(passes, from, to, filters.view.isTime, state.zoom, state.inverted);
 
-  recount() {
-    this.sums = this.count();
-    this.showSums();
-  }
-
-  showSums() {
-    const { from, to } = this.timeline.span;
-    byId("range").hidden = this.timeline.isWhole;
-    byId("range").textContent = `${formatTime(to - from)} from ${formatTime(from)} ✕`;
-    byId("total").textContent = this.sums.describe(this.sums.whole);
-    this.showStacks();
-    this.choose(this.chosen);
-  }
-
-  showStacks() {
-    const matches = this.find();
     hideTip();
-    for (const tab of TABS) byId(`show-${tab}`).ariaPressed = `${tab === this.tab}`;
-    byId("flame").hidden = this.tab === "table";
-    byId("table").hidden = this.tab !== "table";
-    this.flame.matches = matches;
-    this.flame.show(
-      this.sums,
-      this.tab === "table" ? this.flame.root.isInverted : this.tab === "inverted",
-    );
-    if (this.tab === "table") this.table.show(this.sums, matches);
+    byId("range").hidden = timeline.isWhole;
+    byId("range").textContent = `${formatTime(to - from)} from ${formatTime(from)} ✕`;
+    byId("clear").hidden = !LAYERS.flat().some((key) => state[key]);
+    byId("total").textContent = zoomed.all.describe(zoomed.all.whole);
+    byId("unzoom").hidden = !zoomed.label;
+    byId("unzoom").textContent = byId("unzoom").title = `Reset zoom: ${zoomed.label}`;
+    for (const each of TABS) byId(`show-${each}`).ariaPressed = `${each === tab}`;
+    byId("flame").hidden = tab === "table";
+    byId("table").hidden = tab !== "table";
+
+    const matches = this.search.show(state.search ?? "", zoomed.all, zoomed.shown);
+    if (tab === "table") this.table.show(zoomed.shown, matches, state.sort, chosen);
+    else this.flame.show(zoomed.graph(tab === "inverted"), matches, chosen);
+    this.search.showPlace(this.panel.place);
+    this.showDetails(zoomed.all, zoomed.shown, chosen, this);
   }
 
-  /** Shows the cost of the search's matches, and returns whether each function matches. */
-  find() {
-    byId("matched").textContent = "";
-    if (!this.search.value) return null;
-    const { sums } = this;
-    const fits = matcher(this.search.value);
-    const matches = this.profile.functions.map(
-      (callable) => isFunction(callable) && fits(callable.name),
-    );
-    const [found] = sums.by((node) => (matches[this.profile.tree.callable[node]] ? 0 : -1));
-    byId("matched").textContent = found
-      ? `${formatShare(found.total.weight, sums.whole.weight)} · ${sums.describe(found.total)}`
-      : "No match";
-    return matches;
+  get panel() {
+    return this.tab === "table" ? this.table : this.flame;
   }
 
-  /** @param {number} callable */
-  choose(callable) {
-    this.chosen = callable;
-    showDetails(this.sums, callable, (next) => this.choose(next));
+  /** @type {Actions["go"]} */
+  go(changes, gesture) {
+    this.address.go(changes, gesture);
+  }
+
+  /** @type {Actions["choose"]} */
+  choose(callable, gesture) {
+    this.go({ function: this.profile.keys[callable] }, gesture);
+  }
+
+  /** @type {Actions["zoom"]} */
+  zoom(path, chosen, gesture) {
+    const { keys } = this.profile;
+    const which = this.tab === "inverted" ? "inverted" : "zoom";
+    this.go({ [which]: packPath(path.map((step) => keys[step])), function: keys[chosen] }, gesture);
+  }
+
+  unzoom() {
+    this.drop(["zoom", "inverted"]);
+  }
+
+  showInGraph() {
+    this.open("flame");
+    this.flame.showChosen();
+  }
+
+  /** @param {string[]} keys Of the address. */
+  drop(keys) {
+    this.go(Object.fromEntries(keys.map((key) => [key, ""])));
+    if (keys.includes("zoom")) this.flame.showRoot();
+    if (document.activeElement !== byId("timeline")) this.focusStacks();
+  }
+
+  /** @param {number} by 1 for the next match, or -1 for the one before. */
+  step(by) {
+    this.panel.step(by);
+    this.search.showPlace(this.panel.place);
   }
 
   /** @param {string} tab */
   open(tab) {
-    this.tab = tab;
-    this.showStacks();
+    this.go({ tab: tab === "flame" ? "" : tab });
     this.focusStacks();
   }
 
   focusStacks() {
-    (this.tab === "table" ? byId("rows").querySelector("tr") : byId("flame"))?.focus();
+    this.panel.frame.focus(/** @type {FocusOptions} */ ({ focusVisible: false }));
   }
 
   /** @param {boolean} [isDark] The other theme, if it is left out. */
@@ -137,38 +144,30 @@ class Report {
     this.flame.draw();
   }
 
-  /** Undoes one choice: the search, then the zoom and the function, then the range. */
-  back() {
-    hideTip();
-    if (this.search.value || document.activeElement === this.search) {
-      this.search.value = "";
-      this.showStacks();
-      this.focusStacks();
-    } else if (this.chosen || this.flame.zoomed !== this.flame.root) {
-      this.flame.cursor = null;
-      this.flame.zoom(this.flame.root);
-      this.choose(0);
-    } else {
-      this.timeline.select();
-    }
-  }
-
   /** @param {KeyboardEvent} event */
   press(event) {
-    const isTyping = event.target === this.search || event.target instanceof HTMLSelectElement;
+    const { key, target } = event;
+    const { input } = this.search;
+    const isTyping = target === input || target instanceof HTMLSelectElement;
     const hasModifier = event.ctrlKey || event.metaKey || event.altKey;
-    if (event.key === "Escape") this.back();
-    else if (event.key === "Enter" && event.target === this.search) this.focusStacks();
-    else if (hasModifier ? event.key === "f" && !event.altKey : event.key === "/" && !isTyping)
+    const isSet = (/** @type {string} */ name) => this.address.state[name];
+    if (key === "Escape")
+      this.drop(target === input ? ["search"] : (LAYERS.find((keys) => keys.some(isSet)) ?? []));
+    else if (key === "Enter" && target === input) this.step(event.shiftKey ? -1 : 1);
+    else if (key === "ArrowDown" && target === input) this.focusStacks();
+    else if (hasModifier ? key === "f" && !event.altKey : key === "/" && !isTyping)
       this.search.focus();
-    else if (hasModifier || isTyping) return;
-    else if (TABS[Number(event.key) - 1]) this.open(TABS[Number(event.key) - 1]);
-    else if (event.key === "e") this.filters.nextView();
-    else if (event.key === "t") this.setDark();
-    else return;
+    else if (hasModifier || isTyping || event.defaultPrevented) return;
+    else if (TABS[Number(key) - 1]) this.open(TABS[Number(key) - 1]);
+    else if (key === "n" || key === "N") this.step(key === "n" ? 1 : -1);
+    else if (key === "e") this.filters.nextView();
+    else if (key === "t") this.setDark();
+    else if (key.startsWith("Arrow") || (key === "Enter" && target === this.panel.frame)) {
+      this.focusStacks();
+      this.panel.press(key);
+    } else return;
     event.preventDefault();
   }
 }
 
-new Report();
-byId("flame").focus(/** @type {FocusOptions} */ ({ focusVisible: false }));
+new Report().start();

@@ -1,51 +1,82 @@
 // The samples that pass the filters, summed over the call tree.
-import { counted, formatCount, formatTime } from "./figures.js";
+import { counted, formatCount, formatTime } from "../common/figures.js";
 /** @import { Profile } from "./data.js" */
 
-/**
- * @typedef {{samples: number, weight: number}} Cost
- * @typedef {{from: number, to: number}} Span In whole nanoseconds; `to` is left out.
- */
+/** @typedef {{samples: number, weight: number}} Cost */
+
+const COLUMNS = /** @type {const} */ (["samples", "weight", "waiting", "joined"]);
 
 export class Sums {
   /**
    * Each array holds running sums in the order of the nodes, so that the cost of a node, or of
    * its whole subtree, is the difference of two entries.
    * @param {Profile} profile
-   * @param {boolean[]} passes By origin.
-   * @param {Span} span
    * @param {boolean} isTime Whether weights are nanoseconds.
    */
-  constructor(profile, passes, span, isTime) {
-    const { tree, origins } = profile;
-    const { count, node, origin, time, weight } = profile.samples;
+  constructor(profile, isTime) {
     this.profile = profile;
     this.isTime = isTime;
-    this.samples = new Float64Array(tree.count + 1);
-    this.weight = new Float64Array(tree.count + 1);
-    this.waiting = new Float64Array(tree.count + 1);
-    this.joined = new Float64Array(tree.count + 1);
+    this.samples = new Float64Array(profile.tree.count + 1);
+    this.weight = new Float64Array(profile.tree.count + 1);
+    this.waiting = new Float64Array(profile.tree.count + 1);
+    this.joined = new Float64Array(profile.tree.count + 1);
+    /** What shares are taken of. */
+    this.whole = noCost();
+  }
 
+  /**
+   * @param {Profile} profile
+   * @param {boolean[]} passes By origin.
+   * @param {number} from In nanoseconds.
+   * @param {number} to The first that is left out.
+   * @param {boolean} isTime
+   */
+  static count(profile, passes, from, to, isTime) {
+    const { origins } = profile;
+    const { count, node, origin, time, weight } = profile.samples;
+    const sums = new Sums(profile, isTime);
     const isJoined = origins.map(({ stack }) => stack === "joined");
     for (let i = 0; i < count; i++) {
-      if (!passes[origin[i]] || time[i] >= span.to) continue;
+      if (!passes[origin[i]] || time[i] >= to) continue;
       const slot = node[i] + 1;
       let part = weight[i];
       if (origins[origin[i]].isWait) {
-        part = Math.min(time[i] + part, span.to) - Math.max(time[i], span.from);
-        if (time[i] < span.from && part <= 0) continue;
-        this.waiting[slot] += part;
-      } else if (time[i] < span.from) {
+        part = Math.min(time[i] + part, to) - Math.max(time[i], from);
+        if (time[i] < from && part <= 0) continue;
+        sums.waiting[slot] += part;
+      } else if (time[i] < from) {
         continue;
       }
-      this.samples[slot]++;
-      this.weight[slot] += part;
-      if (isJoined[origin[i]]) this.joined[slot] += part;
+      sums.samples[slot]++;
+      sums.weight[slot] += part;
+      if (isJoined[origin[i]]) sums.joined[slot] += part;
     }
-    for (const sums of [this.samples, this.weight, this.waiting, this.joined]) {
-      for (let i = 1; i < sums.length; i++) sums[i] += sums[i - 1];
+    for (const column of COLUMNS.map((name) => sums[name])) {
+      for (let i = 1; i < column.length; i++) column[i] += column[i - 1];
     }
-    this.whole = { samples: this.samples[tree.count], weight: this.weight[tree.count] };
+    sums.whole = sums.total;
+    return sums;
+  }
+
+  /**
+   * The samples whose innermost node is kept. Their shares are still of the same whole.
+   * @param {(node: number) => boolean} keeps
+   */
+  only(keeps) {
+    const part = new Sums(this.profile, this.isTime);
+    for (const name of COLUMNS) {
+      const [all, kept] = [this[name], part[name]];
+      for (let node = 0; node + 1 < all.length; node++)
+        kept[node + 1] = kept[node] + (keeps(node) ? all[node + 1] - all[node] : 0);
+    }
+    part.whole = this.whole;
+    return part;
+  }
+
+  /** @returns {Cost} */
+  get total() {
+    const { count } = this.profile.tree;
+    return { samples: this.samples[count], weight: this.weight[count] };
   }
 
   /**

@@ -1,29 +1,18 @@
 // A lane for each thread, showing when it ran and waited. Dragging selects a span of time.
-import { byId, freshCanvas, shortened, themeColour } from "./elements.js";
-import { counted } from "./figures.js";
+import { formatCount, formatTime } from "../common/figures.js";
+import { byId, element, freshCanvas, themeColour } from "./elements.js";
+import { makeLanes } from "./lanes.js";
+import { remembered } from "./remembered.js";
 /** @import { Profile } from "./data.js" */
-/** @import { Span } from "./sums.js" */
+/** @import { Lane } from "./lanes.js" */
+/** @import { Actions } from "./main.js" */
 
-/** @typedef {{label: string, running: Float64Array, waiting: Float64Array}} Lane By column. */
-
-const LABEL_WIDTH = 176;
 const LANE_HEIGHT = 24;
 const RULER_HEIGHT = 22;
 const COLUMN_WIDTH = 2;
-/** Beyond this many lanes, the threads with the fewest samples share a lane. */
-const MOST_LANES = 100;
-
-/**
- * Adds to each column the fraction of it that the interval covers.
- * @param {Float64Array} columns
- * @param {number} from
- * @param {number} to
- */
-function cover(columns, from, to) {
-  for (let at = Math.max(0, Math.floor(from)); at < to && at < columns.length; at++) {
-    columns[at] += Math.min(to, at + 1) - Math.max(from, at);
-  }
-}
+/** How near to an edge of the span the pointer takes hold of it, in pixels. */
+const GRIP = 6;
+const CURSORS = { from: "ew-resize", to: "ew-resize", middle: "grab", none: "crosshair" };
 
 export class Timeline {
   /** @type {Lane[]} */
@@ -31,28 +20,34 @@ export class Timeline {
   /** @type {boolean[]} By origin. */
   passes = [];
   isTime = false;
-  shownWidth = 0;
+  /** The thread that is filtered for. */
+  thread = "";
   frame = byId("timeline");
+  #lanes = remembered(makeLanes);
+  /** @type {(...whatIsDrawn: unknown[]) => void} */
+  #draw = remembered(() => this.draw());
 
   /**
    * @param {Profile} profile
-   * @param {() => void} changed Hears that there is a new span.
+   * @param {Actions} actions
    */
-  constructor(profile, changed) {
+  constructor(profile, actions) {
     this.profile = profile;
-    this.changed = changed;
-    /** @type {Span} */
+    this.actions = actions;
+    /** In whole nanoseconds; `to` is left out. */
     this.span = { from: 0, to: profile.duration };
-    for (const id of ["ruler", "lanes"])
-      byId(id).onpointerdown = (event) => this.drag(byId(id), event);
+    for (const canvas of [byId("ruler"), byId("lanes")]) {
+      canvas.onpointerdown = (event) => this.drag(canvas, event);
+      canvas.addEventListener("pointermove", (event) => {
+        if (!event.buttons) canvas.style.cursor = CURSORS[this.partAt(event)];
+      });
+    }
     this.frame.onkeydown = (event) => this.press(event);
-    new ResizeObserver(() => {
-      if (this.width !== this.shownWidth) this.show(this.passes, this.isTime);
-    }).observe(byId("ruler"));
+    new ResizeObserver(() => this.fill()).observe(byId("ruler"));
   }
 
   get width() {
-    return Math.max(COLUMN_WIDTH, this.frame.clientWidth - LABEL_WIDTH);
+    return Math.max(COLUMN_WIDTH, byId("ruler").clientWidth);
   }
 
   get isWhole() {
@@ -62,75 +57,48 @@ export class Timeline {
   /**
    * @param {boolean[]} passes
    * @param {boolean} isTime
+   * @param {string} thread
+   * @param {string} range "FROM-TO", in seconds.
    */
-  show(passes, isTime) {
-    const { samples, origins, duration } = this.profile;
-    const columns = Math.ceil(this.width / COLUMN_WIDTH);
-    const scale = columns / duration;
-    this.passes = passes;
-    this.isTime = isTime;
-    this.shownWidth = this.width;
-    const laneOf = this.makeLanes(columns);
-    for (let i = 0; i < samples.count; i++) {
-      const lane = laneOf[samples.origin[i]];
-      if (!lane) continue;
-      const at = samples.time[i] * scale;
-      const length = samples.weight[i] * scale;
-      // A wait starts at its time, and a sample of a clock stands for the period before it.
-      if (origins[samples.origin[i]].isWait) cover(lane.waiting, at, at + length);
-      else if (isTime) cover(lane.running, at - length, at);
-      else lane.running[Math.floor(at)] += samples.weight[i];
-    }
-    this.draw();
+  show(passes, isTime, thread = "", range = "") {
+    const [from, to] = range.split("-").map((seconds) => Number(seconds) * 1e9);
+    Object.assign(this, { passes, isTime, thread });
+    if (from < to) this.setSpan(from, to);
+    else this.setSpan(0, this.profile.duration);
+    this.fill();
+    return this.span;
   }
 
-  /**
-   * @param {number} columns
-   * @returns {(Lane | undefined)[]} By origin.
-   */
-  makeLanes(columns) {
-    const { samples, origins } = this.profile;
-    const counts = new Float64Array(origins.length);
-    for (let i = 0; i < samples.count; i++) counts[samples.origin[i]]++;
-    /** @type {Map<number, {label: string, count: number, members: number[]}>} */
-    const threads = new Map();
-    origins.forEach(({ comm, tid }, index) => {
-      if (!this.passes[index]) return;
-      const thread = threads.get(tid) ?? { label: "", count: 0, members: [] };
-      thread.label = `${shortened(comm, 15)} ${tid}`;
-      thread.count += counts[index];
-      thread.members.push(index);
-      threads.set(tid, thread);
-    });
-    const laneOf = new Array(origins.length);
-    this.lanes = [];
-    [...threads.values()]
-      .sort((a, b) => b.count - a.count)
-      .forEach((thread, rank) => {
-        const label =
-          rank < MOST_LANES ? thread.label : counted(threads.size - MOST_LANES, "other thread");
-        const index = Math.min(rank, MOST_LANES);
-        this.lanes[index] ??= {
-          label,
-          running: new Float64Array(columns),
-          waiting: new Float64Array(columns),
-        };
-        for (const member of thread.members) laneOf[member] = this.lanes[index];
-      });
-    return laneOf;
+  fill() {
+    const columns = Math.ceil(this.width / COLUMN_WIDTH);
+    const lanes = this.#lanes(this.profile, this.passes, this.isTime, columns);
+    if (lanes !== this.lanes) byId("labels").replaceChildren(...lanes.map((it) => this.label(it)));
+    this.lanes = lanes;
+    this.#draw(lanes, this.width, this.span.from, this.span.to);
+  }
+
+  /** @param {Lane} lane */
+  label({ name, tid, weight }) {
+    const amount = element("span", "faint", (this.isTime ? formatTime : formatCount)(weight));
+    const label = element("button", "", element("span", "", `${name} ${tid}`), amount);
+    const isChosen = tid !== "" && tid === this.thread;
+    label.tabIndex = -1;
+    label.ariaPressed = `${isChosen}`;
+    label.toggleAttribute("disabled", !tid);
+    if (tid) label.title = isChosen ? "Show all threads" : `Show only ${name} ${tid}`;
+    label.onclick = () => this.actions.go({ thread: isChosen ? "" : tid });
+    return label;
   }
 
   draw() {
     const height = Math.max(1, this.lanes.length) * LANE_HEIGHT + 2;
     const pen = freshCanvas("lanes", height);
-    const [text, line, waiting, running] = ["text", "line", "waiting", "running"].map(themeColour);
+    const [line, waiting, running] = ["line", "waiting", "running"].map(themeColour);
     const full = this.isTime ? 1 : Math.max(...this.lanes.map((lane) => Math.max(...lane.running)));
     this.lanes.forEach((lane, index) => {
       const top = index * LANE_HEIGHT;
       pen.fillStyle = line;
-      pen.fillRect(0, top, LABEL_WIDTH + this.width, 1);
-      pen.fillStyle = text;
-      pen.fillText(lane.label, 10, top + LANE_HEIGHT / 2 + 1);
+      pen.fillRect(0, top, this.width, 1);
       const both = lane.waiting.map((value, at) => value && value + lane.running[at]);
       for (const [colour, columns] of /** @type {const} */ ([
         [waiting, both],
@@ -139,13 +107,7 @@ export class Timeline {
         pen.fillStyle = colour;
         columns.forEach((value, at) => {
           const bar = Math.ceil(Math.min(1, value / full - 1e-9) * (LANE_HEIGHT - 5));
-          if (bar > 0)
-            pen.fillRect(
-              LABEL_WIDTH + at * COLUMN_WIDTH,
-              top + LANE_HEIGHT - 2 - bar,
-              COLUMN_WIDTH,
-              bar,
-            );
+          if (bar > 0) pen.fillRect(at * COLUMN_WIDTH, top + LANE_HEIGHT - 2 - bar, COLUMN_WIDTH, bar);
         });
       }
     });
@@ -161,9 +123,8 @@ export class Timeline {
     const step = power * ([1, 2, 5].find((factor) => factor * power >= least) ?? 10);
     const [unit, name] = step >= 1e8 ? [1e9, "s"] : [1e6, "ms"];
     pen.fillStyle = themeColour("faint");
-    pen.fillText("Drag to select a range", 10, RULER_HEIGHT / 2 + 1);
     for (let time = 0; time < duration; time += step) {
-      const x = Math.round(LABEL_WIDTH + (time / duration) * this.width);
+      const x = Math.round((time / duration) * this.width);
       pen.fillRect(x, RULER_HEIGHT - 6, 1, 6);
       pen.fillText(`${time / unit} ${name}`, x + 4, RULER_HEIGHT / 2 + 1);
     }
@@ -180,10 +141,10 @@ export class Timeline {
       (time) => (time / this.profile.duration) * this.width,
     );
     pen.fillStyle = themeColour("veil");
-    pen.fillRect(LABEL_WIDTH, 0, left, height);
-    pen.fillRect(LABEL_WIDTH + right, 0, this.width - right, height);
+    pen.fillRect(0, 0, left, height);
+    pen.fillRect(right, 0, this.width - right, height);
     pen.fillStyle = themeColour("accent");
-    for (const x of [left, right]) pen.fillRect(Math.round(LABEL_WIDTH + x) - 1, 0, 2, height);
+    for (const x of [left, right]) pen.fillRect(Math.round(x) - 1, 0, 2, height);
   }
 
   /**
@@ -194,12 +155,47 @@ export class Timeline {
     const { duration } = this.profile;
     from = Math.min(duration - 1, Math.max(0, Math.round(from)));
     this.span = { from, to: Math.min(duration, Math.max(from + 1, Math.round(to))) };
+  }
+
+  /**
+   * @param {number[]} ends
+   * @param {string} [gesture]
+   */
+  select([from, to], gesture) {
+    this.setSpan(from, to);
+    const seconds = [this.span.from, this.span.to].map((time) => (time / 1e9).toFixed(9));
+    this.actions.go({ range: this.isWhole ? "" : seconds.join("-") }, gesture);
     this.draw();
   }
 
-  select(from = 0, to = this.profile.duration) {
-    this.setSpan(from, to);
-    this.changed();
+  /** @param {PointerEvent} event */
+  timeAt(event) {
+    const x = event.clientX - byId("ruler").getBoundingClientRect().left;
+    return (x / this.width) * this.profile.duration;
+  }
+
+  /**
+   * The part of the span that a drag from here would take hold of. Shift starts a new span.
+   * @param {PointerEvent} event
+   * @returns {keyof typeof CURSORS}
+   */
+  partAt(event) {
+    const { from, to } = this.span;
+    const time = this.timeAt(event);
+    const outer = (GRIP / this.width) * this.profile.duration;
+    const inner = Math.min(outer, (to - from) / 4);
+    if (this.isWhole || event.shiftKey || time < from - outer || time > to + outer) return "none";
+    return time < from + inner ? "from" : time > to - inner ? "to" : "middle";
+  }
+
+  /**
+   * The span's ends after a move, which stops at either end of the recording.
+   * @param {{from: number, to: number}} span
+   * @param {number} by
+   */
+  moved({ from, to }, by) {
+    by = Math.max(-from, Math.min(by, this.profile.duration - to));
+    return [from + by, to + by];
   }
 
   /**
@@ -209,24 +205,31 @@ export class Timeline {
    */
   drag(canvas, start) {
     if (start.button) return;
+    const { span } = this;
+    const part = this.partAt(start);
+    let isDrag = false;
     /** @param {PointerEvent} event */
-    const ends = (event) =>
-      [start.clientX, event.clientX]
-        .map(
-          (x) =>
-            ((x - canvas.getBoundingClientRect().left - LABEL_WIDTH) / this.width) *
-            this.profile.duration,
-        )
-        .sort((a, b) => a - b);
+    const ends = (event) => {
+      const by = this.timeAt(event) - this.timeAt(start);
+      return {
+        from: [span.from + by, span.to],
+        to: [span.from, span.to + by],
+        middle: this.moved(span, by),
+        none: [this.timeAt(start), this.timeAt(event)],
+      }[part].sort((a, b) => a - b);
+    };
     canvas.setPointerCapture(start.pointerId);
     canvas.onpointermove = (event) => {
+      isDrag ||= Math.abs(event.clientX - start.clientX) >= 3;
+      if (!isDrag) return;
       const [from, to] = ends(event);
       this.setSpan(from, to);
+      this.draw();
     };
     canvas.onpointerup = canvas.onpointercancel = (event) => {
-      const isDrag = event.type === "pointerup" && Math.abs(event.clientX - start.clientX) >= 3;
       canvas.onpointermove = canvas.onpointerup = canvas.onpointercancel = null;
-      this.select(...(isDrag ? ends(event) : []));
+      if (event.type === "pointercancel") this.select([span.from, span.to]);
+      else this.select(isDrag ? ends(event) : [0, this.profile.duration]);
     };
   }
 
@@ -234,17 +237,15 @@ export class Timeline {
   press(event) {
     const { from, to } = this.span;
     const length = to - from;
-    const back = Math.min(length / 2, from);
-    const on = Math.min(length / 2, this.profile.duration - to);
     /** @type {Record<string, number[]>} */
     const spans = {
-      ArrowLeft: [from - back, to - back],
-      ArrowRight: [from + on, to + on],
+      ArrowLeft: this.moved(this.span, -length / 2),
+      ArrowRight: this.moved(this.span, length / 2),
       ArrowUp: [from + length / 4, to - length / 4],
       ArrowDown: [from - length / 2, to + length / 2],
     };
-    if (!(event.key in spans)) return;
+    if (event.altKey || !(event.key in spans)) return;
     event.preventDefault();
-    this.select(...spans[event.key]);
+    this.select(spans[event.key], "ranging");
   }
 }

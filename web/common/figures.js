@@ -1,5 +1,4 @@
 // Formats numbers for display.
-import { element } from "./elements.js";
 
 const THOUSANDS = new Intl.NumberFormat("en-US");
 
@@ -33,17 +32,4 @@ export function formatTime(nanoseconds) {
  */
 export function formatShare(part, whole) {
   return `${(whole ? (100 * part) / whole : 0).toFixed(2)}%`;
-}
-
-/**
- * A share, with a bar behind it.
- * @param {string} tag
- * @param {number} part
- * @param {number} whole
- */
-export function shareBar(tag, part, whole) {
-  const share = formatShare(part, whole);
-  const bar = element(tag, "share", part ? share : "");
-  bar.style.setProperty("--share", share);
-  return bar;
 }
