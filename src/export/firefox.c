@@ -21,6 +21,7 @@ struct firefox {
 	struct firefox_samples samples;
 	struct map process_names; /* pid -> the last name of its main thread */
 	struct intern_table libraries;
+	struct map files;
 };
 
 static void firefox_release(struct firefox *firefox)
@@ -28,6 +29,7 @@ static void firefox_release(struct firefox *firefox)
 	vector_release(&firefox->samples.all);
 	map_release(&firefox->process_names);
 	intern_release(&firefox->libraries);
+	map_release(&firefox->files);
 }
 
 static bool name_processes(struct firefox *firefox)
@@ -110,7 +112,8 @@ static bool write_thread(struct firefox *firefox, const struct attributes *threa
 {
 	AUTO(firefox_tables_release)
 	struct firefox_tables tables = { .profile = firefox->profile,
-					 .libraries = &firefox->libraries };
+					 .libraries = &firefox->libraries,
+					 .files = &firefox->files };
 	const char *process = map_pointer(&firefox->process_names, (uint32_t)thread->pid);
 	struct buffer *json = &firefox->writer->text;
 
@@ -217,10 +220,9 @@ static void add_extra(struct firefox *firefox, const struct ringtap_export_optio
 static void add_meta(struct firefox *firefox, const struct ringtap_export_options *options)
 {
 	static const char *const categories[FIREFOX_CATEGORIES][2] = {
-		[FIREFOX_OTHER] = { "Other", "grey" },
-		[FIREFOX_USER] = { "User", "yellow" },
-		[FIREFOX_KERNEL] = { "Kernel", "orange" },
-		[FIREFOX_JIT] = { "JIT", "green" },
+		[FIREFOX_OTHER] = { "Other", "grey" },	     [FIREFOX_USER] = { "User", "yellow" },
+		[FIREFOX_KERNEL] = { "Kernel", "orange" },   [FIREFOX_JIT] = { "JIT", "green" },
+		[FIREFOX_MANAGED] = { "Managed", "purple" },
 	};
 	struct buffer *json = &firefox->writer->text;
 
@@ -256,7 +258,7 @@ bool export_firefox(struct ringtap_profile *profile, const struct ringtap_export
 				   .subject = subject_of(profile, options) };
 
 	if (!firefox_samples_gather(&firefox.samples, profile, options->event, &firefox.subject) ||
-	    !name_processes(&firefox))
+	    !name_processes(&firefox) || !firefox_find_files(profile, &firefox.files))
 		return false;
 	add_meta(&firefox, options);
 	add_text(&writer->text, ",\n\"threads\":[");

@@ -1,6 +1,7 @@
 #include "export/firefox_tables.h"
 
 #include "export/escape.h"
+#include "export/palette.h"
 
 /* Every cell of a row is a uint32_t, and this marks a cell without a value. */
 #define ABSENT UINT32_MAX
@@ -57,23 +58,65 @@ static bool find_resource(struct firefox_tables *tables, const struct binary *bi
 	       intern(&tables->resources, &row, sizeof(row), index);
 }
 
+static bool is_in_own_file(const struct ringtap_frame *frame)
+{
+	const char *own = frame->identity->file;
+
+	return own && !strcmp(basename(own), basename(frame->file));
+}
+
+bool firefox_find_files(struct ringtap_profile *profile, struct map *files)
+{
+	for (size_t node = 1; node < profile->stacks.nodes.count; node++) {
+		struct frames frames =
+			profile_frames(profile, profile->stacks.nodes.items[node].label);
+
+		for (uint32_t i = 0; i < frames.count; i++) {
+			const struct ringtap_frame *frame = &frames.items[i];
+			const uintptr_t key = (uintptr_t)frame->identity;
+			const char *known = map_pointer(files, key);
+
+			if (frame->file && frame->file != known &&
+			    (!known || is_in_own_file(frame)) &&
+			    !map_set_pointer(files, key, (void *)frame->file))
+				return false;
+		}
+	}
+	return true;
+}
+
+static enum firefox_category category_of(const struct ringtap_frame *frame)
+{
+	switch (frame_kind_of(
+		&(struct ringtap_node){ .kind = RINGTAP_NODE_FUNCTION, .frame = frame })) {
+	case KIND_STATE:
+		return FIREFOX_OTHER;
+	case KIND_KERNEL:
+		return FIREFOX_KERNEL;
+	case KIND_MANAGED:
+		return FIREFOX_MANAGED;
+	case KIND_JIT:
+		return FIREFOX_JIT;
+	default:
+		return FIREFOX_USER;
+	}
+}
+
 /* The child of `node` for the frame, or 0 if memory ran out. */
 static uint32_t enter_frame(struct firefox_tables *tables, uint32_t node,
 			    const struct ringtap_frame *frame, uint32_t resource, uint32_t depth)
 {
+	const char *file = map_pointer(tables->files, (uintptr_t)frame->identity);
 	struct function_row function = { .resource = resource };
 	struct frame_row row = {
-		.line = frame->line ?: ABSENT,
+		.line = frame->line && frame->file == file ? frame->line : ABSENT,
 		.inline_depth = depth,
-		.category = resource == ABSENT			  ? FIREFOX_OTHER
-			    : frame->flags & RINGTAP_FRAME_KERNEL ? FIREFOX_KERNEL
-			    : frame->flags & RINGTAP_FRAME_JIT	  ? FIREFOX_JIT
-								  : FIREFOX_USER,
+		.category = resource == ABSENT ? FIREFOX_OTHER : category_of(frame),
 	};
 	uint32_t index;
 
 	if (!intern_pointer(&tables->strings, frame->function, &function.name) ||
-	    !intern_pointer(&tables->strings, frame->file, &function.file) ||
+	    !intern_pointer(&tables->strings, file, &function.file) ||
 	    !intern(&tables->functions, &function, sizeof(function), &row.function) ||
 	    !intern(&tables->frames, &row, sizeof(row), &index))
 		return 0;

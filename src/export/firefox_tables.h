@@ -10,13 +10,21 @@ enum firefox_category {
 	FIREFOX_USER,
 	FIREFOX_KERNEL,
 	FIREFOX_JIT,
+	FIREFOX_MANAGED,
 	FIREFOX_CATEGORIES,
 };
 
-/* Set the first two fields, and the rest to zero. */
+/*
+ * Maps each function's identity to its source file. The profiler gives a function one file, and
+ * would split one whose lines lie in several.
+ */
+MUST_CHECK bool firefox_find_files(struct ringtap_profile *profile, struct map *files);
+
+/* Set the first three fields, and the rest to zero. */
 struct firefox_tables {
 	struct ringtap_profile *profile;
 	struct intern_table *libraries; /* of struct binary *, shared by all threads */
+	const struct map *files;	/* from firefox_find_files() */
 
 	struct trie stacks;	/* labelled with frames; a stack's index is its node - 1 */
 	struct map stack_nodes; /* the profile's stack, and whether it is cut -> node */
