@@ -37,4 +37,7 @@ void catalog_release(struct catalog *catalog)
 	intern_release(&catalog->frames);
 	buffer_release(&catalog->scratch);
 	intern_release(&catalog->troubles);
+	map_for_each(slot, &catalog->shared)
+		free(slot->pointer);
+	map_release(&catalog->shared);
 }

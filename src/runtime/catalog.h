@@ -9,6 +9,7 @@ struct catalog {
 	size_t size;		    /* of those, in bytes */
 	struct buffer scratch;
 	struct intern_table troubles; /* what the user is to be told */
+	struct map shared;	      /* see runtime_shared() */
 };
 
 /* Leaves `*address` alone if the catalog is full. Returns false if memory ran out. */

@@ -27,6 +27,20 @@ uint64_t runtime_export(const struct runtime_process *process, const char *name)
 	return exports_find(process->image, name, &found) ? found.address + process->bias : 0;
 }
 
+void *runtime_shared(const struct runtime_process *process, size_t size)
+{
+	struct map *shared = &process->catalog->shared;
+	const uint64_t key = process->image->stamp ^ (uintptr_t)process->type;
+
+	if (map_pointer(shared, key))
+		return map_pointer(shared, key);
+	AUTO_FREE void *block = calloc(1, size);
+
+	return shortage_check(process->shortage, block && map_set_pointer(shared, key, block))
+		       ? take(block)
+		       : NULL;
+}
+
 enum attachment runtime_refuse(const struct runtime_process *process, const char *format, ...)
 {
 	char cause[256], text[512];

@@ -84,6 +84,8 @@ MUST_CHECK bool runtime_read(const struct runtime_process *process, uint64_t add
 uint64_t runtime_read_word(const struct runtime_process *process, uint64_t address);
 /* The address in the process of a symbol that the runtime exports, or 0. */
 uint64_t runtime_export(const struct runtime_process *process, const char *name);
+/* Zeroed memory that lasts for the session, one for each image and runtime. NULL if it ran out. */
+void *runtime_shared(const struct runtime_process *process, size_t size);
 /* Says once for each binary why it keeps its native frames: "Python 3.7 is not supported". */
 PRINTF_LIKE(2)
 enum attachment runtime_refuse(const struct runtime_process *process, const char *format, ...);

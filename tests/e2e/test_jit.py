@@ -311,19 +311,11 @@ def test_java():
     assert calls(stacks, "Work.outer", "Work.inner").total() > 30
 
 
-def python_with_trampolines():
-    """Debian 12's Python is too old. scripts/fetch-tools downloads a newer one."""
-    probe = "import sys; sys.activate_stack_trampoline"
-    if run("python3", "-c", probe, status=None).returncode == 0:
-        return "python3"
-    cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
-    return tool(cache / "ringtap-tools/python-3.12/bin/python3")
-
-
 @pytest.mark.once
 def test_python():
+    python = fetched_tool("python-3.12/bin/python3")
     Path("work.py").write_text(
         "def inner():\n    for _ in range(8000000): pass\ndef outer(): inner()\nouter()\n"
     )
-    stacks = stacks_of_runtime(python_with_trampolines(), "-X", "perf", "work.py")
+    stacks = record("--no-runtimes", "--", python, "-X", "perf", "work.py").stacks()
     assert calls(stacks, "py::inner", "_PyEval_EvalFrameDefault").total() > 20

@@ -113,7 +113,7 @@ def test_the_compiler_is_mostly_whole(user):
 @pytest.mark.parametrize("user", [False, True], ids=["ourselves", "ordinary"])
 def test_python_is_mostly_whole(user):
     program = "import json\nfor n in range(30000): json.loads(json.dumps({'n': [n]}))"
-    recording = record("--", "/usr/bin/python3", "-c", program, user=user)
+    recording = record("--no-runtimes", "--", "/usr/bin/python3", "-c", program, user=user)
     assert recording.stacks().share("_PyEval_EvalFrameDefault") > 0.8
     assert whole_share(recording) > 0.95
 

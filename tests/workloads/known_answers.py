@@ -1,0 +1,153 @@
+"""known_answers.py WAY [ARGUMENT]: Python whose profile is known. Each way is a function below."""
+
+import math
+import os
+import sys
+import threading
+import time
+
+
+def repeat(seconds, *steps):
+    end = time.thread_time() + seconds
+    while time.thread_time() < end:
+        for _ in range(ROUNDS):
+            for step in steps:
+                step()
+
+
+def spin(steps):
+    total = 0
+    for step in range(steps):
+        total += step & 3
+
+
+def heavy():
+    spin(3 * UNIT)
+
+
+def light():
+    spin(UNIT)
+
+
+def x():
+    for _ in range(UNIT):
+        pass
+
+
+def y():
+    for _ in range(UNIT):
+        pass
+
+
+def a():
+    x()
+    math.factorial(NUMBER)
+
+
+def b():
+    y()
+    TEXT.upper()
+
+
+def descend(depth):
+    return descend(depth - 1) if depth else repeat(0.5, light)
+
+
+class Shop:
+    def __init__(self):
+        spin(20 * UNIT)
+
+    @property
+    def stock(self):
+        return sum(self.shelves())
+
+    def shelves(self):
+        for shelf in range(20):
+            spin(UNIT)
+            yield shelf
+
+    async def deliver(self):
+        for _ in range(5):
+            spin(4 * UNIT)
+            await sys.modules["asyncio"].sleep(0)
+
+    async def order(self):
+        await self.deliver()
+
+
+def größe(item):
+    spin(UNIT)
+    return item
+
+
+def shares():
+    repeat(1.5, heavy, light)
+
+
+def pairs():
+    repeat(1, a, b)
+
+
+def recursion():
+    sys.setrecursionlimit(2000)
+    descend(1000)
+
+
+def kinds():
+    import asyncio
+
+    def step():
+        asyncio.run(Shop().order())
+        sorted(range(Shop().stock // 10), key=größe)
+
+    repeat(0.8, step)
+
+
+def threads():
+    workers = [threading.Thread(target=repeat, args=(0.005, light)) for _ in range(200)]
+    for worker in workers:
+        worker.start()
+    for worker in workers:
+        worker.join()
+
+
+def forks():
+    for work in (a, b):
+        if not os.fork():
+            repeat(0.3, work)
+            os._exit(0)
+    os.wait()
+    os.wait()
+
+
+def brief():
+    repeat(0.05, heavy)
+
+
+def rivals():
+    workers = [threading.Thread(target=repeat, args=(0.2, work)) for work in (heavy, light)]
+    for worker in workers:
+        worker.start()
+    for worker in workers:
+        worker.join()
+
+
+def callbacks():
+    import numpy
+
+    def step():
+        numpy.frompyfunc(größe, 1, 1)(numpy.arange(50))
+
+    repeat(0.6, step)
+
+
+def blocked():
+    print("ready", flush=True)
+    sys.stdin.readline()
+    repeat(0.2, heavy)
+
+
+UNIT = int(sys.argv[2]) if len(sys.argv) > 2 else 500
+ROUNDS = max(1, 5000 // UNIT) if sys.argv[1] in ("shares", "pairs") else 1
+NUMBER, TEXT = 150, "ä" * 2000
+globals()[sys.argv[1]]()
