@@ -12,6 +12,7 @@ from harness import (
     NOBODY,
     Recording,
     binary,
+    fetched_tool,
     finish,
     hear,
     need_root,

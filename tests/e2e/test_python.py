@@ -2,17 +2,14 @@
 
 import re
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
 from harness import (
     WORKLOADS,
-    Recording,
     Stacks,
-    binary,
     fetched_tool,
-    finish,
+    hear,
     need_x86,
     record,
     run,
@@ -121,14 +118,10 @@ def test_waits_for_the_gil():
 
 
 def test_attaching():
-    with start(python("debian"), ANSWERS, "blocked", stdin=subprocess.PIPE) as program:
-        program.stdout.readline()
-        with start(binary(), "record", "-p", program.pid) as recorder:
-            recorder.stderr.readline()
-            finish(program, feed="\n")
-            finish(recorder)
-    stacks = our_frames(Recording(Path("perf.data").absolute()).stacks())
-    assert stacks.under("blocked", "repeat", "heavy", "spin").total() > 400
+    with start(python("debian"), ANSWERS, "endless") as program:
+        hear(program)
+        stacks = our_frames(record("-p", program.pid, "--", "sleep", 0.5).stacks())
+    assert stacks.under("endless", "repeat", "heavy", "spin").total() > 0.9 * stacks.total() > 0
 
 
 def test_lines_and_names_outlast_the_program():

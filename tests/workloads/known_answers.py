@@ -141,10 +141,9 @@ def callbacks():
     repeat(0.6, step)
 
 
-def blocked():
+def endless():
     print("ready", flush=True)
-    sys.stdin.readline()
-    repeat(0.2, heavy)
+    repeat(1000, heavy)
 
 
 UNIT = int(sys.argv[2]) if len(sys.argv) > 2 else 500
