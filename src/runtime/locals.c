@@ -1,14 +1,17 @@
 #include "runtime/locals.h"
 
-/* Of an architecture's `preserved`, the stack pointer and the return column come first. */
 enum {
-	FIRST_LOCAL = 2
+	/* Of an architecture's `preserved`, the stack pointer and the return column come first. */
+	FIRST_LOCAL = 2,
+	/* These set its tags in the rule cache apart from the unwinder's. */
+	CALLER_QUESTION = 1,
+	EXACT_QUESTION = 2
 };
 
-/* Where a function has saved each register: in words below its top, or 0. It passes for a rule. */
+/* Where a function has saved each register: in words below its top, or 0. */
 union saved_slots {
 	uint8_t slots[LOCAL_REGISTERS];
-	struct rule rule;
+	uint64_t all;
 };
 
 static union saved_slots find_slots(const struct runtime_stack *stack, uint32_t index)
@@ -16,7 +19,7 @@ static union saved_slots find_slots(const struct runtime_stack *stack, uint32_t 
 	const struct rule_source *source = &stack->rules->source;
 	const uint64_t address = stack->walk->addresses[index];
 	AUTO(image_release) struct image *image = NULL;
-	union saved_slots saved = { .rule = { 0 } };
+	union saved_slots saved = { .all = 0 };
 	struct row row;
 	const struct rule rule = rule_find(
 		source, address_space_find(stack->walk->space, address, stack->walk->time), address,
@@ -41,12 +44,12 @@ static void leave_frame(struct locals *locals)
 	const uint32_t index = locals->index++;
 	const uint64_t tag =
 		hash_u64(walk->addresses[index] ^ address_space_salt(walk->space, walk->time)) +
-		!index;
+		(index ? CALLER_QUESTION : EXACT_QUESTION);
 	struct cached_rule *entry = rule_cache_entry(stack->rules, tag);
 
 	if (entry->tag != tag)
-		*entry = (struct cached_rule){ tag, .rule = find_slots(stack, index).rule };
-	const union saved_slots saved = { .rule = entry->rule };
+		*entry = (struct cached_rule){ tag, .answer = find_slots(stack, index).all };
+	const union saved_slots saved = { .all = entry->answer };
 	const uint8_t *numbers = stack->rules->source.architecture->preserved + FIRST_LOCAL;
 
 	/* A slot below the window was popped by an epilogue, so the register is right as it is. */

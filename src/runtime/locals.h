@@ -16,8 +16,8 @@ enum {
 struct locals {
 	const struct runtime_stack *stack;
 	uint32_t index;
-	uint64_t registers[REGISTER_COUNT]; /* by DWARF's numbers; only the preserved ones are right
-					     */
+	/* By DWARF's numbers. Beyond the first frame, only the preserved ones are right. */
+	uint64_t registers[REGISTER_COUNT];
 
 	/* The preserved registers, and then the frame's words from its top down. */
 	uint64_t words[LOCAL_LIMIT];
@@ -25,6 +25,5 @@ struct locals {
 };
 
 void locals_begin(struct locals *locals, const struct runtime_stack *stack);
-/* Fills in those of a frame that is not below the last. False if the sample does not hold it all.
- */
+/* Fills in those of a frame that is not below the last. False if the sample lacks some. */
 MUST_CHECK bool locals_move_to(struct locals *locals, uint32_t index);

@@ -20,6 +20,18 @@ uint64_t runtime_read_word(const struct runtime_process *process, uint64_t addre
 	return runtime_read(process, address, &word, sizeof(word)) ? word : 0;
 }
 
+bool runtime_read_text(const struct runtime_process *process, uint64_t address, uint64_t size,
+		       struct buffer *text)
+{
+	char bytes[MANAGED_TEXT_LIMIT / 4 + 1] = "";
+
+	if (!runtime_read(process, address, bytes, MIN(size, sizeof(bytes) - 1)))
+		return false;
+	text->size -= text->size > 0;
+	buffer_add(text, bytes, strlen(bytes) + 1);
+	return shortage_check(process->shortage, !text->failed);
+}
+
 uint64_t runtime_export(const struct runtime_process *process, const char *name)
 {
 	struct exported found;

@@ -61,8 +61,7 @@ struct runtime_type {
 	/* The longest that a sample should wait to be read, in nanoseconds; 0 for one period. */
 	uint64_t patience;
 
-	/* Whether an image holds this runtime. Every sampled binary is asked, so it must be quick.
-	 */
+	/* Whether an image holds this runtime. Every sampled binary is asked, so it is quick. */
 	bool (*is_in)(struct image *image);
 	/* Sets `state`. detach() is called after every attempt that has set it. */
 	enum attachment (*attach)(struct runtime_process *process);
@@ -82,6 +81,9 @@ MUST_CHECK bool runtime_read(const struct runtime_process *process, uint64_t add
 			     size_t size);
 /* A word of the process, or 0. */
 uint64_t runtime_read_word(const struct runtime_process *process, uint64_t address);
+/* Appends a name of `size` bytes, up to any NUL, in place of the NUL that `text` ends with. */
+MUST_CHECK bool runtime_read_text(const struct runtime_process *process, uint64_t address,
+				  uint64_t size, struct buffer *text);
 /* The address in the process of a symbol that the runtime exports, or 0. */
 uint64_t runtime_export(const struct runtime_process *process, const char *name);
 /* Zeroed memory that lasts for the session, one for each image and runtime. NULL if it ran out. */

@@ -53,6 +53,15 @@ static struct value undo_action(struct value value, const struct action *action)
 		       : unknown;
 }
 
+struct value value_undo(struct value value, const struct effect *effect)
+{
+	if (effect_spoils(effect, value.base))
+		return unknown;
+	for (size_t i = effect->action_count; i-- > 0;)
+		value = undo_action(value, &effect->actions[i]);
+	return value;
+}
+
 /* The address that a value is loaded from, plus `distance`. */
 static struct value slot_of(struct value value, int32_t distance)
 {
@@ -69,13 +78,8 @@ bool recipe_undo(const struct architecture *architecture, struct recipe *recipe,
 {
 	struct value *values = recipe->values;
 
-	for (struct value *value = values; value < values + architecture->preserved_count;
-	     value++) {
-		if (effect_spoils(effect, value->base))
-			*value = unknown;
-		for (size_t i = effect->action_count; i-- > 0;)
-			*value = undo_action(*value, &effect->actions[i]);
-	}
+	for (size_t i = 0; i < architecture->preserved_count; i++)
+		values[i] = value_undo(values[i], effect);
 	/* V8 drops a varying number of arguments, and then puts the return address back. */
 	if (values[VALUE_STACK_POINTER].base == REGISTER_NONE && !architecture->has_link_register)
 		values[VALUE_STACK_POINTER] =

@@ -24,6 +24,8 @@ struct recipe {
 	struct value values[PRESERVED_LIMIT];
 };
 
+/* Turns a value that holds after an instruction into the one that holds before it. */
+struct value value_undo(struct value value, const struct effect *effect);
 /* The recipe just after a return. */
 void recipe_begin(const struct architecture *architecture, struct recipe *recipe);
 /* The recipe at a function's start, and so at a tail call. */

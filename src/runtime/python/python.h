@@ -1,10 +1,7 @@
-/*
- * CPython. Each native call of its interpreter gives way to the Python frames that it runs. The
- * innermost of those comes from the sample itself: see python_anchors.h. Its callers within that
- * call come from readings of the process: see python_paths.h.
- */
+/* CPython. Each native call of its interpreter gives way to the Python frames that it runs. */
 #pragma once
 
-#include "runtime/runtime.h"
+#include "runtime/heap/heap_state.h"
 
 extern const struct runtime_type python_runtime;
+extern const struct heap_type python_heap;

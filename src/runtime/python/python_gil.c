@@ -14,7 +14,7 @@ uint32_t python_find_wait_for_gil(const struct runtime_process *process,
 				  const struct python *python, const struct walk *walk)
 {
 	const struct mapping *home = address_space_find(
-		walk->space, python->build->interpreter.parts->start + process->bias, walk->time);
+		walk->space, python->heap.build->loop.parts->start + process->bias, walk->time);
 	const struct mapping *library =
 		address_space_find(walk->space, walk->addresses[0], walk->time);
 	const uint64_t operation = walk->first.values[RSI] & (uint32_t)FUTEX_CMD_MASK;

@@ -1,5 +1,7 @@
 #include "runtime/python/python_reading.h"
 
+#include "runtime/python/python_code.h"
+
 enum {
 	DEPTH_LIMIT = 1 << 15
 };
@@ -21,16 +23,16 @@ static uint32_t number_at(struct snapshot *memory, uint64_t address)
 }
 
 /* A frame of the interpreter's own gets no code. */
-static struct python_frame frame_at(struct snapshot *memory, const struct python_layout *layout,
+static struct heap_frame frame_at(struct snapshot *memory, const struct python_layout *layout,
 				    uint64_t address)
 {
 	const uint64_t instruction = python_member(address, layout->frame_instruction);
 	const uint8_t owner = snapshot_byte(memory, python_member(address, layout->frame_owner));
 
 	if (layout->version >= 12 && owner >= PYTHON_OWNED_BY_INTERPRETER)
-		return (struct python_frame){ .address = address };
+		return (struct heap_frame){ .address = address };
 	/* The low bits of the reference are flags. */
-	return (struct python_frame){
+	return (struct heap_frame){
 		.address = address,
 		.code_address = snapshot_word(memory, python_member(address, layout->frame_code)) &
 				~UINT64_C(7),
@@ -47,7 +49,7 @@ static uint64_t caller_of(struct snapshot *memory, const struct python_layout *l
 }
 
 static void collect(struct snapshot *memory, const struct python_layout *layout, uint64_t thread,
-		    python_frames *frames)
+		    heap_frames *frames)
 {
 	uint64_t address = current_frame(memory, layout, thread);
 
@@ -56,29 +58,23 @@ static void collect(struct snapshot *memory, const struct python_layout *layout,
 		if (!shortage_check(memory->process->shortage,
 				    vector_push(frames, frame_at(memory, layout, address))))
 			break;
-	/* A generator that has yielded since has no caller any more. The outermost frame is an
-	 * entry. */
+	/* The outermost frame is an entry, unless a generator has yielded and lost its caller. */
 	if (address ||
 	    (frames->count && (layout->version >= 12 ? vector_last(frames)->code_address != 0
 						     : !vector_last(frames)->is_entry)))
 		frames->count = 0;
-	for (size_t i = 0, j = frames->count; i + 1 < j; i++, j--) {
-		const struct python_frame outer = frames->items[j - 1];
-
-		frames->items[j - 1] = frames->items[i];
-		frames->items[i] = outer;
-	}
+	heap_frames_reverse(frames);
 }
 
 /* How many of the frames are still there, and still in the calls that led to the next. */
 static size_t count_lasting(struct snapshot *memory, const struct python_layout *layout,
-			    uint64_t thread, const python_frames *frames)
+			    uint64_t thread, const heap_frames *frames)
 {
 	const uint64_t current = current_frame(memory, layout, thread);
 
 	for (size_t i = 0; i < frames->count; i++) {
-		const struct python_frame *then = &frames->items[i];
-		const struct python_frame now = frame_at(memory, layout, then->address);
+		const struct heap_frame *then = &frames->items[i];
+		const struct heap_frame now = frame_at(memory, layout, then->address);
 
 		if (now.code_address != then->code_address || now.is_entry != then->is_entry ||
 		    caller_of(memory, layout, then->address) != (i ? then[-1].address : 0))
@@ -89,10 +85,10 @@ static size_t count_lasting(struct snapshot *memory, const struct python_layout 
 	return frames->count;
 }
 
-static uint64_t offset_of(struct python_reader *reader, struct python_codes *codes,
-			  const struct python_code *code, const struct python_frame *frame)
+static uint64_t offset_of(struct python *python, const struct heap_code *code,
+			  const struct heap_frame *frame)
 {
-	const struct python_layout *layout = codes->layout;
+	const struct python_layout *layout = &python->layout;
 	uint32_t offset;
 
 	if (!python_inlines_calls(layout))
@@ -100,51 +96,41 @@ static uint64_t offset_of(struct python_reader *reader, struct python_codes *cod
 	if (!layout->is_free_threaded || !layout->code_copies ||
 	    frame->instruction - code->bytecode < code->size)
 		return frame->instruction - code->bytecode;
-	if (python_code_around(codes, frame->instruction + 2, false, &offset) == code)
+	if (heap_code_around(&python->heap.codes, frame->instruction + 2, &offset) == code)
 		return offset - 1;
 	return frame->instruction -
-	       python_code_copy(codes, code,
-				number_at(&reader->first,
+	       python_code_copy(python, code,
+				number_at(&python->first,
 					  python_member(frame->address, layout->frame_copy)));
 }
 
-void python_read_frames(struct python_reader *reader, struct python_codes *codes, uint64_t thread,
-			page_list *pages, python_frames *frames)
+void python_read_frames(struct heap *heap, struct heap_thread *thread, heap_frames *frames)
 {
-	const struct python_layout *layout = codes->layout;
+	struct python *python = (struct python *)heap;
+	const struct python_layout *layout = &python->layout;
 	bool is_entry = false;
 	size_t kept = 0;
 
-	snapshot_take(&reader->first, codes->process, pages);
-	collect(&reader->first, layout, thread, frames);
-	snapshot_list_used(&reader->first, pages);
-	snapshot_take(&reader->second, codes->process, pages);
-	frames->count = count_lasting(&reader->second, layout, thread, frames);
+	snapshot_take(&python->first, heap->codes.process, &thread->pages);
+	collect(&python->first, layout, thread->state, frames);
+	snapshot_list_used(&python->first, &thread->pages);
+	snapshot_take(&python->second, heap->codes.process, &thread->pages);
+	frames->count = count_lasting(&python->second, layout, thread->state, frames);
 	vector_for_each(at, frames) {
-		struct python_frame frame = *at;
+		struct heap_frame frame = *at;
 
 		if (!frame.code_address && layout->version >= 12) {
 			is_entry = true;
 			continue;
 		}
-		struct python_code *code = python_code_at(codes, frame.code_address);
+		struct heap_code *code = heap_code_at(&heap->codes, frame.code_address);
 
 		if (!code)
 			break;
 		frame.is_entry |= is_entry;
-		frame.code_serial = code->serial;
-		frame.size = code->frame_size;
-		frame.offset =
-			(uint32_t)MIN(offset_of(reader, codes, code, &frame), PYTHON_NO_OFFSET);
-		frame.managed = code->is_hidden ? 0 : python_code_frame(codes, code, frame.offset);
+		heap_code_describe(&heap->codes, code, offset_of(python, code, &frame), &frame);
 		frames->items[kept++] = frame;
 		is_entry = false;
 	}
 	frames->count = kept;
-}
-
-void python_reader_release(struct python_reader *reader)
-{
-	snapshot_release(&reader->first);
-	snapshot_release(&reader->second);
 }

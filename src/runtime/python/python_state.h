@@ -2,37 +2,22 @@
 #pragma once
 
 #include "binary/exports.h"
-#include "runtime/python/python_calls.h"
-#include "runtime/python/python_interpreter.h"
-#include "runtime/python/python_threads.h"
+#include "runtime/heap/heap_state.h"
+#include "runtime/python/python_layout.h"
 
 /* What all processes of one build share. */
 struct python_build {
-	bool is_ready;
-	struct python_interpreter interpreter;
-	struct python_lessons lessons;
-};
-
-/* One native call of the interpreter, in a sample. */
-struct python_call {
-	uint32_t index; /* in the walk */
-	bool has_locals;
-	struct python_anchor anchor;
-	size_t first, count; /* its managed frames, in `output` */
+	struct heap_build heap;
+	/* Before 3.11: how often each local has held the code object that a reading had. */
+	uint32_t agreements[LOCAL_LIMIT];
 };
 
 struct python {
+	struct heap heap;
 	struct python_layout layout;
-	struct python_build *build;
 	struct exported runtime; /* _PyRuntime, in the process */
-	struct python_codes codes;
-	struct python_threads threads;
-	struct python_calls known_calls;
-	struct python_reader reader;
-
-	/* Of the sample at hand. */
-	VECTOR(struct python_call) calls; /* innermost first */
-	VECTOR(uint64_t) output;
-	struct python_thread *thread;
-	uint64_t time;
+	uint64_t code_type;	 /* the address of PyCode_Type */
+	struct map states;	 /* of the threads that the interpreters list */
+	uint64_t listed_at;
+	struct snapshot first, second;
 };
