@@ -1,4 +1,4 @@
-/* The program's own functions, for a table that is led by the libraries in its binary. */
+/* The program's own functions, for a table that is led by libraries. */
 #include <string.h>
 
 #include "report/report.h"
@@ -14,7 +14,15 @@ enum {
 	MOST_FUNCTIONS = 5
 };
 
-/* Templates, generics and static libraries share a binary with own functions, and are none. */
+static bool is_managed(const struct ringtap_frame *frame)
+{
+	return frame->flags & RINGTAP_FRAME_MANAGED;
+}
+
+/*
+ * Templates, generics and static libraries share a binary with own functions, and are none. To a
+ * managed function, all other code is as foreign as those.
+ */
 static bool is_library_within(const struct ringtap_table *own, const struct ringtap_frame *frame)
 {
 	const struct ringtap_row *row;
@@ -23,19 +31,31 @@ static bool is_library_within(const struct ringtap_table *own, const struct ring
 	for (size_t i = 0; (row = ringtap_table_row(own, i)); i++) {
 		if (row->frame->identity == frame->identity)
 			return false;
-		shares_binary |= strcmp(row->frame->path, frame->path) == 0;
+		shares_binary |=
+			is_managed(row->frame) || strcmp(row->frame->path, frame->path) == 0;
 	}
 	return shares_binary;
 }
 
-/* Without `own` it counts every function whose source is known, which gives an upper bound. */
+static bool has_managed_rows(const struct ringtap_table *table)
+{
+	const struct ringtap_row *row;
+
+	for (size_t i = 0; (row = ringtap_table_row(table, i)); i++)
+		if (is_managed(row->frame))
+			return true;
+	return false;
+}
+
+/* Without `own` it counts every function that may be such, which gives an upper bound. */
 static bool is_crowded_out(const struct report_subject *subject, const struct ringtap_table *own)
 {
+	const bool has_managed = has_managed_rows(subject->table);
 	const struct ringtap_row *row;
 	struct ringtap_cost libraries = { 0 };
 
 	for (size_t i = 0; i < FIRST_ROWS && (row = ringtap_table_row(subject->table, i)); i++)
-		if (strchr(row->frame->identity->file ?: "", '/') &&
+		if ((has_managed || strchr(row->frame->identity->file ?: "", '/')) &&
 		    (!own || is_library_within(own, row->frame)))
 			cost_add(&libraries, row->self);
 	return report_percent(subject, libraries) >= CROWDING_LIMIT;

@@ -36,7 +36,14 @@ static const char *const source_folders[] = {
 	"/node_modules/",
 	"/lib/ruby/",
 	"/gems/",
+	"<internal:",
 	"/usr/share/php/",
+	"/vendor/",
+};
+
+/* A Java file's path begins with its package. */
+static const char *const java_packages[] = {
+	"java/", "javax/", "jdk/", "sun/", "kotlin/", "scala/"
 };
 
 static const char *const binary_folders[] = { "/usr/lib/", "/usr/lib32/", "/usr/lib64/",
@@ -78,6 +85,9 @@ bool is_library_code(const struct toolchains *toolchains, const struct ringtap_f
 
 	for (size_t i = 0; i < COUNT_OF(source_folders); i++)
 		if (strstr(file, source_folders[i]))
+			return true;
+	for (size_t i = 0; i < COUNT_OF(java_packages); i++)
+		if (frame->flags & RINGTAP_FRAME_MANAGED && starts_with(file, java_packages[i]))
 			return true;
 	/* A distribution's debug files have the paths of the machine that built them. */
 	for (size_t i = 0; i < COUNT_OF(binary_folders); i++)

@@ -7,10 +7,5 @@
 #include "runtime/v8/v8_runtime.h"
 
 const struct runtime_type *const known_runtimes[] = {
-	&python_runtime,
-	&hotspot_runtime,
-	&v8_runtime,
-	&ruby_runtime,
-	&php_runtime,
-	NULL,
+	&python_runtime, &hotspot_runtime, &v8_runtime, &ruby_runtime, &php_runtime, NULL,
 };

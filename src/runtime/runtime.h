@@ -72,6 +72,11 @@ struct runtime_type {
 	 * It may also set the frame's `end` and return true, if it knows that the walk must stop.
 	 */
 	bool (*step)(struct runtime_process *process, const struct walk *walk, struct frame *frame);
+	/*
+	 * May be NULL. Whether a frame lasts as long as its thread, so that its callers can be read
+	 * at any time. It is asked of the last of a walk that has run out of window.
+	 */
+	bool (*is_lasting)(const struct runtime_process *process, const struct frame *frame);
 	/* Puts its frames into a stack, by runtime_replace(). */
 	void (*describe)(struct runtime_process *process, struct runtime_stack *stack);
 };

@@ -146,11 +146,12 @@ static enum attachment try_attaching(struct runtime_process *process)
 	char byte;
 
 	if (!runtime_read(process, start, &byte, 1))
-		return errno == EPERM
-			       ? runtime_refuse(
+		return errno != EPERM
+			       ? ATTACH_LATER
+			       : runtime_refuse(
 					 process,
-					 "its memory may not be read; record as root, or as its user with kernel.yama.ptrace_scope at 0")
-			       : ATTACH_LATER;
+					 "its memory may not be read; record as root, "
+					 "or as its user with kernel.yama.ptrace_scope at 0");
 	const enum attachment attachment = process->type->attach(process);
 
 	if (attachment != ATTACHED)
@@ -165,6 +166,17 @@ static bool step(void *context, const struct walk *walk, struct frame *frame)
 	for (struct hosted *it = host->runtimes; it < host->runtimes + host->count; it++)
 		if (it->attachment == ATTACHED && it->process.type->step &&
 		    it->process.type->step(&it->process, walk, frame))
+			return true;
+	return false;
+}
+
+static bool is_lasting(void *context, const struct frame *frame)
+{
+	struct host *host = context;
+
+	for (struct hosted *it = host->runtimes; it < host->runtimes + host->count; it++)
+		if (it->attachment == ATTACHED && it->process.type->is_lasting &&
+		    it->process.type->is_lasting(&it->process, frame))
 			return true;
 	return false;
 }
@@ -196,7 +208,7 @@ static void begin(struct unwinder_guest *guest, const struct sample *sample, str
 			it->attachment = try_attaching(&it->process);
 		}
 		if (it->attachment != ATTACH_NEVER) {
-			walk->guide = (struct guide){ step, host };
+			walk->guide = (struct guide){ step, is_lasting, host };
 			if (runtimes->joiner)
 				joiner_hurry(runtimes->joiner, it->process.type->patience);
 		}

@@ -1,6 +1,7 @@
 #include "unwind/unwinder.h"
 
 #include "format/overflow.h"
+#include "process/proc.h"
 #include "process/process_table.h"
 #include "unwind/blocked.h"
 #include "unwind/frame_chain.h"
@@ -125,8 +126,7 @@ static void prefetch_window(const struct unwinder *unwinder, const struct window
 		__builtin_prefetch(window->bytes + offset);
 }
 
-/* Code that would switch stacks may find itself on the right one, or the other may lie next to it.
- */
+/* Code that would switch stacks may be on the right one already, or next to the other. */
 static enum stack_end cross_within_window(struct unwinder *unwinder, struct walk *walk)
 {
 	enum stack_end end = STACK_END_WINDOW;
@@ -217,8 +217,7 @@ static bool complete_by_frame_pointers(struct unwinder *unwinder, const struct s
 	const uint64_t last = walk->addresses[walk->count - 1];
 
 	walk->is_plain = false;
-	/* The chain stops in the C library, whose own callers are the same as in any whole stack.
-	 */
+	/* The chain stops in the C library, whose own callers are those of any whole stack. */
 	for (size_t i = 0; root->owner == sample->thread->serial && i < ROOT_FRAMES; i++) {
 		if (root->addresses[i] != last)
 			continue;
@@ -255,6 +254,26 @@ static bool complete_from_process(struct unwinder *unwinder, const struct sample
 		       : joiner_complete(unwinder->joiner, &unwinder->cache, sample->thread, walk);
 }
 
+/* The callers of a frame that lasts as long as its thread are few, and never change. */
+static bool complete_from_base(struct unwinder *unwinder, struct walk *walk)
+{
+	const uint32_t last = walk->count - 1;
+	unsigned char bytes[KIB];
+	struct walk base = { .space = walk->space,
+			     .time = walk->time,
+			     .window = { bytes, walk->last.fp, .size = sizeof(bytes) },
+			     .addresses = walk->addresses + last,
+			     .stack_pointers = walk->stack_pointers + last,
+			     .limit = walk->limit - last };
+
+	if (!walk->guide.step || !walk->guide.is_lasting(walk->guide.context, &walk->last) ||
+	    proc_read_memory(walk->tid, walk->last.fp, bytes, sizeof(bytes)) != sizeof(bytes) ||
+	    walk_resume(&unwinder->cache, &base, walk->last) != STACK_END_ENTRY)
+		return false;
+	walk->count = last + base.count;
+	return true;
+}
+
 static enum stack_end join(struct unwinder *unwinder, const struct sample *sample,
 			   struct walk *walk, enum stack_end end)
 {
@@ -264,7 +283,8 @@ static enum stack_end join(struct unwinder *unwinder, const struct sample *sampl
 		holes_fill(&unwinder->cache, walk, sample->window);
 	if (likely(end == STACK_END_ENTRY))
 		note_root(unwinder, sample, walk);
-	else if (has_run_out(end) && (complete_by_frame_pointers(unwinder, sample, walk) ||
+	else if (has_run_out(end) && (complete_from_base(unwinder, walk) ||
+				      complete_by_frame_pointers(unwinder, sample, walk) ||
 				      complete_from_process(unwinder, sample, walk)))
 		return STACK_END_JOINED;
 	return has_run_out(end) && walk_has_switched(walk) ? STACK_END_SWITCH : end;

@@ -77,6 +77,7 @@ struct walk;
 /* A runtime's help with the frames of its own code: see runtime/runtime.h. */
 struct guide {
 	bool (*step)(void *context, const struct walk *walk, struct frame *frame); /* or NULL */
+	bool (*is_lasting)(void *context, const struct frame *frame);
 	void *context;
 };
 
@@ -104,8 +105,8 @@ struct walk {
 	bool is_plain;		 /* every frame had a cached rule from a file */
 	bool lacks_red_zone;	 /* the last rule read just below the window */
 	struct rule switch_rule; /* of the last frame, if that has switched stacks; or zeros */
-	uint64_t goroutine; /* if not 0, that frame's frame pointer counts from the top of its stack
-			     */
+	/* If not 0, that frame's frame pointer counts from the top of its stack. */
+	uint64_t goroutine;
 	/* The outermost of them or, if the limit ended the walk, the next. */
 	struct frame last;
 };

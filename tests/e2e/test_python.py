@@ -159,6 +159,15 @@ def test_django():
     assert rendering.share("view", "Template.render", "Template._render") > 0.99
 
 
+def test_the_report_begins_with_the_programs_own_functions():
+    Path("job.py").write_text(
+        "import json\ndef load():\n    for _ in range(300): json.loads(TEXT)\n"
+        "TEXT = json.dumps([0.1234567] * 10000)\nload()\n"
+    )
+    report = record("--", python("debian"), "job.py").read("report").stdout
+    assert re.search(r"Your function.*\n +[5-9]\d\.\d+% +load\n", report)
+
+
 def test_no_runtimes_leaves_the_native_frames():
     stacks = record("--no-runtimes", "--", python("debian"), ANSWERS, "brief").stacks()
     assert "_PyEval_EvalFrameDefault" in stacks.functions()
@@ -176,4 +185,4 @@ def test_the_layouts_are_those_of_the_headers():
     root = WORKLOADS.parent.parent
     programs = [python(version) for version in VERSIONS if not version.endswith("t")]
     written = (root / "src/runtime/python/python_layouts.h").read_text()
-    assert run(root / "scripts/python-layouts", *programs).stdout.split() == written.split()
+    assert run(root / "scripts/python_layouts.py", *programs).stdout.split() == written.split()

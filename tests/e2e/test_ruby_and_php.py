@@ -98,7 +98,7 @@ def test_deep_recursion(version):
 
 
 def test_rubys_threads_and_forks():
-    assert uncut(record_way("ruby", "threads"), "light").under("light").total() > 2000
+    assert uncut(record_way("ruby", "threads"), "light").under("light").total() > 2500
     stacks = uncut(record_way("ruby", "forks"), "forks", *"ab")
     assert min(stacks.under("forks", work).total() for work in "ab") > 700
 

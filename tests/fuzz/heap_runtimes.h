@@ -9,7 +9,7 @@
 #include "runtime/heap/heap.h"
 
 /* The seeds know this. The thread's state lies at the start. */
-#define MEMORY UINT64_C(0x200000000)
+#define MEMORY UINT64_C(0x200000000000)
 
 enum {
 	MEMORY_SIZE = 16 * KIB
@@ -34,8 +34,9 @@ static inline void recall(struct heap *heap, const struct heap_frame *frame)
 
 	heap->type->code.search(&heap->codes, frame->instruction, frame->address);
 	anchor.code = heap_code_around(&heap->codes, frame->instruction, &anchor.offset);
-	if (anchor.code && heap_calls_recall(&heap->known_calls, (struct heap_setting){ .top = MEMORY },
-					     &anchor, true, &gap))
+	if (anchor.code &&
+	    heap_calls_recall(&heap->known_calls, (struct heap_setting){ .top = MEMORY }, &anchor,
+			      true, &gap))
 		REQUIRE(gap.count <= HEAP_GAP_LIMIT &&
 			gap.step <= heap->known_calls.paths.steps.count);
 }
@@ -46,9 +47,9 @@ static inline void read_thread(const struct runtime_type *type, struct heap *hea
 {
 	AUTO(catalog_release) struct catalog catalog = { 0 };
 	struct shortage shortage = { 0 };
-	const struct runtime_process process = { type,	    &architecture_x86_64, &shortage,
-						 &catalog,  .home = "runtime",	  .tid = getpid(),
-						 .now = 1,  .state = heap };
+	const struct runtime_process process = { type,	   &architecture_x86_64, &shortage,
+						 &catalog, .home = "runtime",	 .tid = getpid(),
+						 .now = 1, .state = heap };
 	struct heap_thread thread = { .state = MEMORY };
 
 	place(data, size);

@@ -4,7 +4,7 @@ import struct
 import sys
 from pathlib import Path
 
-AT = 0x200000000
+AT = 0x200000000000
 FUNCTION, CLASS, TEXT, BYTECODE, OUTER, INNER = 0x40, 0x100, 0x120, 0x180, 0x200, 0x270
 memory = bytearray(0x2C0)
 

@@ -5,7 +5,7 @@ import struct
 import sys
 from pathlib import Path
 
-MEMORY, CODE_TYPE = 0x200000000, 0xC0DEC0DE
+MEMORY, CODE_TYPE = 0x200000000000, 0xC0DEC0DE
 LINK, ENTRY, OUTER, CODE, TEXT, BYTES = 0x180, 0x190, 0x200, 0x500, 0x600, 0x680
 HEADER = Path(__file__).parents[2] / "src/runtime/python/python_layouts.h"
 

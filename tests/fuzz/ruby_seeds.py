@@ -4,7 +4,7 @@ import struct
 import sys
 from pathlib import Path
 
-AT = 0x200000000
+AT = 0x200000000000
 SEQUENCE, BODY, TEXT, PATHS, LINES, INDEX, FRAMES = 0x40, 0x80, 0x140, 0x180, 0x1C0, 0x200, 0x300
 BYTECODE, FRAME_SIZE = AT + 0x1000, 56
 memory = bytearray(FRAMES + 3 * FRAME_SIZE)

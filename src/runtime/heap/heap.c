@@ -31,8 +31,8 @@ static bool is_compiled(const struct heap *heap, const struct walk *walk, uint32
 			: NULL;
 
 	return mapping && mapping->binary->kind == BINARY_ANONYMOUS &&
-	       heap->type->is_compiled(heap,
-				       walk->stack_pointers[index + 1] - walk->stack_pointers[index]);
+	       heap->type->is_compiled(heap, walk->stack_pointers[index + 1] -
+						     walk->stack_pointers[index]);
 }
 
 void heap_find_calls(struct heap *heap, const struct walk *walk)

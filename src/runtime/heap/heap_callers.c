@@ -2,15 +2,14 @@
 
 static bool add(struct heap *heap, uint64_t managed)
 {
-	return !managed || shortage_check(heap->codes.process->shortage, vector_push(&heap->output, managed));
+	return !managed ||
+	       shortage_check(heap->codes.process->shortage, vector_push(&heap->output, managed));
 }
 
 /* Adds a reading's frames below `end`, down to the entry of their call. */
-static void add_from_reading(struct heap *heap,
-			     const heap_frames *frames, size_t end)
+static void add_from_reading(struct heap *heap, const heap_frames *frames, size_t end)
 {
-	while (end-- && add(heap, frames->items[end].managed) &&
-	       !frames->items[end].is_entry)
+	while (end-- && add(heap, frames->items[end].managed) && !frames->items[end].is_entry)
 		;
 }
 
@@ -63,10 +62,9 @@ static bool add_lasting_callers(struct heap *heap, struct heap_setting setting,
 	struct heap_code *code = heap_code_at(&heap->codes, caller->code_address);
 
 	if (code && caller->managed)
-		add(heap,
-		    caller->offset == thread->earlier.items[index].offset
-			    ? caller->managed
-			    : heap_code_frame(&heap->codes, code, HEAP_NO_OFFSET));
+		add(heap, caller->offset == thread->earlier.items[index].offset
+				  ? caller->managed
+				  : heap_code_frame(&heap->codes, code, HEAP_NO_OFFSET));
 	if (!caller->is_entry)
 		add_from_reading(heap, &thread->latest, index);
 	return code;
@@ -102,8 +100,8 @@ static bool add_from_latest(struct heap *heap, struct heap_setting setting,
 	return true;
 }
 
-static bool add_recalled(struct heap *heap,
-			 struct heap_setting setting, const struct heap_anchor *anchor)
+static bool add_recalled(struct heap *heap, struct heap_setting setting,
+			 const struct heap_anchor *anchor)
 {
 	const struct heap_step *steps = heap->known_calls.paths.steps.items;
 	struct heap_gap gap;
@@ -138,9 +136,9 @@ static bool is_resumed_by(struct heap *heap, uint64_t caller, struct heap_settin
 
 	for (size_t i = 0; i < COUNT_OF(is_known); i++) {
 		setting.is_resumed = i;
-		is_known[i] = heap_paths_recall(&heap->known_calls.paths, setting,
-						  anchor->code->serial, anchor->frame,
-						  anchor->code->frame_size, &step);
+		is_known[i] =
+			heap_paths_recall(&heap->known_calls.paths, setting, anchor->code->serial,
+					  anchor->frame, anchor->code->frame_size, &step);
 	}
 	if (is_known[false] != is_known[true])
 		entrance_at(heap->build, caller)->resumptions += is_known[true] ? 1 : -1;
@@ -148,8 +146,7 @@ static bool is_resumed_by(struct heap *heap, uint64_t caller, struct heap_settin
 }
 
 /* Adds the callers of an anchor within its call. Returns false if they are unknown. */
-static bool add_callers(struct heap *heap,
-			struct runtime_stack *stack, struct heap_setting setting,
+static bool add_callers(struct heap *heap, struct runtime_stack *stack, struct heap_setting setting,
 			const struct heap_call *call)
 {
 	const struct heap_anchor *anchor = &call->anchor;
@@ -167,19 +164,16 @@ static bool add_callers(struct heap *heap,
 	if (!setting.is_resumed && anchor->frame == setting.top)
 		return true;
 	stack->is_recalled = true;
-	return add_from_latest(heap, setting, anchor) ||
-	       add_recalled(heap, setting, anchor) ||
+	return add_from_latest(heap, setting, anchor) || add_recalled(heap, setting, anchor) ||
 	       add_lasting_callers(heap, setting, anchor, stack->walk->time) ||
 	       (!anchor->code->frame_size && setting.is_resumed &&
 		!map_number(&heap->known_calls.numbers, anchor->code->serial));
 }
 
 /* Calls that were joined have no locals. They have lasted, or they could not have been joined. */
-static bool add_joined_call(struct heap *heap,
-			    struct runtime_stack *stack, size_t *next)
+static bool add_joined_call(struct heap *heap, struct runtime_stack *stack, size_t *next)
 {
-	const heap_frames *frames =
-		heap->thread && !stack->is_cut ? &heap->thread->latest : NULL;
+	const heap_frames *frames = heap->thread && !stack->is_cut ? &heap->thread->latest : NULL;
 
 	if (!frames || *next >= frames->count)
 		return false;
@@ -189,8 +183,7 @@ static bool add_joined_call(struct heap *heap,
 	return stack->is_recalled = true;
 }
 
-bool heap_resolve_calls(struct heap *heap,
-			  struct runtime_stack *stack)
+bool heap_resolve_calls(struct heap *heap, struct runtime_stack *stack)
 {
 	struct heap_setting setting = { 0 };
 	size_t next = 0;
@@ -209,17 +202,15 @@ bool heap_resolve_calls(struct heap *heap,
 		} else if (anchor->code) {
 			if (!anchor->code->is_hidden)
 				add(heap,
-				    heap_code_frame(&heap->codes, anchor->code,
-						      anchor->offset));
+				    heap_code_frame(&heap->codes, anchor->code, anchor->offset));
 			is_whole = add_callers(heap, stack, setting, call);
 			setting = heap_setting_after(setting, anchor->code->serial, anchor->frame,
-						       anchor->code->frame_size);
-		} else if (!call->has_locals &&
-			   (is_whole = add_joined_call(heap, stack, &next))) {
+						     anchor->code->frame_size);
+		} else if (!call->has_locals && (is_whole = add_joined_call(heap, stack, &next))) {
 			const struct heap_frame *last = &heap->thread->latest.items[next - 1];
 
 			setting = heap_setting_after(setting, last->code_serial, last->address,
-						       last->size);
+						     last->size);
 		}
 		if (!is_whole)
 			add(heap,

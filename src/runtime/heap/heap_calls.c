@@ -23,9 +23,9 @@ bool heap_calls_note(struct heap_calls *calls, const struct heap_frame *from,
 					    distance_between(from, to) };
 	size_t number = map_number(&calls->numbers, to->code_serial), at = 0;
 
-	if (!number && (!vector_extend(&calls->callers, calls->callers.count + 1) ||
-			!map_set_number(&calls->numbers, to->code_serial,
-					number = calls->callers.count)))
+	if (!number &&
+	    (!vector_extend(&calls->callers, calls->callers.count + 1) ||
+	     !map_set_number(&calls->numbers, to->code_serial, number = calls->callers.count)))
 		return false;
 	struct heap_caller *callers = calls->callers.items[number - 1].latest_first;
 
@@ -83,8 +83,8 @@ static void search_callers(struct chain_search *search, uint64_t callee, uint64_
 		if ((caller.distance == size && search->setting.is_resumed == !caller.size) ||
 		    (caller.size && size > caller.distance &&
 		     heap_paths_recall(&search->calls->paths, search->setting, caller.code_serial,
-					 search->setting.top + size - caller.distance, caller.size,
-					 &search->trial.step))) {
+				       search->setting.top + size - caller.distance, caller.size,
+				       &search->trial.step))) {
 			if (!search->found++)
 				*search->gap = search->trial;
 		} else {

@@ -112,17 +112,14 @@ struct heap_code *heap_code_around(struct heap_codes *codes, uint64_t word, uint
 	return code && code->fingerprint == range.fingerprint ? code : NULL;
 }
 
-uint64_t heap_code_frame(const struct heap_codes *codes, struct heap_code *code,
-			   uint32_t offset)
+uint64_t heap_code_frame(const struct heap_codes *codes, struct heap_code *code, uint32_t offset)
 {
 	uint64_t address = map_number(&code->frames, offset);
 
 	if (address)
 		return address;
 	const uint32_t line =
-		offset < code->size
-			? codes->type->line_at(codes->process, code, offset)
-			: 0;
+		offset < code->size ? codes->type->line_at(codes->process, code, offset) : 0;
 
 	address = runtime_frame(codes->process,
 				(struct managed_frame){ .name = (const char *)code->name.bytes,

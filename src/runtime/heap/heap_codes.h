@@ -1,6 +1,7 @@
 /*
  * The functions of one process, found by any address in their bytecode. One may be freed and its
- * memory used again, so each is checked again when it is used, more seldom the longer it has lasted.
+ * memory used again, so each is checked again when it is used, more seldom the longer it has
+ * lasted.
  */
 #pragma once
 

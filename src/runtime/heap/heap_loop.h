@@ -33,7 +33,7 @@ struct heap_loop {
 	struct value at_handlers[HEAP_VARIABLE_COUNT];
 	/* Where it keeps its caller's, if they are global registers, which its tables omit. */
 	struct value saved[HEAP_VARIABLE_COUNT];
-	uint64_t frame_size; /* known only then */
+	uint64_t frame_size;		 /* known only then */
 	struct heap_site sites[1 << 13]; /* a cache */
 };
 

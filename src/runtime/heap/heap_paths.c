@@ -41,7 +41,7 @@ static bool take_step(struct heap_paths *paths, uint32_t *step, uint64_t managed
 }
 
 bool heap_paths_extend(struct heap_paths *paths, struct heap_trail *trail,
-			 const struct heap_frame *frame)
+		       const struct heap_frame *frame)
 {
 	const uint64_t place = place_of(frame->code_serial, frame->address);
 
@@ -50,8 +50,8 @@ bool heap_paths_extend(struct heap_paths *paths, struct heap_trail *trail,
 		*trail = (struct heap_trail){ .setting = trail->next_setting };
 		trail->setting.is_resumed = !frame->size;
 	}
-	trail->next_setting = heap_setting_after(trail->setting, frame->code_serial,
-						   frame->address, frame->size);
+	trail->next_setting =
+		heap_setting_after(trail->setting, frame->code_serial, frame->address, frame->size);
 	return map_set_number(
 		       &paths->callers,
 		       key_of(trail->setting, frame->code_serial, frame->address, frame->size),
@@ -66,7 +66,7 @@ void heap_paths_trim(struct heap_paths *paths)
 }
 
 bool heap_paths_recall(const struct heap_paths *paths, struct heap_setting setting,
-			 uint64_t code_serial, uint64_t frame, uint32_t size, uint32_t *step)
+		       uint64_t code_serial, uint64_t frame, uint32_t size, uint32_t *step)
 {
 	const uintptr_t known =
 		map_number(&paths->callers, key_of(setting, code_serial, frame, size));

@@ -14,7 +14,7 @@
 struct heap_setting {
 	uint64_t code_serial; /* of the anchor before */
 	uint64_t top;	      /* where the next frame would lie, or 0 if that is unknown */
-	bool is_resumed; /* the call has begun with a generator */
+	bool is_resumed;      /* the call has begun with a generator */
 };
 
 struct heap_step {
@@ -31,9 +31,8 @@ struct heap_paths {
 	uint32_t places[4096];
 };
 
-static inline struct heap_setting heap_setting_after(struct heap_setting setting,
-							 uint64_t code_serial, uint64_t frame,
-							 uint32_t size)
+static inline struct heap_setting
+heap_setting_after(struct heap_setting setting, uint64_t code_serial, uint64_t frame, uint32_t size)
 {
 	return (struct heap_setting){ code_serial, size ? frame + size : setting.top, false };
 }
@@ -46,13 +45,13 @@ struct heap_trail {
 
 /* Notes that a frame comes next. Returns false if memory ran out. */
 MUST_CHECK bool heap_paths_extend(struct heap_paths *paths, struct heap_trail *trail,
-				    const struct heap_frame *frame);
+				  const struct heap_frame *frame);
 /* Whether a function's frame was lately seen at an address. */
 bool heap_paths_place(const struct heap_paths *paths, uint64_t code_serial, uint64_t frame);
 /* Forgets them all if they have become too many. It ends every trail. */
 void heap_paths_trim(struct heap_paths *paths);
 /* Sets `*step` to a frame's caller, or to 0 if it has none within the call. */
 MUST_CHECK bool heap_paths_recall(const struct heap_paths *paths, struct heap_setting setting,
-				    uint64_t code_serial, uint64_t frame, uint32_t size,
-				    uint32_t *step);
+				  uint64_t code_serial, uint64_t frame, uint32_t size,
+				  uint32_t *step);
 void heap_paths_release(struct heap_paths *paths);

@@ -29,7 +29,7 @@ struct heap_thread {
 struct heap_call {
 	uint32_t index; /* in the walk */
 	bool has_locals;
-	bool is_idle; /* it has yet to begin its first frame, or has ended its last */
+	bool is_idle;	  /* it has yet to begin its first frame, or has ended its last */
 	bool is_compiled; /* it is a JIT's code, whose frames are not read */
 	bool hides_caller;
 	struct heap_anchor anchor;
@@ -61,10 +61,10 @@ struct heap {
 	const struct heap_type *type;
 	struct heap_build *build;
 	struct heap_codes codes;
-	bool calls_natively;   /* see find_anchor() */
-	bool resumes_natively; /* a generator is always the entry of a call */
+	bool calls_natively;	     /* see find_anchor() */
+	bool resumes_natively;	     /* a generator is always the entry of a call */
 	bool keeps_this_instruction; /* its variable is not the next one */
-	bool has_even_frames;  /* they are all of one size, and grow downwards */
+	bool has_even_frames;	     /* they are all of one size, and grow downwards */
 
 	struct map threads; /* by state */
 	struct heap_calls known_calls;

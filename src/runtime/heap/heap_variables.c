@@ -10,7 +10,7 @@ enum {
 struct way_on {
 	const struct heap_loop *loop;
 	struct code_reader reader;
-	/* It may end where they are noted. Other stores look alike, so a handler is the better end. */
+	/* It may end where they are noted. Other stores look alike, so that comes second. */
 	bool takes_note;
 	int budget;
 	uint16_t visited[2 * SEARCH_LIMIT]; /* the low bits of addresses, by hash */
@@ -51,7 +51,8 @@ static bool follow(struct way_on *search, uint64_t address, int depth, struct va
 		return true;
 	if (effect.flow == FLOW_CALL)
 		effect.spoiled = spoiled_by_calls(search->reader.code.architecture);
-	return (effect_goes_on(&effect) && follow(search, address + effect.size, depth + 1, values) &&
+	return (effect_goes_on(&effect) &&
+		follow(search, address + effect.size, depth + 1, values) &&
 		undo(loop, &effect, values)) ||
 	       (effect_jumps(&effect) && follow(search, effect.target, depth + 1, values));
 }

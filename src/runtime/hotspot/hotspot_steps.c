@@ -79,7 +79,7 @@ static bool move(struct frame *frame, struct guess guess)
 
 static bool stop(struct frame *frame, enum stack_end end)
 {
-	frame->end = end;
+	frame->end = (uint8_t)end;
 	return true;
 }
 

@@ -17,8 +17,8 @@ enum {
 };
 
 static const struct php_layout layouts[] = {
-	{ 20210902, 488, 64, 60, 68, 72, 144 }, /* 8.1 */
-	{ 20220829, 488, 56, 76, 80, 88, 152 }, /* 8.2 */
+	{ 20210902, 488, 64, 60, 68, 72, 144 },	 /* 8.1 */
+	{ 20220829, 488, 56, 76, 80, 88, 152 },	 /* 8.2 */
 	{ 20250925, 512, 72, 92, 96, 104, 168 }, /* 8.5 */
 };
 
@@ -80,8 +80,11 @@ static enum attachment attach(struct runtime_process *process)
 		return runtime_refuse(process, "its PHP was built with --enable-zts");
 	if (!build->is_ready && !(build->is_ready = find_loop(process, &build->loop)))
 		return runtime_refuse(process, "its PHP was built without GCC's global registers");
-	php->heap = (struct heap){ &php_heap, build, { process, .type = &php_heap.code },
-				   .resumes_natively = true, .keeps_this_instruction = true };
+	php->heap = (struct heap){ &php_heap,
+				   build,
+				   { process, .type = &php_heap.code },
+				   .resumes_natively = true,
+				   .keeps_this_instruction = true };
 	return ATTACHED;
 }
 

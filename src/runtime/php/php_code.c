@@ -31,7 +31,8 @@ enum php_function_kind php_read_function(struct php *php, uint64_t address, stru
 
 	/* One in C is shorter, and may lie at the end of a mapping. */
 	*function = (struct heap_header){ 0 };
-	if (!runtime_read(codes->process, address, function->bytes, (size_t)php->layout->file + 16) &&
+	if (!runtime_read(codes->process, address, function->bytes,
+			  (size_t)php->layout->file + 16) &&
 	    !runtime_read(codes->process, address, function->bytes, FUNCTION_CLASS))
 		return PHP_UNREADABLE;
 	if (function->bytes[0] == TYPE_INTERNAL)
@@ -91,7 +92,7 @@ bool php_code_fill(const struct runtime_process *process, struct heap_code *code
 	const struct heap_header *function = &php->function;
 	const uint64_t length = (uint32_t)heap_header_word(function, layout->length);
 	const uint32_t values = (uint32_t)heap_header_word(function, layout->variables) +
-(uint32_t)heap_header_word(function, layout->temporaries);
+				(uint32_t)heap_header_word(function, layout->temporaries);
 
 	(void)header;
 	code->bytecode = code->address;
@@ -108,8 +109,9 @@ bool php_code_fill(const struct runtime_process *process, struct heap_code *code
 uint32_t php_code_line_at(const struct runtime_process *process, const struct heap_code *code,
 			  uint32_t offset)
 {
-	return (uint32_t)runtime_read_word(
-		process, code->bytecode + (offset & -(uint32_t)INSTRUCTION_SIZE) + INSTRUCTION_LINE);
+	return (uint32_t)runtime_read_word(process, code->bytecode +
+							    (offset & -(uint32_t)INSTRUCTION_SIZE) +
+							    INSTRUCTION_LINE);
 }
 
 /* A frame that has ended stays as it was until its place is needed. */

@@ -14,7 +14,8 @@ enum php_function_kind {
 };
 
 /* Sets `*code` for a function in PHP. */
-enum php_function_kind php_read_function(struct php *php, uint64_t address, struct heap_code **code);
+enum php_function_kind php_read_function(struct php *php, uint64_t address,
+					 struct heap_code **code);
 
 uint64_t php_code_read_header(const struct runtime_process *process, uint64_t address,
 			      struct heap_header *header);

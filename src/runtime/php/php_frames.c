@@ -21,8 +21,7 @@ static enum php_function_kind add_frame(struct php *php, uint64_t address, heap_
 	struct heap_codes *codes = &php->heap.codes;
 	const uint64_t function = heap_look_word(&php->look, address + PHP_FRAME_FUNCTION);
 	struct heap_frame frame = {
-		address,
-		.instruction = heap_look_word(&php->look, address + PHP_FRAME_INSTRUCTION),
+		address, .instruction = heap_look_word(&php->look, address + PHP_FRAME_INSTRUCTION),
 		.is_entry = heap_look_word(&php->look, address + PHP_FRAME_FLAGS) & ENDS_NATIVE_CALL
 	};
 	uint32_t offset;
@@ -37,8 +36,9 @@ static enum php_function_kind add_frame(struct php *php, uint64_t address, heap_
 	heap_code_describe(codes, code, frame.instruction - code->bytecode, &frame);
 	if (frames->count && frame.offset == HEAP_NO_OFFSET)
 		return PHP_UNREADABLE;
-	return shortage_check(codes->process->shortage, vector_push(frames, frame)) ? kind
-										    : PHP_UNREADABLE;
+	return shortage_check(codes->process->shortage, vector_push(frames, frame))
+		       ? kind
+		       : PHP_UNREADABLE;
 }
 
 void php_read_frames(struct heap *heap, struct heap_thread *thread, heap_frames *frames)

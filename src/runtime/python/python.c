@@ -50,12 +50,15 @@ static enum attachment attach(struct runtime_process *process)
 			process, "it does not export Python's functions; link it with -rdynamic");
 	if (python_layout_find(process, &python->layout) != ATTACHED)
 		return ATTACH_NEVER;
-	if (!build->is_ready && !(build->is_ready = find_loop(process, &python->layout, &build->loop)))
+	if (!build->is_ready &&
+	    !(build->is_ready = find_loop(process, &python->layout, &build->loop)))
 		return runtime_refuse(process, "its interpreter is no loop, as after configuring "
 					       "with --with-tail-call-interp");
 	python->runtime.address += process->bias;
 	python->code_type = runtime_export(process, "PyCode_Type");
-	python->heap = (struct heap){ &python_heap, build, { process, .type = &python_heap.code },
+	python->heap = (struct heap){ &python_heap,
+				      build,
+				      { process, .type = &python_heap.code },
 				      .calls_natively = !python_inlines_calls(&python->layout),
 				      .resumes_natively = python->layout.version == 11 };
 	return ATTACHED;

@@ -81,8 +81,7 @@ static void follow(struct follower *follower, const struct heap_frame *frame, bo
 	if (is_called && !frame->is_entry)
 		shortage_check(shortage, heap_calls_note(calls, &follower->last, frame));
 	if (follower->is_on_trail)
-		shortage_check(shortage, heap_paths_extend(&calls->paths,
-							     &follower->trail, frame));
+		shortage_check(shortage, heap_paths_extend(&calls->paths, &follower->trail, frame));
 	follower->last = *frame;
 }
 
@@ -107,8 +106,8 @@ static bool follow_generator(struct follower *follower, uint64_t address)
 }
 
 /* Frames lie one after another, and `size` of the bytes are in use. */
-static void note_glimpse(struct python *python,
-			 const struct outlook *outlook, const unsigned char *bytes, uint64_t size)
+static void note_glimpse(struct python *python, const struct outlook *outlook,
+			 const unsigned char *bytes, uint64_t size)
 {
 	struct follower follower = { python, outlook, .trail = outlook->trail };
 
@@ -116,8 +115,8 @@ static void note_glimpse(struct python *python,
 	     at += follower.last.size) {
 		const struct header header = { &python->layout, bytes + at };
 		const uint64_t caller = word_in(header, header.layout->frame_caller);
-		const struct heap_frame frame =
-			frame_of(&python->heap.codes, header, outlook->first->address + at, outlook->stack);
+		const struct heap_frame frame = frame_of(
+			&python->heap.codes, header, outlook->first->address + at, outlook->stack);
 
 		if (!frame.size || at + frame.size > size)
 			return;
@@ -131,8 +130,7 @@ static void note_glimpse(struct python *python,
 }
 
 /* Returns whether the thread seems to be running. */
-static bool take_glimpses(struct python *python,
-			  const struct outlook *outlook)
+static bool take_glimpses(struct python *python, const struct outlook *outlook)
 {
 	const uint64_t thread = outlook->thread, start = outlook->first->address;
 	void *const top = (void *)(uintptr_t)python_member(thread, python->layout.thread_chunk + 8);
@@ -147,8 +145,8 @@ static bool take_glimpses(struct python *python,
 				  : (struct iovec){ top, 8 };
 	const size_t size = GLIMPSES * sizeof(*glimpses) + 8;
 
-	if (process_vm_readv(python->heap.codes.process->tid, &(struct iovec){ glimpses, size }, 1, remote,
-			     COUNT_OF(remote), 0) != (ssize_t)size)
+	if (process_vm_readv(python->heap.codes.process->tid, &(struct iovec){ glimpses, size }, 1,
+			     remote, COUNT_OF(remote), 0) != (ssize_t)size)
 		return false;
 	for (size_t i = 0; i < GLIMPSES; i++)
 		if (MAX(glimpses[i].top, glimpses[i + 1].top) - start < 16 * KIB &&
@@ -178,9 +176,9 @@ void python_observe(struct heap *heap, const struct walk *walk, unsigned count)
 	struct outlook outlook = { heap->thread->state, walk->window.start - MIB,
 				   .first = find_lead(frames) };
 
-	if (!shortage_check(heap->codes.process->shortage,
-			    heap_calls_observe(&heap->known_calls, frames, outlook.first,
-					       &outlook.trail)))
+	if (!shortage_check(
+		    heap->codes.process->shortage,
+		    heap_calls_observe(&heap->known_calls, frames, outlook.first, &outlook.trail)))
 		return;
 	for (unsigned taken = 0;
 	     outlook.first && take_glimpses((struct python *)heap, &outlook) && taken < count;)

@@ -1,4 +1,4 @@
-/* scripts/python-layouts has written this, from the headers of each version. */
+/* scripts/python_layouts.py has written this, from the headers of each version. */
 #pragma once
 
 #include "runtime/python/python_layout.h"

@@ -24,7 +24,7 @@ static uint32_t number_at(struct snapshot *memory, uint64_t address)
 
 /* A frame of the interpreter's own gets no code. */
 static struct heap_frame frame_at(struct snapshot *memory, const struct python_layout *layout,
-				    uint64_t address)
+				  uint64_t address)
 {
 	const uint64_t instruction = python_member(address, layout->frame_instruction);
 	const uint8_t owner = snapshot_byte(memory, python_member(address, layout->frame_owner));

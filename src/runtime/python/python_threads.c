@@ -11,8 +11,8 @@ static void list_threads(struct python *python)
 {
 	const struct runtime_process *process = python->heap.codes.process;
 	const struct python_layout *layout = &python->layout;
-	uint64_t interpreter =
-		runtime_read_word(process, python_member(python->runtime.address, layout->first_interpreter));
+	uint64_t interpreter = runtime_read_word(
+		process, python_member(python->runtime.address, layout->first_interpreter));
 	int threads_left = THREAD_LIMIT;
 
 	map_release(&python->states);

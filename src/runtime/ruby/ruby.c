@@ -12,7 +12,9 @@ enum {
 	/* In words: the table of handlers is longer than the first, and shorter than the second. */
 	LEAST_HANDLERS = 160,
 	MOST_HANDLERS = 512,
-	DATA_LIMIT = 1 << 20
+	DATA_LIMIT = 1 << 20,
+	/* In bytes: no other native frame of Ruby's is so large. */
+	LEAST_STACK = 1 << 17
 };
 
 static const struct ruby_layout layouts[] = {
@@ -91,8 +93,9 @@ static enum attachment attach(struct runtime_process *process)
 				      version[1]);
 	if (!build->is_ready && !(build->is_ready = find_loop(process, &build->loop)))
 		return runtime_refuse(process, "its interpreter's loop cannot be found");
-	ruby->heap = (struct heap){ &ruby_heap, build, { process, .type = &ruby_heap.code },
-				    .has_even_frames = true };
+	ruby->heap = (struct heap){
+		&ruby_heap, build, { process, .type = &ruby_heap.code }, .has_even_frames = true
+	};
 	return ATTACHED;
 }
 
@@ -105,10 +108,20 @@ static void detach(struct runtime_process *process)
 	free(ruby);
 }
 
+/* Before 3.3 a thread's control frames lie in the native frame that has started it. */
+static bool is_lasting(const struct runtime_process *process, const struct frame *frame)
+{
+	uint64_t start, size;
+
+	return frame->fp - frame->sp - LEAST_STACK < 1024 * MIB &&
+	       tables_find_function(process->image, frame->address - process->bias, &start, &size);
+}
+
 const struct runtime_type ruby_runtime = {
 	.language = "ruby",
 	.is_in = is_in,
 	.attach = attach,
 	.detach = detach,
+	.is_lasting = is_lasting,
 	.describe = heap_describe,
 };

@@ -89,10 +89,9 @@ static size_t index_size(uint32_t size)
 {
 	const size_t words = size / 8;
 
-	return words > COUNTED_WORDS
-		       ? COUNTS_SIZE + (words - COUNTED_WORDS + BLOCK_WORDS - 1) / BLOCK_WORDS *
-					       BLOCK_SIZE
-		       : (words + 8) / 9 * 8;
+	return words > COUNTED_WORDS ? COUNTS_SIZE + (words - COUNTED_WORDS + BLOCK_WORDS - 1) /
+							     BLOCK_WORDS * BLOCK_SIZE
+				     : (words + 8) / 9 * 8;
 }
 
 /* `lines` holds the index, and then the entries. A single entry needs no index. */
@@ -109,7 +108,8 @@ static bool read_lines(const struct runtime_process *process, struct heap_code *
 	return shortage_check(process->shortage, !code->lines.failed) &&
 	       (count == 1 || runtime_read(process, heap_header_word(header, at + LINES_INDEX),
 					   code->lines.bytes, before)) &&
-	       runtime_read(process, heap_header_word(header, at), code->lines.bytes + before, size);
+	       runtime_read(process, heap_header_word(header, at), code->lines.bytes + before,
+			    size);
 }
 
 bool ruby_code_fill(const struct runtime_process *process, struct heap_code *code,

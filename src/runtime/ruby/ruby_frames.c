@@ -25,7 +25,8 @@ uint64_t ruby_find_thread(struct heap *heap, const struct locals *locals, uint64
 	for (int is_known = true; frame && is_known >= false; is_known--)
 		for (size_t i = 0; i < locals->count; i++)
 			if (!!map_pointer(&heap->threads, locals->words[i]) == is_known &&
-			    locals->words[i] > MIB && owns(heap->codes.process, locals->words[i], frame))
+			    locals->words[i] > MIB &&
+			    owns(heap->codes.process, locals->words[i], frame))
 				return locals->words[i];
 	return 0;
 }
@@ -47,8 +48,9 @@ static bool add_frame(struct ruby *ruby, uint64_t address, bool *is_in_c, heap_f
 		heap_code_describe(codes, code, frame.instruction - code->bytecode - 1, &frame);
 		if (!frame.is_entry)
 			frame.is_entry =
-				heap_look_word(look, heap_look_word(look, address +
-									  RUBY_FRAME_ENVIRONMENT)) &
+				heap_look_word(
+					look,
+					heap_look_word(look, address + RUBY_FRAME_ENVIRONMENT)) &
 				ENDS_NATIVE_CALL;
 		if (!shortage_check(codes->process->shortage, vector_push(frames, frame)))
 			return false;

@@ -8,7 +8,7 @@
 struct ruby_layout {
 	uint32_t version; /* 301 for 3.1 */
 	uint32_t frame_size;
-	int32_t body_lines;    /* its table of instructions' lines */
+	int32_t body_lines;	/* its table of instructions' lines */
 	uint32_t embedded_text; /* where a short string lies in its object */
 };
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""usage: scripts/python-layouts PYTHON... >src/runtime/python/python_layouts.h
+"""usage: scripts/python_layouts.py PYTHON... >src/runtime/python/python_layouts.h
 
 Writes where each version of CPython keeps the members that ringtap reads, from the headers of the
 interpreters that are given. From 3.13 on a process says that itself, in its _Py_DebugOffsets, and
@@ -14,7 +14,10 @@ from pathlib import Path
 # Each member of struct python_layout: from which version on it is what. An entry that starts with a
 # dot is a member of _Py_DebugOffsets, one with a comma gives offsetof(), and any other is C.
 MEMBERS = {
-    "first_interpreter": {9: "_PyRuntimeState, interpreters.head", 13: ".runtime_state.interpreters_head"},
+    "first_interpreter": {
+        9: "_PyRuntimeState, interpreters.head",
+        13: ".runtime_state.interpreters_head",
+    },
     "next_interpreter": {9: "PyInterpreterState, next", 13: ".interpreter_state.next"},
     "first_thread": {
         9: "PyInterpreterState, tstate_head",
@@ -22,23 +25,51 @@ MEMBERS = {
         13: ".interpreter_state.threads_head",
     },
     "next_thread": {9: "PyThreadState, next", 13: ".thread_state.next"},
-    "current_frame": {9: "PyThreadState, frame", 11: "PyThreadState, cframe", 13: ".thread_state.current_frame"},
+    "current_frame": {
+        9: "PyThreadState, frame",
+        11: "PyThreadState, cframe",
+        13: ".thread_state.current_frame",
+    },
     "thread_chunk": {11: "PyThreadState, datastack_chunk", 13: ".thread_state.datastack_chunk"},
     "frame_of_cframe": {11: "_PyCFrame, current_frame", 13: "0"},
-    "frame_caller": {9: "PyFrameObject, f_back", 11: "_PyInterpreterFrame, previous", 13: ".interpreter_frame.previous"},
-    "frame_code": {9: "PyFrameObject, f_code", 11: "_PyInterpreterFrame, f_code", 13: ".interpreter_frame.executable"},
+    "frame_caller": {
+        9: "PyFrameObject, f_back",
+        11: "_PyInterpreterFrame, previous",
+        13: ".interpreter_frame.previous",
+    },
+    "frame_code": {
+        9: "PyFrameObject, f_code",
+        11: "_PyInterpreterFrame, f_code",
+        13: ".interpreter_frame.executable",
+    },
     "frame_instruction": {
         9: "PyFrameObject, f_lasti",
         11: "_PyInterpreterFrame, prev_instr",
         13: ".interpreter_frame.instr_ptr",
     },
-    "frame_owner": {11: "_PyInterpreterFrame, is_entry", 12: "_PyInterpreterFrame, owner", 13: ".interpreter_frame.owner"},
+    "frame_owner": {
+        11: "_PyInterpreterFrame, is_entry",
+        12: "_PyInterpreterFrame, owner",
+        13: ".interpreter_frame.owner",
+    },
     "frame_locals": {11: "_PyInterpreterFrame, localsplus", 13: ".interpreter_frame.localsplus"},
     "frame_copy": {14: ".interpreter_frame.tlbc_index"},
-    "code_name": {9: "PyCodeObject, co_name", 11: "PyCodeObject, co_qualname", 13: ".code_object.qualname"},
+    "code_name": {
+        9: "PyCodeObject, co_name",
+        11: "PyCodeObject, co_qualname",
+        13: ".code_object.qualname",
+    },
     "code_file": {9: "PyCodeObject, co_filename", 13: ".code_object.filename"},
-    "code_lines": {9: "PyCodeObject, co_lnotab", 10: "PyCodeObject, co_linetable", 13: ".code_object.linetable"},
-    "code_bytecode": {9: "PyCodeObject, co_code", 11: "PyCodeObject, co_code_adaptive", 13: ".code_object.co_code_adaptive"},
+    "code_lines": {
+        9: "PyCodeObject, co_lnotab",
+        10: "PyCodeObject, co_linetable",
+        13: ".code_object.linetable",
+    },
+    "code_bytecode": {
+        9: "PyCodeObject, co_code",
+        11: "PyCodeObject, co_code_adaptive",
+        13: ".code_object.co_code_adaptive",
+    },
     "code_copies": {14: ".code_object.co_tlbc"},
     "code_first_line": {9: "PyCodeObject, co_firstlineno", 13: ".code_object.firstlineno"},
     "flags_from_first_line": {9: "FROM_FIRST_LINE(co_flags)"},
@@ -94,7 +125,7 @@ def layout_of(python: str) -> str:
 
 if len(sys.argv) < 2:
     sys.exit(__doc__)
-print("/* scripts/python-layouts has written this, from the headers of each version. */")
+print("/* scripts/python_layouts.py has written this, from the headers of each version. */")
 print('#pragma once\n\n#include "runtime/python/python_layout.h"\n')
 print("static const struct python_layout python_layouts[] = {")
 print("".join(map(layout_of, sys.argv[1:])) + "};")
