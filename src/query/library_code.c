@@ -32,6 +32,7 @@ static const char *const source_folders[] = {
 	"/site-packages/",
 	"/dist-packages/",
 	"<frozen ",
+	" internals>",
 	"node:",
 	"/node_modules/",
 	"/lib/ruby/",
