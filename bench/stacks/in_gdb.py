@@ -31,7 +31,7 @@ CALL = re.compile(
 )
 SIGNAL_RETURN = bytes.fromhex("48c7c00f0000000f05")
 # Go's frame pointers are no evidence beyond the first of these, and skip the callers of the second.
-GO_ENDS = re.compile(r"runtime\.(morestack|mcall|asmcgocall|sigtramp|sigfwd|asyncPreempt)")
+GO_ENDS = re.compile(r"runtime\.(morestack|mcall|asmcgocall|sig(tramp|fwd|return)|asyncPreempt)")
 GO_FRAMELESS = re.compile(r"runtime\.(systemstack|gcWriteBarrier\w+)")
 
 

@@ -8,7 +8,7 @@ import re
 import pytest
 from harness import WORKLOADS, new_folder, record, ringtap, run, run_folder, tool, workload
 
-HINT = "(--all-frames shows them)"
+HINT = "--all-frames"
 OWN_LIST = "Your function"
 
 
