@@ -21,6 +21,7 @@ int command_record(int argc, char **argv);
 int command_top(int argc, char **argv);
 int command_stat(int argc, char **argv);
 int command_report(int argc, char **argv);
+int command_annotate(int argc, char **argv);
 int command_export(int argc, char **argv);
 int command_diff(int argc, char **argv);
 int command_info(int argc, char **argv);

@@ -17,6 +17,7 @@ struct command {
 static const struct command commands[] = {
 	{ "record", command_record, "Run a command and record where its time goes", true },
 	{ "report", command_report, "Show the hottest functions and the call tree", false },
+	{ "annotate", command_annotate, "Show the hottest lines and instructions", false },
 	{ "export", command_export, "Write a flame graph, or stacks for other tools", false },
 	{ "top", command_top, "Show the hottest functions live", true },
 	{ "stat", command_stat, "Count events, as perf stat does", true },

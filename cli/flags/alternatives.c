@@ -10,8 +10,6 @@ static const struct alternative {
 	const char *words;
 	const char *advice;
 } alternatives[] = {
-	{ "", "annotate",
-	  "'ringtap report -s srcline' shows hot lines; for instructions, perf annotate reads ringtap's files" },
 	{ "", "inject", "leave that step out: ringtap reads a JIT's dump and perf map itself" },
 	{ "", "archive buildid-cache",
 	  "a recording holds its functions' names, and 'ringtap embed' adds inlined ones and lines" },

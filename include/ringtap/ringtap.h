@@ -8,6 +8,7 @@
 #include <ringtap/session.h>
 #include <ringtap/source.h>
 
+#include <ringtap/annotation.h>
 #include <ringtap/diff.h>
 #include <ringtap/figure.h>
 #include <ringtap/file.h>

@@ -203,6 +203,18 @@ bool names_find(struct names *names, uint64_t place, bool or_bounds, struct func
 		find_bounds(names, place, function));
 }
 
+bool names_find_slot(struct names *names, uint64_t address, const char **name)
+{
+	if (names->image && !names->has_slots &&
+	    !plt_load_slots(names->image, &names->table, &names->slots))
+		return false;
+	names->has_slots = true;
+	const struct symbol *symbol = symbol_table_find(&names->slots, address);
+
+	*name = symbol ? symbol_name(&names->slots, symbol) : NULL;
+	return true;
+}
+
 uint64_t names_offset(const struct names *names, uint64_t place)
 {
 	const char *name;
@@ -215,6 +227,7 @@ void names_release(struct names *names)
 {
 	map_release(&names->sound_starts);
 	symbol_table_release(&names->stubs);
+	symbol_table_release(&names->slots);
 	image_release(&names->image);
 	symbol_table_release(&names->table);
 }

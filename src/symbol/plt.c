@@ -16,6 +16,7 @@
 struct loader {
 	const struct image *image;
 	const struct symbol_table *functions;
+	const struct image_part *table; /* if not NULL, its slots of own functions count too */
 	Elf *elf;
 	struct map names; /* the address of a slot -> the name of its function */
 };
@@ -58,7 +59,9 @@ static const char *name_of_target(const struct loader *loader, const GElf_Rela *
 	GElf_Shdr header;
 	GElf_Sym symbol;
 
-	if (type == (is_x86 ? R_X86_64_IRELATIVE : R_AARCH64_IRELATIVE))
+	if (type == (is_x86 ? R_X86_64_IRELATIVE : R_AARCH64_IRELATIVE) ||
+	    (loader->table && relocation->r_offset - loader->table->address < loader->table->size &&
+	     type == (is_x86 ? R_X86_64_RELATIVE : R_AARCH64_RELATIVE)))
 		return name_of_resolver(loader, (uint64_t)relocation->r_addend);
 	if ((type != (is_x86 ? R_X86_64_JUMP_SLOT : R_AARCH64_JUMP_SLOT) &&
 	     type != (is_x86 ? R_X86_64_GLOB_DAT : R_AARCH64_GLOB_DAT)) ||
@@ -184,5 +187,23 @@ bool plt_load(const struct image *image, const struct symbol_table *functions,
 		    !add_section(&loader, section, stubs))
 			return false;
 	symbol_table_sort(stubs);
+	return true;
+}
+
+bool plt_load_slots(const struct image *image, const struct symbol_table *functions,
+		    struct symbol_table *slots)
+{
+	AUTO(loader_release)
+	struct loader loader = { image, functions, image_section(image, ".got"),
+				 .elf = image_open_elf(image) };
+
+	if (image->machine == EM_X86_64 && loader.elf &&
+	    (!read_relocations(&loader) || !image_check_elf(image)))
+		return false;
+	map_for_each(slot, &loader.names)
+		if (slots->names.size < NAMES_LIMIT &&
+		    !symbol_table_add(slots, slot->key, 8, slot->pointer, strlen(slot->pointer)))
+			return false;
+	symbol_table_sort(slots);
 	return true;
 }

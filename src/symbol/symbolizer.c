@@ -2,6 +2,7 @@
 
 #include "base/intern.h"
 #include "binary/debug_file.h"
+#include "symbol/demangle.h"
 #include "symbol/names.h"
 #include "symbol/sources.h"
 #include "symbol/suffix.h"
@@ -12,6 +13,7 @@ struct named_binary {
 	struct names names;
 	struct symbol_labels labels;
 	struct sources sources;
+	struct sources full_sources; /* where those lack calls or lines */
 	bool has_unnamed;
 };
 
@@ -53,6 +55,7 @@ void symbolizer_free(struct symbolizer *symbolizer)
 		names_release(&binary->names);
 		symbol_labels_release(&binary->labels);
 		sources_release(&binary->sources);
+		sources_release(&binary->full_sources);
 	}
 	vector_release(&symbolizer->binaries);
 	stored_frames_release(&symbolizer->stored);
@@ -441,4 +444,62 @@ bool symbolizer_narrow(struct symbolizer *symbolizer, uint32_t *location,
 		return false;
 	symbolizer->frames.items[*location] = (struct frames){ kept, count };
 	return true;
+}
+
+const struct names *symbolizer_names(struct symbolizer *symbolizer, struct binary *binary,
+				     uint64_t place)
+{
+	struct named_binary *named = named_binary_of(symbolizer, binary);
+
+	return named && names_prepare(&named->names,
+				      &symbolizer->locations->by_binary.items[binary->index], place)
+		       ? &named->names
+		       : NULL;
+}
+
+const char *symbolizer_function_at(struct symbolizer *symbolizer, const struct location *location,
+				   struct function *bounds)
+{
+	struct named_binary *named = named_binary_of(symbolizer, location->binary);
+	const struct symbol_label *label =
+		named && find_function(symbolizer, named, location->place, bounds)
+			? symbol_labels_find(&named->labels, bounds, location->in_kernel)
+			: NULL;
+
+	return label ? label->text : NULL;
+}
+
+bool symbolizer_name_slot(struct symbolizer *symbolizer, const struct location *location,
+			  uint64_t address, const char **name)
+{
+	struct names *names =
+		(struct names *)symbolizer_names(symbolizer, location->binary, location->place);
+	AUTO_FREE char *demangled = NULL;
+
+	return names && names_find_slot(names, address, name) &&
+	       (!*name || (demangle(*name, &demangled) &&
+			   (*name = intern_text(&symbolizer->texts, demangled ?: *name))));
+}
+
+bool symbolizer_find_sources(struct symbolizer *symbolizer, struct binary *binary, uint64_t place,
+			     struct source_frames *frames)
+{
+	const struct inlines_options all = { true, true, &symbolizer->texts };
+	const struct stored_place *stored = stored_frames_find(&symbolizer->stored, binary, place);
+	struct named_binary *named = named_binary_of(symbolizer, binary);
+
+	if (!named)
+		return false;
+	struct sources *sources = symbolizer->dwarf.calls && symbolizer->dwarf.lines
+					  ? &named->sources
+					  : &named->full_sources;
+
+	sources->store = named->names.store;
+	sources->binary = binary;
+	sources->jit = named->names.jit;
+	sources->options = all;
+	/* What is stored covers only the sampled places, and would not match their neighbours. */
+	return sources_find(sources, place, frames) &&
+	       (!stored || sources_know_calls(sources, place) ||
+		stored_place_copy(stored, &all, frames));
 }

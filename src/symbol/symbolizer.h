@@ -10,6 +10,7 @@
 #include "symbol/stored_frames.h"
 #include "symbol/table.h"
 
+struct names;
 struct symbolizer;
 
 /* Innermost first: functions that were inlined come before the one that holds them. */
@@ -50,3 +51,18 @@ bool symbolizer_has_inlines(const struct symbolizer *symbolizer, uint32_t locati
 MUST_CHECK bool symbolizer_narrow(struct symbolizer *symbolizer, uint32_t *location,
 				  bool (*keeps)(void *context, const struct ringtap_frame *frame),
 				  void *context);
+
+/* The rest is about any place in a binary, sampled or not. NULL or false means lack of memory. */
+
+/* What this machine knows of the binary, ready for that place. It lasts until the next call. */
+const struct names *symbolizer_names(struct symbolizer *symbolizer, struct binary *binary,
+				     uint64_t place);
+/* The name of the symbol there, which is interned. `bounds` has no size if none is known. */
+const char *symbolizer_function_at(struct symbolizer *symbolizer, const struct location *location,
+				   struct function *bounds);
+/* The function that a slot of the offset table in a location's binary leads to, or NULL. */
+MUST_CHECK bool symbolizer_name_slot(struct symbolizer *symbolizer, const struct location *location,
+				     uint64_t address, const char **name);
+/* As sources_find(), with inlined calls and lines whatever frames are given. */
+MUST_CHECK bool symbolizer_find_sources(struct symbolizer *symbolizer, struct binary *binary,
+					uint64_t place, struct source_frames *frames);

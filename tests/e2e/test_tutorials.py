@@ -230,7 +230,6 @@ def test_big_numbers_follow_the_locale():
 @pytest.mark.parametrize(
     ("line", "cause", "cure"),
     [
-        ("perf annotate --stdio", "annotate is a command of perf", "-s srcline"),
         ("perf inject --jit -i perf.data -o jit.data", "inject is a command", "leave that step"),
         ("perf probe --add tcp_sendmsg", "probe is a command", "-e kprobe:"),
         ("perf sched record", "sched is a command", "--off-cpu"),

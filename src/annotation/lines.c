@@ -1,0 +1,79 @@
+/* What both views add to an annotation. */
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "annotation/annotation.h"
+
+bool annotation_note(struct ringtap_annotation *annotation, const char *kind, const char *format,
+		     ...)
+{
+	AUTO_FREE char *text = NULL;
+	va_list arguments;
+
+	va_start(arguments, format);
+	if (vasprintf(&text, format, arguments) < 0)
+		text = NULL;
+	va_end(arguments);
+	const struct ringtap_annotation_note note = { kind,
+						      text ? intern_text(&annotation->texts, text)
+							   : NULL };
+
+	vector_for_each(known, &annotation->notes)
+		if (known->text == note.text)
+			return true;
+	return note.text && vector_push(&annotation->notes, note);
+}
+
+bool annotation_add(struct ringtap_annotation *annotation, struct ringtap_line line)
+{
+	line.text = line.text ?: "";
+	line.arrows = "";
+	line.target = RINGTAP_NO_LINE;
+	return vector_push(&annotation->lines, line);
+}
+
+bool annotation_add_source(struct ringtap_annotation *annotation, struct ringtap_line line)
+{
+	const struct source_file *file = annotation->options.no_source_text
+						 ? NULL
+						 : source_files_find(&annotation->files, line.file);
+
+	line.kind = RINGTAP_LINE_SOURCE;
+	if (!file)
+		return annotation->options.no_source_text && annotation_add(annotation, line);
+	if (!file->is_changed || annotation->options.changed_sources)
+		line.text = source_file_line(file, line.line);
+	return annotation_add(annotation, line) &&
+	       (!file->is_changed ||
+		annotation_note(annotation, "changed",
+				"%s has changed since it was built or recorded", file->path)) &&
+	       (file->lines.count ||
+		annotation_note(annotation, "no_source", "%s cannot be read", file->path));
+}
+
+static bool is_function(const struct description *description, const struct ringtap_function *it)
+{
+	return description && description->name && strcmp(description->name, it->name) == 0 &&
+	       (!description->file || !it->file || strcmp(description->file, it->file) == 0);
+}
+
+bool annotation_trace(struct ringtap_annotation *annotation, const struct spot *in, uint64_t place,
+		      size_t *level)
+{
+	const struct ringtap_function *function = annotation->function->identity;
+	struct source_frames *chain = &annotation->chain;
+
+	chain->all.count = 0;
+	if (in->frame->flags & RINGTAP_FRAME_MANAGED
+		    ? !vector_push(&chain->all, (struct source_frame){ .at = { in->frame->file,
+									       in->frame->line } })
+		    : !symbolizer_find_sources(annotation->symbolizer, in->location.binary, place,
+					       chain))
+		return false;
+	*level = chain->all.count - 1;
+	if (in->frame->identity != function)
+		while (--*level != SIZE_MAX &&
+		       !is_function(chain->all.items[*level].function, function))
+			;
+	return true;
+}
