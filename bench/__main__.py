@@ -4,9 +4,11 @@ import argparse
 import os
 import sys
 
-from bench import compiling, deep, drain, reading, scale, stacks, startup, storm
+from bench import compiling, deep, drain, reading, runtimes, scale, stacks, startup, storm
 from bench.runner import BenchError, Benchmark, interleave
-from bench.stacks.programs import PROGRAMS
+from bench.runtimes.programs import PROGRAMS as RUNTIMES_PROGRAMS
+from bench.runtimes.run import measure as measure_runtimes
+from bench.stacks.programs import PROGRAMS as STACKS_PROGRAMS
 from bench.stacks.run import measure as measure_stacks
 from bench.table import print_figures, print_targets
 
@@ -19,14 +21,22 @@ BENCHMARKS: dict[str, Benchmark] = {
     "drain": drain,
     "scale": scale,
 }
-NAMES = [*BENCHMARKS, "stacks", *(f"stacks:{program}" for program in PROGRAMS)]
+# These have programs, which NAME:PROGRAM chooses from.
+SUITES = {
+    "stacks": (stacks.__doc__, list(STACKS_PROGRAMS), measure_stacks),
+    "runtimes": (runtimes.__doc__, list(RUNTIMES_PROGRAMS), measure_runtimes),
+}
+NAMES = [*BENCHMARKS, *SUITES]
+NAMES += [f"{suite}:{each}" for suite, (_, programs, _) in SUITES.items() for each in programs]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(NAMES))
     parser.add_argument("--runs", type=int, default=3, help="runs of each contender (default 3)")
-    parser.add_argument("--no-peers", action="store_true", help="in stacks, run only ringtap")
+    parser.add_argument(
+        "--no-peers", action="store_true", help="in stacks and runtimes, run no other profiler"
+    )
     arguments = parser.parse_args()
     if arguments.runs < 1:
         parser.error("--runs must be at least 1")
@@ -35,8 +45,7 @@ def main() -> None:
             parser.error(f"unknown benchmark {name}; choose from {', '.join(NAMES)}")
 
     print(f"Linux {os.uname().release}, {os.cpu_count()} CPUs, load {os.getloadavg()[0]:.2f}")
-    names = arguments.names or [*BENCHMARKS, "stacks"]
-    programs = [each for each in PROGRAMS if "stacks" in names or f"stacks:{each}" in names]
+    names = arguments.names or [*BENCHMARKS, *SUITES]
     try:
         for name in names:
             if benchmark := BENCHMARKS.get(name):
@@ -45,9 +54,10 @@ def main() -> None:
                 print_figures(results)
                 print()
                 print_targets(benchmark.targets(results))
-        if programs:
-            print(f"\nstacks: {stacks.__doc__}\n", flush=True)
-            measure_stacks(programs, arguments.runs, not arguments.no_peers)
+        for suite, (heading, programs, measure) in SUITES.items():
+            if chosen := [each for each in programs if {suite, f"{suite}:{each}"} & set(names)]:
+                print(f"\n{suite}: {heading}\n", flush=True)
+                measure(chosen, arguments.runs, not arguments.no_peers)
     except BenchError as error:
         sys.exit(f"bench: {error}")
 

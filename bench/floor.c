@@ -1,4 +1,4 @@
-/* floor [-t SYSTEM/EVENT] COMMAND...: the kernel's own cost, which no recorder can avoid.
+/* floor [-F HZ | -t SYSTEM/EVENT] COMMAND...: the kernel's own cost, which no recorder can avoid.
  *
  * It samples COMMAND as ringtap does, then throws the samples away by advancing each ring's tail.
  * By default that is 4000 Hz with the largest stack window; with -t, every hit of a tracepoint,
@@ -28,13 +28,13 @@ struct rings {
 	struct perf_event_mmap_page **pages;
 };
 
-static struct perf_event_attr clock_event(void)
+static struct perf_event_attr clock_event(long rate)
 {
 	return (struct perf_event_attr){
 		.type = PERF_TYPE_HARDWARE,
 		.config = PERF_COUNT_HW_CPU_CYCLES,
 		.freq = 1,
-		.sample_freq = 4000,
+		.sample_freq = (__u64)rate,
 		.sample_type = COMMON_FIELDS | PERF_SAMPLE_PERIOD | STACK_FIELDS,
 		.sample_regs_user = X86_64_REGISTERS,
 		.sample_stack_user = STACK_WINDOW,
@@ -139,13 +139,15 @@ static void discard_until_exit(struct rings *rings, pid_t child)
 int main(int argc, char **argv)
 {
 	int traces = argc > 1 && strcmp(argv[1], "-t") == 0;
-	int first = traces ? 3 : 1;
+	int has_rate = argc > 2 && strcmp(argv[1], "-F") == 0;
+	long rate = has_rate ? atol(argv[2]) : 4000;
+	int first = traces || has_rate ? 3 : 1;
 	int status;
 
-	if (argc <= first)
-		errx(2, "usage: floor [-t SYSTEM/EVENT] COMMAND...");
+	if (argc <= first || rate <= 0)
+		errx(2, "usage: floor [-F HZ | -t SYSTEM/EVENT] COMMAND...");
 
-	struct rings rings = open_rings(traces ? tracepoint_event(argv[2]) : clock_event());
+	struct rings rings = open_rings(traces ? tracepoint_event(argv[2]) : clock_event(rate));
 	pid_t child = fork();
 	if (child < 0)
 		err(EXIT_FAILURE, "fork");

@@ -1,4 +1,4 @@
-/* measure plain|peak|rings FILE COMMAND...: time(1) to the microsecond.
+/* measure plain|peak|rings|orphans FILE COMMAND...: time(1) to the microsecond.
  *
  * Writes "WALL_SECONDS CPU_SECONDS KILOBYTES" to FILE, and exits with COMMAND's status.
  * The CPU time is that of this process and all below it. The mode says what KILOBYTES is:
@@ -6,6 +6,8 @@
  *   plain  zero
  *   peak   the peak resident size of COMMAND alone; rusage would give its largest child's
  *   rings  the resident size of the perf_event rings of our parent, which is a recorder
+ *
+ * `orphans` is as `plain`, but also waits for and counts the children that COMMAND leaves behind.
  */
 #include <err.h>
 #include <signal.h>
@@ -13,6 +15,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -97,12 +100,18 @@ int main(int argc, char **argv)
 	long kilobytes = 0;
 
 	if (argc < 4)
-		errx(2, "usage: measure plain|peak|rings FILE COMMAND...");
+		errx(2, "usage: measure plain|peak|rings|orphans FILE COMMAND...");
+
+	bool adopts = strcmp(argv[1], "orphans") == 0;
+	if (adopts && prctl(PR_SET_CHILD_SUBREAPER, 1L) < 0)
+		err(EXIT_FAILURE, "prctl");
 
 	double start = now();
 	int status = wait_for(launch(&argv[3], strcmp(argv[1], "peak") == 0), &kilobytes);
 	double wall = now() - start;
 
+	while (adopts && wait(NULL) > 0)
+		continue;
 	if (strcmp(argv[1], "rings") == 0)
 		kilobytes = sum_field(getppid(), "smaps", "[perf_event]", "Rss:");
 

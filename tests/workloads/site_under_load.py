@@ -1,4 +1,6 @@
-"""site_under_load.py SECONDS: a Django site with a database and a template, and its client."""
+"""site_under_load.py SECONDS [REQUESTS]: a Django site with a database and a template, and its
+client, which stops at the first of those limits.
+"""
 
 import sys
 import time
@@ -31,13 +33,14 @@ def view(_request):
     return HttpResponse(PAGE.render(Context({"users": users})))
 
 
-def ask(seconds):
+def ask(seconds, requests=float("inf")):
     client, end = Client(), time.process_time() + seconds
-    while time.process_time() < end:
+    while requests > 0 and time.process_time() < end:
         client.get("/")
+        requests -= 1
 
 
 urlpatterns = [path("", view)]
 for number in range(20):
     USERS.create(username=f"user{number}")
-ask(float(sys.argv[1]))
+ask(*map(float, sys.argv[1:]))

@@ -1,0 +1,1 @@
+"""Python, Java and Node at 1000 Hz, beside each language's own profilers."""
