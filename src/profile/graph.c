@@ -1,8 +1,8 @@
 #include <ringtap/graph.h>
 
-#include "profile/profile.h"
-
-#define FADED 0.1 /* samples */
+#include "base/options.h"
+#include "profile/kept_stacks.h"
+#include "profile/tree.h"
 
 struct entry {
 	struct ringtap_call call;
@@ -23,14 +23,9 @@ struct ringtap_graph {
 	struct intern_table keys;	       /* of the functions that it has met */
 	VECTOR(struct function_copy *) copies; /* by the number of their key */
 	struct arena memory;
+	bool keeps_stacks;
+	struct kept_stacks stacks;
 };
-
-static const struct ringtap_function cut_function = { .name = "[cut]", .signature = "[cut]" };
-static const struct ringtap_frame cut = { .function = "[cut]",
-					  .binary = "",
-					  .path = "",
-					  .identity = &cut_function,
-					  .kind = RINGTAP_KIND_STATE };
 
 struct ringtap_error *ringtap_graph_new(struct ringtap_graph **graph)
 {
@@ -47,7 +42,13 @@ void ringtap_graph_free(struct ringtap_graph *graph)
 	intern_release(&graph->keys);
 	vector_release(&graph->copies);
 	arena_release(&graph->memory);
+	kept_release(&graph->stacks);
 	free(graph);
+}
+
+void ringtap_graph_keep_stacks(struct ringtap_graph *graph)
+{
+	graph->keeps_stacks = true;
 }
 
 static uintptr_t identity_of(const struct ringtap_frame *frame)
@@ -73,7 +74,11 @@ static uint64_t key_of(const struct ringtap_graph *graph, const struct ringtap_c
 struct ringtap_error *ringtap_graph_fade(struct ringtap_graph *graph, double factor)
 {
 	const size_t count = graph->entries.count;
+	AUTO(kept_release) struct kept_stacks before = graph->stacks;
 
+	graph->stacks = (struct kept_stacks){ 0 };
+	if (!kept_copy(&graph->stacks, &before, &(struct ringtap_zoom){ 0 }, factor))
+		return error_no_memory();
 	graph->weight *= factor;
 	graph->entries.count = 0;
 	map_release(&graph->numbers);
@@ -83,6 +88,7 @@ struct ringtap_error *ringtap_graph_fade(struct ringtap_graph *graph, double fac
 		call.self *= factor;
 		call.total *= factor;
 		call.samples *= factor;
+		call.self_samples *= factor;
 		if (call.samples < FADED)
 			continue;
 		graph->entries.items[graph->entries.count++] = (struct entry){ .call = call };
@@ -110,6 +116,7 @@ static bool pass_call(struct ringtap_graph *graph, const struct ringtap_node *no
 		return true;
 	}
 	entry->call.self += (double)node->self.weight;
+	entry->call.self_samples += (double)node->self.samples;
 	if (!entry->nesting++) {
 		entry->call.total += (double)node->total.weight;
 		entry->call.samples += (double)node->total.samples;
@@ -151,10 +158,15 @@ static bool copy_function(struct ringtap_graph *graph, const struct ringtap_fram
 	return true;
 }
 
-/* `known` maps the tree's frames to their copies. Returns NULL if memory ran out. */
+/*
+ * `known` maps the tree's frames to their copies, and is NULL if they are copies already. Returns
+ * NULL if memory ran out.
+ */
 static const struct ringtap_frame *own_frame(struct ringtap_graph *graph, struct map *known,
 					     const struct ringtap_frame *frame)
 {
+	if (!known)
+		return frame;
 	struct function_copy *copy = map_pointer(known, (uintptr_t)frame);
 
 	if (!copy && (!copy_function(graph, frame, &copy) ||
@@ -174,18 +186,18 @@ static bool pass_node(struct ringtap_graph *graph, struct map *known,
 		return false;
 	if (node->parent->kind == RINGTAP_NODE_COMM)
 		return true;
-	call.caller = node->parent->frame ? own_frame(graph, known, node->parent->frame) : &cut;
+	call.caller =
+		node->parent->frame ? own_frame(graph, known, node->parent->frame) : &cut_frame;
 	return call.caller &&
 	       (call.caller == call.function || pass_call(graph, node, call, enters));
 }
 
-static bool add_tree(struct ringtap_graph *graph, const struct ringtap_node *node)
+static bool add_tree(struct ringtap_graph *graph, struct map *known,
+		     const struct ringtap_node *node)
 {
-	AUTO(map_release) struct map known = { 0 };
-
 	graph->weight += (double)node->total.weight;
 	for (bool enters = true; node;) {
-		if (!pass_node(graph, &known, node, enters))
+		if (!pass_node(graph, known, node, enters))
 			return false;
 		if (enters) {
 			enters = node->first_child;
@@ -198,19 +210,113 @@ static bool add_tree(struct ringtap_graph *graph, const struct ringtap_node *nod
 	return true;
 }
 
+/* The tree's nodes have the numbers of the merged branches. */
+static bool add_stacks(struct ringtap_graph *graph, struct map *known, const struct merged *merged,
+		       const struct ringtap_tree *tree)
+{
+	AUTO_FREE uint32_t *branches = calloc(tree->count, sizeof(*branches));
+
+	if (!branches)
+		return false;
+	for (size_t i = 1; i < tree->count; i++) {
+		const struct ringtap_node *node = &tree->nodes[i];
+		const void *label = &cut_frame;
+
+		if (node->kind == RINGTAP_NODE_COMM)
+			label = intern_text(&graph->texts, node->name);
+		else if (node->frame)
+			label = own_frame(graph, known, node->frame);
+		if (!label ||
+		    !(branches[i] = kept_branch(&graph->stacks,
+						branches[node->parent - tree->nodes], label)))
+			return false;
+	}
+	for (size_t i = 0; i < merged->leaves.count; i++) {
+		const struct bucket *bucket = &merged->profile->buckets.items[i];
+		struct kept_leaf leaf = { branches[merged->leaves.items[i]],
+					  { bucket->attributes->comm, bucket->attributes->pid,
+					    bucket->attributes->tid, (double)bucket->cost.weight,
+					    (double)bucket->cost.samples } };
+
+		if (leaf.branch &&
+		    (!copy_text(graph, &leaf.thread.comm) || !kept_add(&graph->stacks, leaf)))
+			return false;
+	}
+	return true;
+}
+
 struct ringtap_error *ringtap_graph_add(struct ringtap_graph *graph,
 					struct ringtap_profile *profile, uint32_t event)
 {
-	struct ringtap_tree *tree;
-	struct ringtap_error *error =
-		ringtap_tree_new(profile, event, RINGTAP_TREE_CALLERS_FIRST, &tree);
+	AUTO(merged_release) struct merged merged = { 0 };
+	AUTO(map_release) struct map known = { 0 };
+	struct ringtap_tree tree = { 0 };
+	struct ringtap_error *error = profile_check(profile, event);
 
 	if (error)
 		return error;
-	const bool was_added = add_tree(graph, ringtap_tree_root(tree));
+	const bool was_added = merged_build(&merged, profile, event, RINGTAP_TREE_CALLERS_FIRST) &&
+			       tree_make_nodes(&tree, &merged) &&
+			       add_tree(graph, &known, tree.nodes) &&
+			       (!graph->keeps_stacks || add_stacks(graph, &known, &merged, &tree));
+
+	free(tree.nodes);
+	return was_added ? NULL : profile_failure(profile);
+}
+
+struct ringtap_error *ringtap_graph_tree(const struct ringtap_graph *graph,
+					 enum ringtap_tree_order order, struct ringtap_tree **tree)
+{
+	return kept_tree(&graph->stacks, order, tree);
+}
+
+struct ringtap_error *ringtap_graph_threads(struct ringtap_graph *graph,
+					    const struct ringtap_graph_thread **threads,
+					    size_t *count)
+{
+	if (!kept_sum_threads(&graph->stacks))
+		return error_no_memory();
+	*threads = graph->stacks.threads.items;
+	*count = graph->stacks.threads.count;
+	return NULL;
+}
+
+static struct ringtap_error *fill_part(struct ringtap_graph *part,
+				       const struct ringtap_graph *graph,
+				       const struct ringtap_zoom *zoom)
+{
+	struct ringtap_tree *tree;
+
+	part->keeps_stacks = true;
+	if (!kept_copy(&part->stacks, &graph->stacks, zoom, 1))
+		return error_no_memory();
+	struct ringtap_error *error = kept_tree(&part->stacks, RINGTAP_TREE_CALLERS_FIRST, &tree);
+
+	if (error)
+		return error;
+	const bool was_added = add_tree(part, NULL, tree->nodes);
 
 	ringtap_tree_free(tree);
 	return was_added ? NULL : error_no_memory();
+}
+
+struct ringtap_error *ringtap_graph_zoom(const struct ringtap_graph *graph,
+					 const struct ringtap_zoom *given,
+					 struct ringtap_graph **part)
+{
+	struct ringtap_zoom zoom;
+	struct ringtap_error *error = options_import(&zoom, given);
+
+	if (error)
+		return error;
+	struct ringtap_graph *made = calloc(1, sizeof(*made));
+
+	error = made ? fill_part(made, graph, &zoom) : error_no_memory();
+	if (error)
+		ringtap_graph_free(made);
+	else
+		*part = made;
+	return error;
 }
 
 const struct ringtap_call *ringtap_graph_call(const struct ringtap_graph *graph, size_t index)

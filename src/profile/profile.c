@@ -8,10 +8,19 @@ enum {
 	NODES_PER_BUCKET = 1024
 };
 
+bool tree_has_room(const struct trie *tree, size_t buckets)
+{
+	return tree->nodes.count <= NODE_GRACE + NODES_PER_BUCKET * buckets;
+}
+
+struct ringtap_error *error_too_many_nodes(void)
+{
+	return error_past_limit(NODES_PER_BUCKET, "nodes of a call tree for each distinct stack");
+}
+
 bool profile_has_room(struct ringtap_profile *profile, const struct trie *tree)
 {
-	profile->is_too_deep =
-		tree->nodes.count > NODE_GRACE + NODES_PER_BUCKET * profile->buckets.count;
+	profile->is_too_deep = !tree_has_room(tree, profile->buckets.count);
 	return !profile->is_too_deep;
 }
 
@@ -20,7 +29,7 @@ struct ringtap_error *profile_failure(struct ringtap_profile *profile)
 	if (!profile->is_too_deep)
 		return error_no_memory();
 	profile->is_too_deep = false;
-	return error_past_limit(NODES_PER_BUCKET, "nodes of a call tree for each distinct stack");
+	return error_too_many_nodes();
 }
 
 struct ringtap_error *ringtap_profile_new(struct ringtap_profile **result)

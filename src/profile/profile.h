@@ -105,5 +105,8 @@ bool profile_has_waits(const struct ringtap_profile *profile, uint32_t event);
  * file.
  */
 MUST_CHECK bool profile_has_room(struct ringtap_profile *profile, const struct trie *tree);
+/* The same for any number of distinct stacks, and the error for a tree that has no room. */
+MUST_CHECK bool tree_has_room(const struct trie *tree, size_t buckets);
+ERROR_MAKER struct ringtap_error *error_too_many_nodes(void);
 /* Why work on the profile has just failed: it had no such room, or memory ran out. */
 ERROR_MAKER struct ringtap_error *profile_failure(struct ringtap_profile *profile);

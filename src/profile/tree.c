@@ -1,10 +1,5 @@
 /* Call trees as the caller gets them: linked nodes with their costs, the heaviest first. */
-#include "profile/merged.h"
-
-struct ringtap_tree {
-	struct ringtap_node *nodes;
-	size_t count;
-};
+#include "profile/tree.h"
 
 static int compare_nodes(const void *first, const void *second)
 {
@@ -14,7 +9,7 @@ static int compare_nodes(const void *first, const void *second)
 	return COMPARE(b->total.weight, a->total.weight) ?: strcmp(a->name, b->name);
 }
 
-static bool sort_children(struct ringtap_tree *tree)
+bool tree_sort_children(struct ringtap_tree *tree)
 {
 	AUTO_VECTOR VECTOR(struct ringtap_node *) children = { 0 };
 
@@ -37,7 +32,7 @@ static bool sort_children(struct ringtap_tree *tree)
 	return true;
 }
 
-static bool make_nodes(struct ringtap_tree *tree, const struct merged *merged)
+bool tree_make_nodes(struct ringtap_tree *tree, const struct merged *merged)
 {
 	const struct trie_node *branches = merged->branches.nodes.items;
 
@@ -60,7 +55,7 @@ static bool make_nodes(struct ringtap_tree *tree, const struct merged *merged)
 		node->next_sibling = parent->first_child;
 		parent->first_child = node;
 	}
-	return sort_children(tree);
+	return tree_sort_children(tree);
 }
 
 struct ringtap_error *ringtap_tree_new(struct ringtap_profile *profile, uint32_t event,
@@ -73,7 +68,8 @@ struct ringtap_error *ringtap_tree_new(struct ringtap_profile *profile, uint32_t
 		return error;
 	struct ringtap_tree *made = calloc(1, sizeof(*made));
 
-	if (!made || !merged_build(&merged, profile, event, order) || !make_nodes(made, &merged)) {
+	if (!made || !merged_build(&merged, profile, event, order) ||
+	    !tree_make_nodes(made, &merged)) {
 		ringtap_tree_free(made);
 		return profile_failure(profile);
 	}
