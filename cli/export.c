@@ -35,7 +35,7 @@ static const struct usage usage = {
 	.command = "export",
 	.synopsis = "[FLAGS]",
 	.summary = "Write a recording as a flame graph or a report, or for another viewer.",
-	.flags = { export_flags, view_flags, reading_flags, pattern_flags },
+	.flags = { export_flags, view_flags, reading_flags, pid_letter_flags, pattern_flags },
 	.examples = "ringtap export -o flame.svg\n"
 		    "ringtap export -i before.data --title 'Before the fix' -o before.svg\n"
 		    "ringtap export --focus malloc -o malloc.svg",

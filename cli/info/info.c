@@ -22,7 +22,7 @@ static const struct usage usage = {
 	.summary =
 		"Shows what a recording holds and how healthy it is: where it was made, its events,\n"
 		"what was lost, and why any stacks were cut.",
-	.flags = { reading_flags, pattern_flags, info_flags },
+	.flags = { reading_flags, pid_letter_flags, pattern_flags, info_flags },
 	.examples = "ringtap info                      Describe perf.data\n"
 		    "ringtap info --json | jq .lost    Check that no sample was lost\n",
 };

@@ -48,6 +48,11 @@ const struct flag reading_flags[] = {
 	{ 0 },
 };
 
+const struct flag pid_letter_flags[] = {
+	{ 'p', NULL, "IDS", "The same as --pid" },
+	{ 0 },
+};
+
 const struct flag view_flags[] = {
 	{ FLAG_VIEW, "view", "TIME",
 	  "Of a recording made with --off-cpu, show cpu, waiting\nor wall time (default: wall)" },
@@ -117,6 +122,7 @@ bool reading_take_symfs(struct reading *reading)
 
 bool reading_take_flag(struct reading *reading, int key)
 {
+	key = key == 'p' ? FLAG_PID : key;
 	for (enum ringtap_clause clause = 0; clause <= RINGTAP_CLAUSE_FOLD; clause++) {
 		if (key != clause_keys[clause])
 			continue;

@@ -32,6 +32,8 @@ struct reading {
 
 /* A table for struct usage. */
 extern const struct flag reading_flags[];
+/* Another, for the commands where perf has no other meaning for -p. */
+extern const struct flag pid_letter_flags[];
 /* Another, for the commands that sum samples up. */
 extern const struct flag view_flags[];
 /* Another, for every command that has stacks to choose from. */

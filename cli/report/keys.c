@@ -1,4 +1,4 @@
-/* The keys that tell a table's rows apart. */
+/* The keys that tell a table's rows apart, and the columns of -F. */
 #include <string.h>
 #include <strings.h>
 
@@ -17,12 +17,21 @@ static const struct report_key keys[] = {
 
 _Static_assert(COUNT_OF(keys) == REPORT_KEYS, "a style has room for every key");
 
+static const char separators[] = ", ";
+
+static const struct report_key *find_key(const char *word, size_t length)
+{
+	for (const struct report_key *key = keys; key < keys + COUNT_OF(keys); key++)
+		if (!strncasecmp(key->name, word, length) || !strncasecmp(key->alias, word, length))
+			return key;
+	return NULL;
+}
+
 static bool add_key(struct report_style *style, const char *word, size_t length)
 {
-	for (const struct report_key *key = keys; key < keys + COUNT_OF(keys); key++) {
-		if (strncasecmp(key->name, word, length) != 0 &&
-		    strncasecmp(key->alias, word, length) != 0)
-			continue;
+	const struct report_key *key = find_key(word, length);
+
+	if (key) {
 		if (!(style->key_set & key->bit))
 			style->keys[style->key_count++] = key;
 		style->key_set |= key->bit;
@@ -44,8 +53,6 @@ void report_add_usual_keys(struct report_style *style)
 
 bool report_add_keys(struct report_style *style, const char *list)
 {
-	static const char separators[] = ", ";
-
 	if (!list[strspn(list, separators)]) {
 		say("--sort: the list of keys is empty");
 		say("choose from comm, pid, tid, cpu, dso, sym and srcline");
@@ -57,6 +64,56 @@ bool report_add_keys(struct report_style *style, const char *list)
 		size_t length = strcspn(list, separators);
 
 		if (!add_key(style, list, length))
+			return false;
+		list += length;
+	}
+	return true;
+}
+
+static bool refuse_field(const char *word, size_t length)
+{
+	say("--fields: '%.*s' is not a field that ringtap has", (int)length, word);
+	say("choose from overhead, overhead_children, sample, period and the keys of --sort");
+	return false;
+}
+
+static bool add_field(struct report_style *style, const char *word, size_t length)
+{
+	static const char *const figures[][2] = {
+		[FIGURE_SELF] = { "overhead", "self" },
+		[FIGURE_TOTAL] = { "overhead_children", "total" },
+		[FIGURE_SAMPLES] = { "sample", "samples" },
+		[FIGURE_WEIGHT] = { "period", "weight" },
+	};
+	struct report_column field = { .key = find_key(word, length) };
+
+	while (!field.key && strncasecmp(figures[field.figure][0], word, length) != 0 &&
+	       strncasecmp(figures[field.figure][1], word, length) != 0) {
+		if (field.figure == FIGURE_WEIGHT)
+			return refuse_field(word, length);
+		field.figure++;
+	}
+	for (size_t i = 0; i < style->field_count; i++)
+		if (style->fields[i].key == field.key && style->fields[i].figure == field.figure)
+			return true;
+	style->fields[style->field_count++] = field;
+	return !field.key || add_key(style, word, length);
+}
+
+bool report_add_fields(struct report_style *style, const char *list)
+{
+	const bool adds = *list == '+';
+
+	list += adds;
+	if (!list[strspn(list, separators)])
+		return refuse_field(list, 0);
+	style->has_only_fields |= !adds;
+	if (adds && !style->key_count)
+		report_add_usual_keys(style);
+	while (*(list += strspn(list, separators))) {
+		const size_t length = strcspn(list, separators);
+
+		if (!add_field(style, list, length))
 			return false;
 		list += length;
 	}

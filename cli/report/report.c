@@ -16,6 +16,7 @@ enum {
 	FLAG_NO_CHILDREN,
 	FLAG_NO_CALL_GRAPH,
 	FLAG_STDIO,
+	FLAG_TUI,
 	FLAG_JSON,
 	FLAG_NO_PAGER,
 	FLAG_HEADER,
@@ -26,6 +27,7 @@ struct request {
 	struct report report;
 	bool has_chosen_tree;
 	bool json;
+	bool tui;
 	bool no_pager;
 	bool shows_header;
 };
@@ -33,6 +35,10 @@ struct request {
 static const struct flag report_flags[] = {
 	{ 's', "sort", "KEYS",
 	  "Make a row for each comm, pid, tid, cpu, dso, sym\nor srcline, or several (default: dso,sym)" },
+	{ 'F', "fields", "LIST",
+	  "Show these columns: overhead, overhead_children, sample,\nperiod, and keys of -s; +LIST adds to the usual ones" },
+	{ 'H', "hierarchy", NULL,
+	  "List each key's rows under the key before\n(default keys: comm,dso,sym)" },
 	{ FLAG_PERCENT_LIMIT, "percent-limit", "PERCENT",
 	  "Leave out what has a smaller share (default: 0.5\nin the table, 2 in the tree)" },
 	{ 'n', "show-nr-samples", NULL, "Show numbers of samples" },
@@ -55,6 +61,7 @@ static const struct flag report_flags[] = {
 	{ 'q', "quiet", NULL, "Leave out the headings and the table's titles" },
 	{ 'f', "force", NULL, "Read the file whoever owns it, as is the default" },
 	{ FLAG_STDIO, "stdio", NULL, "Print text, as is the default" },
+	{ FLAG_TUI, "tui", NULL, "Explore it on an interactive screen; ? lists the keys" },
 	{ FLAG_JSON, "json", NULL, "Print one JSON object, for scripts" },
 	{ FLAG_NO_PAGER, "no-pager", NULL, "Print straight to the terminal" },
 	{ 0 },
@@ -71,14 +78,15 @@ static const struct usage usage = {
 	.flags = { report_flags, view_flags, reading_flags, frame_flags, pattern_flags },
 	.examples =
 		"ringtap report                       Read perf.data\n"
+		"ringtap report --tui                 Explore it with the keyboard\n"
 		"ringtap report -g callee             See who calls the hottest functions\n"
 		"ringtap report --children -g none    List functions by their total share\n"
 		"ringtap report -s comm,dso           See which threads run which binaries\n"
 		"ringtap report --focus '^parse_'     Keep to the stacks through some functions\n"
 		"ringtap report --percent-limit 0.1   Show more\n",
-	.lacking = " -b -p -U -w -x --branch-history --branch-stack --column-widths"
+	.lacking = " -b -U -w -x --branch-history --branch-stack --column-widths"
 		   " --exclude-other --full-source-path --hide-unresolved --ignore-callees"
-		   " --itrace --mem-mode --mmaps --modules --no-demangle --parent --percentage"
+		   " --itrace --mem-mode --mmaps --modules --no-demangle --percentage"
 		   " --pretty --raw-trace --show-cpu-utilization --socket-filter --source"
 		   " --stdio-color --tasks ",
 };
@@ -144,6 +152,10 @@ static bool take_flag(struct request *request, int key)
 	switch (key) {
 	case 's':
 		return report_add_keys(style, optarg);
+	case 'F':
+		return report_add_fields(style, optarg);
+	case 'H':
+		return style->is_hierarchy = true;
 	case FLAG_PERCENT_LIMIT:
 		style->has_limit = true;
 		return parse_percent("--percent-limit", optarg, &style->limit);
@@ -173,7 +185,9 @@ static bool take_flag(struct request *request, int key)
 		style->separator = strcmp(optarg, "\\t") ? optarg : "\t";
 		return *optarg || refuse("-t: the separator is empty", "give one, as in -t ,");
 	case FLAG_STDIO:
+	case FLAG_TUI:
 	case FLAG_JSON:
+		request->tui = key == FLAG_TUI;
 		request->json = key == FLAG_JSON;
 		return true;
 	case FLAG_HEADER_ONLY:
@@ -197,6 +211,23 @@ static bool check_style(const struct request *request)
 	const struct report_style *style = &request->report.style;
 	bool lists_stacks = style->show_tree && style->shape >= SHAPE_FOLDED;
 
+	if ((style->field_count || style->is_hierarchy) &&
+	    (request->json || request->tui || lists_stacks))
+		return refuse("-F and --hierarchy shape the text report's table",
+			      "leave them out, or --json, --tui, -g folded and -g flat");
+	if (style->is_hierarchy &&
+	    (style->field_count || style->separator || style->totals == TOTALS_FIRST))
+		return refuse(
+			"--hierarchy shows each row's own share, without -F, -t or --children",
+			"leave those out; -s chooses its levels, and -n adds samples");
+	if (request->tui && (request->shows_header || style->is_quiet || style->separator ||
+			     style->show_paths || style->shape))
+		return refuse("--tui: --header, -q, -t, -v and the shapes of -g are for text",
+			      "leave them out; the key i shows the header");
+	if (request->tui && style->key_count &&
+	    (style->key_set | RINGTAP_KEY_BINARY) != (RINGTAP_KEY_BINARY | RINGTAP_KEY_FUNCTION))
+		return refuse("--tui: its table has a row for each function",
+			      "leave out -s; the key t shows threads, and d keeps to a binary");
 	if (request->json && (request->shows_header || style->is_quiet))
 		return refuse("--json: --header, --header-only and --quiet shape only text",
 			      "leave them out; 'ringtap info --json' has the header");
@@ -217,14 +248,29 @@ static bool check_style(const struct request *request)
 	return true;
 }
 
+/* The first share among the columns of -F orders the table, unless a flag does. */
+static enum report_totals totals_of_fields(const struct report_style *style)
+{
+	for (size_t i = 0; i < style->field_count; i++)
+		if (!style->fields[i].key && style->fields[i].figure <= FIGURE_TOTAL)
+			return style->fields[i].figure == FIGURE_TOTAL ? TOTALS_FIRST
+								       : TOTALS_HIDDEN;
+	return TOTALS_HIDDEN;
+}
+
 static void settle_style(struct request *request)
 {
 	struct report_style *style = &request->report.style;
 
+	if (style->has_only_fields && style->totals == TOTALS_SHOWN)
+		style->totals = totals_of_fields(style);
+	if (!style->key_count && style->is_hierarchy)
+		report_add_keys(style, "comm,dso,sym");
 	if (!style->key_count)
 		report_add_usual_keys(style);
 	if (!request->has_chosen_tree)
-		style->show_tree = !request->json && !style->separator &&
+		style->show_tree = !request->json && !request->tui && !style->separator &&
+				   !style->is_hierarchy && !style->has_only_fields &&
 				   style->key_set & RINGTAP_KEY_FUNCTION;
 	style->show_samples |= style->stack_value == STACK_SAMPLES && style->shape < SHAPE_FOLDED;
 	/* What programs read has every frame. */
@@ -235,7 +281,8 @@ static void settle_style(struct request *request)
 				? FRAMES_ALL
 				: FRAMES_OWN;
 	style->show_own_code = request->report.reading.frames == FRAMES_OWN && !style->is_quiet &&
-			       !style->separator && style->key_set & RINGTAP_KEY_FUNCTION;
+			       !style->separator && !style->has_only_fields &&
+			       style->key_set & RINGTAP_KEY_FUNCTION;
 	/* A program reads those fields, and wants every row. */
 	style->has_limit |= style->separator != NULL;
 	/* A sample has one thread and one CPU, so their totals would repeat their own shares. */
@@ -243,10 +290,10 @@ static void settle_style(struct request *request)
 		style->totals = TOTALS_HIDDEN;
 	style->width = output_width();
 	style->has_colour = output_has_colour();
-	request->report.reading.source_lines = style->key_set & RINGTAP_KEY_LINE;
+	request->report.reading.source_lines = request->tui || style->key_set & RINGTAP_KEY_LINE;
 }
 
-static bool print_report(struct request *request)
+static bool load_report(struct request *request)
 {
 	struct report *report = &request->report;
 
@@ -256,6 +303,13 @@ static bool print_report(struct request *request)
 	progress_stop();
 	if (!ringtap_recording_health(report->reading.recording)->samples)
 		reading_say_empty(&report->reading);
+	return true;
+}
+
+static bool print_report(struct request *request)
+{
+	struct report *report = &request->report;
+
 	if (request->json)
 		return report_print_json(report);
 
@@ -296,6 +350,13 @@ static int run(struct request *request, int argc, char **argv)
 		return STATUS_USAGE;
 	if (request->report.reading.stops_at_samples)
 		return print_header(&request->report.reading) ? 0 : STATUS_FAILED;
+	if (request->tui && !report_check_terminal())
+		return STATUS_USAGE;
+	if (!load_report(request))
+		return STATUS_FAILED;
+	/* Why there are no samples has been said, and a screen would hide that. */
+	if (request->tui && reading_all_samples(&request->report.reading))
+		return report_explore(&request->report);
 	return print_report(request) ? 0 : STATUS_FAILED;
 }
 

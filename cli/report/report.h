@@ -4,7 +4,8 @@
 #include "reading/reading.h"
 
 enum {
-	REPORT_KEYS = 7
+	REPORT_KEYS = 7,
+	REPORT_COLUMNS = REPORT_KEYS + 4
 };
 
 struct report_key {
@@ -14,6 +15,17 @@ struct report_key {
 	enum ringtap_key bit;
 	uint64_t field;		 /* the PERF_SAMPLE_* that it needs, if any */
 	const char *record_flag; /* for the advice to record again */
+};
+
+/* A table's column shows a key or a figure. */
+struct report_column {
+	const struct report_key *key;
+	enum report_figure {
+		FIGURE_SELF,
+		FIGURE_TOTAL,
+		FIGURE_SAMPLES,
+		FIGURE_WEIGHT
+	} figure;
 };
 
 enum report_totals {
@@ -40,6 +52,10 @@ struct report_style {
 	const struct report_key *keys[REPORT_KEYS]; /* in the order of their columns */
 	size_t key_count;
 	uint32_t key_set;
+	struct report_column fields[REPORT_COLUMNS]; /* of -F; their keys are among `keys` */
+	size_t field_count;
+	bool has_only_fields; /* in place of the usual figures */
+	bool is_hierarchy;
 	bool has_limit;	     /* otherwise each part picks one that keeps it short */
 	double limit;	     /* in percent */
 	bool has_tree_limit; /* it takes the place of `limit` in the tree */
@@ -101,6 +117,8 @@ static inline void cost_add(struct ringtap_cost *sum, struct ringtap_cost cost)
 
 /* Adds the keys of --sort. */
 bool report_add_keys(struct report_style *style, const char *list);
+/* Adds the columns of --fields. */
+bool report_add_fields(struct report_style *style, const char *list);
 void report_add_usual_keys(struct report_style *style);
 bool report_check_keys(const struct report_style *style, const struct ringtap_event *event);
 
@@ -116,13 +134,36 @@ const struct ringtap_row **report_order_rows(const struct report_subject *subjec
 bool report_row_reaches_limit(const struct report_subject *subject,
 			      const struct report_style *style, const struct ringtap_row *row);
 
+/* Whether enough samples have lost frames of library code to say so. */
+bool report_has_folded(const struct report *report);
+
+/* Whether the screen of --tui can be shown. */
+bool report_check_terminal(void);
+/* Shows it until the user leaves, and returns the exit status. */
+int report_explore(const struct report *report);
+
+void report_print_heading(const struct report *report);
 bool report_print_text(const struct report *report);
 bool report_print_json(const struct report *report);
 /* Lists the program's own functions, if its libraries crowd them out of the table. */
 bool report_print_own_code(const struct report_subject *subject, const struct report_style *style);
 bool report_print_table(const struct report_subject *subject, const struct report_style *style);
+bool report_print_hierarchy(const struct report_subject *subject, const struct report_style *style);
 bool report_print_tree(const struct report_subject *subject, const struct report_style *style);
 bool report_print_stacks(const struct report_subject *subject, const struct report_style *style);
+
+/* A key's value in one row. */
+struct report_cell {
+	const struct ringtap_frame *function; /* for its marks; NULL if the name is no function's */
+	const char *name;
+	char number[16]; /* follows the name */
+};
+
+struct report_cell report_cell_of(const struct report_style *style, const struct ringtap_row *row,
+				  const struct report_key *key);
+size_t report_cell_width(struct report_cell cell);
+/* Returns the columns used. */
+size_t report_print_cell(struct report_cell cell, size_t room);
 /* A name made printable, with a dot wherever it holds the separator. */
 void report_print_field(const char *name, const char *separator);
 /* A share in seven columns, coloured by its size. */

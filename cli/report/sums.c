@@ -109,6 +109,12 @@ bool report_sum_up(struct report *report)
 	return find_nameless(report);
 }
 
+bool report_has_folded(const struct report *report)
+{
+	/* Nearly every profile has a few such samples. */
+	return report->reduced > reading_all_samples(&report->reading) / 100;
+}
+
 void report_release(struct report *report)
 {
 	for (size_t i = 0; i < report->subject_count; i++)

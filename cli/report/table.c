@@ -18,78 +18,38 @@ enum {
 struct layout {
 	const struct report_subject *subject;
 	const struct report_style *style;
-	size_t widths[REPORT_KEYS];
+	struct report_column columns[REPORT_COLUMNS];
+	size_t widths[REPORT_COLUMNS]; /* of those with a key */
+	size_t count;
 };
 
-/* A key's value in one row. */
-struct cell {
-	const struct ringtap_frame *function; /* for its marks; NULL if the name is no function's */
-	const char *name;
-	char number[16]; /* follows the name */
-};
-
-static struct cell number_cell(int32_t number)
+static void add_column(struct layout *layout, struct report_column column)
 {
-	struct cell cell = { .name = "" };
-
-	snprintf(cell.number, sizeof(cell.number), "%d", number);
-	return cell;
+	for (size_t i = 0; i < layout->count; i++)
+		if (layout->columns[i].key == column.key &&
+		    layout->columns[i].figure == column.figure)
+			return;
+	layout->columns[layout->count++] = column;
 }
 
-static struct cell function_cell(const struct ringtap_frame *frame)
+static void choose_columns(struct layout *layout)
 {
-	return (struct cell){ .function = frame, .name = frame->function };
-}
+	const struct report_style *style = layout->style;
 
-static struct cell line_cell(const struct ringtap_frame *frame)
-{
-	if (!frame->file)
-		return function_cell(frame);
-
-	const char *slash = strrchr(frame->file, '/');
-	struct cell cell = { .name = slash ? slash + 1 : frame->file };
-
-	snprintf(cell.number, sizeof(cell.number), ":%u", frame->line);
-	return cell;
-}
-
-static struct cell cell_of(const struct report_style *style, const struct ringtap_row *row,
-			   size_t column)
-{
-	switch (style->keys[column]->bit) {
-	case RINGTAP_KEY_COMM:
-		return (struct cell){ .name = row->comm };
-	case RINGTAP_KEY_PID:
-		return number_cell(row->pid);
-	case RINGTAP_KEY_TID:
-		return number_cell(row->tid);
-	case RINGTAP_KEY_CPU:
-		return number_cell(row->cpu);
-	case RINGTAP_KEY_BINARY:
-		return (struct cell){ .name = style->show_paths ? row->frame->path
-								: row->frame->binary };
-	case RINGTAP_KEY_LINE:
-		return line_cell(row->frame);
-	default:
-		return function_cell(row->frame);
+	if (!style->has_only_fields) {
+		add_column(layout, (struct report_column){ .figure = FIGURE_SELF });
+		if (style->show_samples)
+			add_column(layout, (struct report_column){ .figure = FIGURE_SAMPLES });
+		if (style->totals != TOTALS_HIDDEN)
+			add_column(layout, (struct report_column){ .figure = FIGURE_TOTAL });
 	}
-}
-
-static size_t cell_width(struct cell cell)
-{
-	return cell.function ? name_function_width(cell.function)
-			     : name_width(cell.name) + strlen(cell.number);
-}
-
-static size_t print_cell(struct cell cell, size_t room)
-{
-	if (cell.function)
-		return name_print_function(cell.function, room);
-
-	size_t used = name_print(cell.name, room - strlen(cell.number));
-
-	fputs(cell.number, stdout);
-	return used + strlen(cell.number);
+	for (size_t i = 0; i < style->field_count; i++)
+		if (style->has_only_fields || !style->fields[i].key)
+			add_column(layout, style->fields[i]);
+	if (style->show_samples)
+		add_column(layout, (struct report_column){ .figure = FIGURE_SAMPLES });
+	for (size_t i = 0; i < style->key_count; i++)
+		add_column(layout, (struct report_column){ .key = style->keys[i] });
 }
 
 /* On a terminal, functions and lines need the room more than the other names do. */
@@ -108,13 +68,17 @@ static size_t widest_column(const struct report_style *style, const struct repor
 
 static void measure(struct layout *layout, const struct ringtap_row **rows, size_t count)
 {
-	for (size_t column = 0; column + 1 < layout->style->key_count; column++) {
-		const struct report_key *key = layout->style->keys[column];
+	for (size_t column = 0; column + 1 < layout->count; column++) {
+		const struct report_key *key = layout->columns[column].key;
+
+		if (!key)
+			continue;
 		size_t widest = widest_column(layout->style, key);
 		size_t width = strlen(key->title);
 
 		for (size_t i = 0; i < count; i++) {
-			size_t needed = cell_width(cell_of(layout->style, rows[i], column));
+			size_t needed =
+				report_cell_width(report_cell_of(layout->style, rows[i], key));
 
 			width = needed > width ? needed : width;
 		}
@@ -159,66 +123,109 @@ static size_t choose_rows(const struct layout *layout, const struct ringtap_row 
 	return shown;
 }
 
-static bool is_sum(const struct layout *layout)
+static const char *const figure_titles[] = {
+	[FIGURE_SELF] = "Self",
+	[FIGURE_TOTAL] = "Total",
+	[FIGURE_SAMPLES] = "Samples",
+	[FIGURE_WEIGHT] = "Period",
+};
+
+static bool is_share(enum report_figure figure)
 {
-	return layout->subject->measure->kind == RINGTAP_MEASURE_FIELD;
+	return figure == FIGURE_SELF || figure == FIGURE_TOTAL;
+}
+
+/* Unless -F has chosen the columns, a share is followed by the time or the sum that it is. */
+static int amount_width(const struct layout *layout)
+{
+	const struct ringtap_measure *measure = layout->subject->measure;
+
+	if (layout->style->has_only_fields)
+		return 0;
+	return measure->is_time ? 9 : measure->kind == RINGTAP_MEASURE_FIELD ? 16 : 0;
+}
+
+static int count_width(enum report_figure figure)
+{
+	return figure == FIGURE_SAMPLES ? 10 : 17;
+}
+
+static int print_gap(const struct layout *layout, size_t index)
+{
+	const struct report_column *column = &layout->columns[index];
+
+	return index ? printf("%*s", column->key || is_share(column->figure) ? GAP : 1, "") : 0;
 }
 
 static void print_titles(const struct layout *layout)
 {
-	const struct report_style *style = layout->style;
-	const char *time = layout->subject->measure->is_time ? "     Time"
-			   : is_sum(layout)		     ? "             Sum"
-							     : "";
+	const char *amount = layout->subject->measure->is_time ? "Time" : "Sum";
 
 	putchar('\n');
-	report_embolden(style, true);
-	printf("   Self%s%s", time, style->show_samples ? "    Samples" : "");
-	if (style->totals != TOTALS_HIDDEN)
-		printf("    Total%s", time);
-	for (size_t i = 0; i < style->key_count; i++)
-		printf("%*s%-*s", GAP, "", (int)layout->widths[i], style->keys[i]->title);
-	report_embolden(style, false);
+	report_embolden(layout->style, true);
+	for (size_t i = 0; i < layout->count; i++) {
+		const struct report_column *column = &layout->columns[i];
+
+		print_gap(layout, i);
+		if (column->key)
+			printf("%-*s", (int)layout->widths[i], column->key->title);
+		else if (is_share(column->figure))
+			printf("%7s%*s", figure_titles[column->figure], amount_width(layout),
+			       amount_width(layout) ? amount : "");
+		else
+			printf("%*s", count_width(column->figure), figure_titles[column->figure]);
+	}
+	report_embolden(layout->style, false);
 	putchar('\n');
 }
 
-static int print_cost(const struct layout *layout, struct ringtap_cost cost)
+static uint64_t count_of(enum report_figure figure, struct ringtap_cost self)
 {
+	return figure == FIGURE_SAMPLES ? self.samples : self.weight;
+}
+
+static int print_figure(const struct layout *layout, enum report_figure figure,
+			struct ringtap_cost cost)
+{
+	if (!is_share(figure))
+		return printf("%*s", count_width(figure),
+			      figure_count(count_of(figure, cost)).text);
 	int used = report_print_percent(layout->style, report_percent(layout->subject, cost));
 
-	if (layout->subject->measure->is_time)
+	if (amount_width(layout) && layout->subject->measure->is_time)
 		used += printf(" %8s", cost.weight ? figure_duration(cost.weight).text : "-");
-	else if (is_sum(layout))
+	else if (amount_width(layout))
 		used += printf(" %15s", figure_count(cost.weight).text);
 	return used;
 }
 
-static int print_self(const struct layout *layout, struct ringtap_cost self)
+static struct ringtap_cost cost_of(const struct ringtap_row *row, enum report_figure figure)
 {
-	int used = print_cost(layout, self);
-
-	if (layout->style->show_samples)
-		used += printf(" %10s", figure_count(self.samples).text);
-	return used;
+	return figure == FIGURE_TOTAL ? row->total : row->self;
 }
 
 static void print_row(const struct layout *layout, const struct ringtap_row *row)
 {
 	const struct report_style *style = layout->style;
-	size_t last = style->key_count - 1;
-	int used = print_self(layout, row->self);
+	int used = 0;
 
-	if (style->totals != TOTALS_HIDDEN) {
-		used += printf("%*s", GAP, "");
-		used += print_cost(layout, row->total);
-	}
-	used += printf("%*s", GAP, "");
-	for (size_t i = 0; i < last; i++) {
-		size_t filled = print_cell(cell_of(style, row, i), layout->widths[i]);
+	for (size_t i = 0; i < layout->count; i++) {
+		const struct report_column *column = &layout->columns[i];
 
-		used += (int)filled + printf("%*s", (int)(layout->widths[i] - filled) + GAP, "");
+		used += print_gap(layout, i);
+		if (!column->key) {
+			used += print_figure(layout, column->figure, cost_of(row, column->figure));
+			continue;
+		}
+		const bool is_last = i + 1 == layout->count;
+		const size_t room =
+			is_last ? room_left(style->width, (size_t)used) : layout->widths[i];
+		const size_t filled =
+			report_print_cell(report_cell_of(style, row, column->key), room);
+
+		if (!is_last)
+			used += (int)filled + printf("%*s", (int)(room - filled), "");
 	}
-	print_cell(cell_of(style, row, last), room_left(style->width, (size_t)used));
 	putchar('\n');
 }
 
@@ -234,41 +241,46 @@ static void print_rest(const struct layout *layout, const struct ringtap_row **r
 	}
 	if (!others)
 		return;
-	print_self(layout, rest);
+	print_figure(layout, FIGURE_SELF, rest);
+	if (layout->style->show_samples) {
+		putchar(' ');
+		print_figure(layout, FIGURE_SAMPLES, rest);
+	}
 	printf("  in %s more %s%s (--percent-limit 0 shows all)\n", figure_count(others).text,
 	       has_functions ? "function" : "row", others == 1 ? "" : "s");
 }
 
-static void print_separated_titles(const struct report_style *style)
+static void print_separated_titles(const struct layout *layout)
 {
-	const char *separator = style->separator;
+	for (size_t i = 0; i < layout->count; i++) {
+		const struct report_column *column = &layout->columns[i];
 
-	fputs("# Self", stdout);
-	if (style->show_samples)
-		printf("%sSamples", separator);
-	if (style->totals != TOTALS_HIDDEN)
-		printf("%sTotal", separator);
-	for (size_t i = 0; i < style->key_count; i++)
-		printf("%s%s", separator, style->keys[i]->title);
+		printf("%s%s", i ? layout->style->separator : "# ",
+		       column->key ? column->key->title : figure_titles[column->figure]);
+	}
 	putchar('\n');
 }
 
 static void print_separated_row(const struct layout *layout, const struct ringtap_row *row)
 {
-	const struct report_style *style = layout->style;
-	const char *separator = style->separator;
+	const char *separator = layout->style->separator;
 
-	printf("%.2f", report_percent(layout->subject, row->self));
-	if (style->show_samples)
-		printf("%s%" PRIu64, separator, row->self.samples);
-	if (style->totals != TOTALS_HIDDEN)
-		printf("%s%.2f", separator, report_percent(layout->subject, row->total));
-	for (size_t i = 0; i < style->key_count; i++) {
-		struct cell cell = cell_of(style, row, i);
+	for (size_t i = 0; i < layout->count; i++) {
+		const struct report_column *column = &layout->columns[i];
 
-		fputs(separator, stdout);
-		report_print_field(cell.name, separator);
-		report_print_field(cell.number, separator);
+		fputs(i ? separator : "", stdout);
+		if (column->key) {
+			const struct report_cell cell =
+				report_cell_of(layout->style, row, column->key);
+
+			report_print_field(cell.name, separator);
+			report_print_field(cell.number, separator);
+		} else if (is_share(column->figure)) {
+			printf("%.2f",
+			       report_percent(layout->subject, cost_of(row, column->figure)));
+		} else {
+			printf("%" PRIu64, count_of(column->figure, row->self));
+		}
 	}
 	putchar('\n');
 }
@@ -284,9 +296,10 @@ bool report_print_table(const struct report_subject *subject, const struct repor
 	}
 	size_t shown = choose_rows(&layout, rows);
 
+	choose_columns(&layout);
 	measure(&layout, rows, shown);
 	if (!style->is_quiet && style->separator)
-		print_separated_titles(style);
+		print_separated_titles(&layout);
 	else if (!style->is_quiet)
 		print_titles(&layout);
 	for (size_t i = 0; i < shown; i++)

@@ -64,7 +64,7 @@ static void print_nameless(const struct report *report)
 	}
 }
 
-static void print_heading(const struct report *report)
+void report_print_heading(const struct report *report)
 {
 	const struct ringtap_recording *recording = report->reading.recording;
 	const char *command = ringtap_recording_info(recording)->command_line;
@@ -80,8 +80,7 @@ static void print_heading(const struct report *report)
 		health_print_stacks(health);
 	health_print_troubles(recording);
 	print_nameless(report);
-	/* Nearly every profile has a few such samples. */
-	if (report->reduced > reading_all_samples(&report->reading) / 100)
+	if (report_has_folded(report))
 		print_field(
 			"Folded",
 			"inlined library code and runtimes count for their callers (--all-frames shows them)");
@@ -116,7 +115,8 @@ static void print_event_heading(const struct report_subject *subject)
 
 static bool print_threads(struct report_subject subject, struct report_style style)
 {
-	style.key_count = style.key_set = 0;
+	style.field_count = style.key_count = style.key_set = 0;
+	style.has_only_fields = false;
 	style.totals = TOTALS_HIDDEN;
 	style.has_limit = style.show_samples = true;
 	if (!report_add_keys(&style, "pid,tid,comm") ||
@@ -140,7 +140,8 @@ static bool print_subject(const struct report_subject *subject, const struct rep
 		return false;
 	bool printed = style->show_tree && style->shape >= SHAPE_FOLDED
 			       ? report_print_stacks(subject, style)
-			       : report_print_table(subject, style) &&
+			       : (style->is_hierarchy ? report_print_hierarchy
+						      : report_print_table)(subject, style) &&
 					 (!style->show_tree || report_print_tree(subject, style));
 
 	return printed && (!style->show_threads || print_threads(*subject, *style));
@@ -149,7 +150,7 @@ static bool print_subject(const struct report_subject *subject, const struct rep
 bool report_print_text(const struct report *report)
 {
 	if (!report->style.is_quiet && !report->style.separator)
-		print_heading(report);
+		report_print_heading(report);
 	else
 		health_say_troubles(report->reading.recording);
 	for (size_t i = 0; i < report->subject_count; i++) {

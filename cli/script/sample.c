@@ -1,4 +1,6 @@
 /* The line of one sample. */
+#include <inttypes.h>
+
 #include "script/script.h"
 
 enum {
@@ -53,11 +55,23 @@ static void put_misc(struct script_text *text, const struct perf_event_header *h
 	put_padding(text, start, 6);
 }
 
-static void put_time(struct script_text *text, uint64_t time, bool in_nanoseconds)
+static void put_time(struct script *script, uint64_t stamp)
 {
-	put_unsigned(text, time / NANOSECONDS, 5, ' ');
+	struct script_text *text = &script->text;
+	const uint64_t base = script->times == TIMES_ABSOLUTE ? 0 : script->base_time ?: stamp;
+	const uint64_t time = stamp < base ? base - stamp : stamp - base;
+	char seconds[32];
+
+	script->base_time = script->times == TIMES_SINCE_PREVIOUS ? stamp : base;
+	/* A wait is printed when it ends, with the time at which it began. */
+	if (stamp < base) {
+		snprintf(seconds, sizeof(seconds), "-%" PRIu64, time / NANOSECONDS);
+		put_name(text, seconds, 5);
+	} else {
+		put_unsigned(text, time / NANOSECONDS, 5, ' ');
+	}
 	put_text(text, ".");
-	if (in_nanoseconds)
+	if (script->shows_nanoseconds)
 		put_unsigned(text, time % NANOSECONDS, 9, '0');
 	else
 		put_unsigned(text, time % NANOSECONDS / 1000, 6, '0');
@@ -83,7 +97,7 @@ void script_add_prefix(struct script *script, unsigned fields, const struct ring
 	if (fields & FIELD_MISC)
 		put_misc(text, header);
 	if (fields & FIELD_TIME)
-		put_time(text, origin->time, script->shows_nanoseconds);
+		put_time(script, origin->time);
 }
 
 static bool counts_faults(const struct perf_event_attr *attr)

@@ -12,6 +12,8 @@ enum {
 	WRITE_SIZE = 64 * 1024, /* what a pipe holds */
 	/* Above the keys that all reading commands share. */
 	FLAG_NANOSECONDS = FLAG_LONG_ONLY + 512,
+	FLAG_RELATIVE_TIME,
+	FLAG_DELTA_TIME,
 	FLAG_HEADER,
 	FLAG_HEADER_ONLY,
 	FLAG_MAX_STACK,
@@ -30,6 +32,8 @@ static const struct flag script_flags[] = {
 	{ 'G', "hide-call-graph", NULL, "Print each sample on one line, without its callers" },
 	{ FLAG_MAX_STACK, "max-stack", "N", "Print only the innermost N addresses of a stack" },
 	{ FLAG_NANOSECONDS, "ns", NULL, "Print times to the nanosecond" },
+	{ FLAG_RELATIVE_TIME, "reltime", NULL, "Print times since the first line" },
+	{ FLAG_DELTA_TIME, "deltatime", NULL, "Print times since the line before" },
 	{ FLAG_HEADER, "header", NULL, "Begin with comments on where the recording was made" },
 	{ FLAG_HEADER_ONLY, "header-only", NULL, "Print only those" },
 	{ 'f', "force", NULL, "Read the file whoever owns it, as is the default" },
@@ -44,12 +48,12 @@ static const struct usage usage = {
 	.command = "script",
 	.synopsis = "[FLAGS]",
 	.summary = "Prints one sample after another in time order, in the layout of 'perf script'.",
-	.flags = { reading_flags, pattern_flags, script_flags },
+	.flags = { reading_flags, pid_letter_flags, pattern_flags, script_flags },
 	.examples = "ringtap script | less                  Read every sample with its stack\n"
 		    "ringtap script -G -F time,ip,sym       One line for each sample\n"
 		    "ringtap script -F +pid,+srcline        Add to the default columns\n",
 	.lacking = " -s --script -g --gen-script -l --list -L --Latency --itrace --insn-trace"
-		   " --call-trace --call-ret-trace --xed --dlfilter --reltime --deltatime"
+		   " --call-trace --call-ret-trace --xed --dlfilter"
 		   " --per-event-dump --full-source-path --show-round-events"
 		   " --show-namespace-events --show-cgroup-events --show-bpf-events"
 		   " --show-text-poke-events --show-kernel-path --stitch-lbr -v --verbose"
@@ -72,6 +76,15 @@ struct run {
 	uint32_t event_count;
 };
 
+static bool take_times(struct script *script, enum script_times times)
+{
+	if (script->times && script->times != times)
+		return refuse("--reltime and --deltatime: a line has only one time",
+			      "give one of them");
+	script->times = times;
+	return true;
+}
+
 static bool take_flag(struct run *run, int key)
 {
 	switch (key) {
@@ -83,6 +96,10 @@ static bool take_flag(struct run *run, int key)
 		return parse_count("--max-stack", optarg, 0, UINT32_MAX, &run->script.max_stack);
 	case FLAG_NANOSECONDS:
 		return run->script.shows_nanoseconds = true;
+	case FLAG_RELATIVE_TIME:
+		return take_times(&run->script, TIMES_SINCE_FIRST);
+	case FLAG_DELTA_TIME:
+		return take_times(&run->script, TIMES_SINCE_PREVIOUS);
 	case FLAG_HEADER:
 		return run->shows_header = true;
 	case FLAG_HEADER_ONLY:

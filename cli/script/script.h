@@ -49,6 +49,12 @@ struct script {
 	struct ringtap_recording *recording;
 	struct script_text text;
 	bool shows_nanoseconds;
+	enum script_times {
+		TIMES_ABSOLUTE,
+		TIMES_SINCE_FIRST,
+		TIMES_SINCE_PREVIOUS
+	} times;
+	uint64_t base_time; /* of the first line that had a time, or of the previous one */
 	uint64_t max_stack;
 	size_t event_name_width;
 	struct frame_label *labels; /* allocated when the first frame is printed */

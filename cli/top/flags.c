@@ -5,6 +5,7 @@
 
 enum {
 	FLAG_STDIO = FLAG_AFTER_SELECTION,
+	FLAG_TUI,
 	FLAG_ITERATIONS,
 	FLAG_MATCH,
 	FLAG_OFF_CPU,
@@ -24,6 +25,7 @@ static const struct flag flags[] = {
 	  "Read no DWARF, and so show no inlined functions\n(the default for whole CPUs, users and cgroups)" },
 	{ 'z', "zero", NULL, "Show only the samples since the update before" },
 	{ FLAG_STDIO, "stdio", NULL, "Print plain tables, as when not on a terminal" },
+	{ FLAG_TUI, "tui", NULL, "Show the interactive screen, as is the default on a terminal" },
 	{ FLAG_ITERATIONS, "iterations", "N", "Stop after N updates" },
 	{ 0 },
 };
@@ -40,13 +42,13 @@ static const struct usage usage = {
 	.lacking = " -b -D -f -j -k -K -m -M -r -U -v -w --comms --count-filter --dsos --fields"
 		   " --hide_kernel_symbols --hide_user_symbols --hierarchy --max-stack"
 		   " --mmap-pages --overwrite --percent-limit --realtime --sym-annotate"
-		   " --symbols --tui --verbose --vmlinux ",
+		   " --symbols --verbose --vmlinux ",
 	.takes_arguments = true,
 };
 
 static bool take_flag(struct top_request *request, int key)
 {
-	struct top_view *view = &request->view;
+	struct row_choice *view = &request->view.rows;
 	int order;
 
 	switch (key) {
@@ -55,14 +57,14 @@ static bool take_flag(struct top_request *request, int key)
 		       (request->delay >= 10 * MILLISECOND ||
 			refuse("-d: that is too short", "give 10ms or more"));
 	case 'E':
-		return parse_count("-E", optarg, 1, INT32_MAX, &request->entries);
+		return parse_count("-E", optarg, 1, INT32_MAX, &view->most);
 	case FLAG_ITERATIONS:
 		return parse_count("--iterations", optarg, 1, INT64_MAX, &request->updates);
 	case 's':
 		if (!parse_choice("-s", optarg, (const char *const[]){ "self", "total", NULL },
 				  &order))
 			return false;
-		request->has_chosen_order = true;
+		request->view.has_order = true;
 		view->by_total = order;
 		return true;
 	case FLAG_MATCH:
@@ -73,7 +75,8 @@ static bool take_flag(struct top_request *request, int key)
 		request->forgets = true;
 		return true;
 	case FLAG_STDIO:
-		request->is_plain = true;
+	case FLAG_TUI:
+		request->is_plain = key == FLAG_STDIO;
 		return true;
 	case FLAG_OFF_CPU:
 		return request->session.off_cpu = true;
@@ -100,7 +103,7 @@ int top_parse(int argc, char **argv, struct top_request *request)
 			return FLAGS_WRONG;
 	}
 	/* Every wait ends in the scheduler, so what matters is who led there. */
-	request->view.by_total |= request->session.off_cpu && !request->has_chosen_order;
+	request->view.rows.by_total |= request->session.off_cpu && !request->view.has_order;
 	request->command = optind < argc ? argv + optind : NULL;
 	if (!request->command && !selection_has_target(&request->selection))
 		request->session.cpus = "all";

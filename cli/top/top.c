@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "top/terminal.h"
-
 static void take_notice(void *context, enum ringtap_log_level level, const char *message)
 {
 	struct top *top = context;
@@ -28,26 +26,55 @@ static bool can_interact(const struct top_request *request)
 	return !obstacle;
 }
 
-static bool make_events(struct top *top)
+static bool add_subject(struct top *top, uint32_t event)
+{
+	struct screen_subject *subject = &top->source.subjects[top->source.subject_count++];
+
+	*subject = (struct screen_subject){
+		.event = event,
+		.name = event == RINGTAP_WALL_CLOCK
+				? "wall-clock"
+				: ringtap_session_event(top->session, event)->name,
+		.measure = ringtap_source_measure(ringtap_session_source(top->session), event),
+	};
+	if (failed(ringtap_graph_new(&subject->graph)))
+		return false;
+	if (top->is_interactive)
+		ringtap_graph_keep_stacks(subject->graph);
+	return true;
+}
+
+static bool make_subjects(struct top *top)
 {
 	uint32_t count = 1;
 
 	while (ringtap_session_event(top->session, count))
 		count++;
-	/* The waits are a part of the first view. */
 	const bool has_waits = ringtap_session_event(top->session, count - 1)->is_waiting;
 
-	count -= has_waits;
-	if (!(top->events = calloc(count, sizeof(*top->events))))
+	top->source = (struct screen_source){
+		.subjects = calloc(count + 1, sizeof(*top->source.subjects)),
+		.is_live = true,
+		.is_growing = true,
+		.describe = top_describe,
+		.context = top,
+	};
+	if (!top->source.subjects || !(top->counts = calloc(count + 1, sizeof(*top->counts))))
 		return refuse("out of memory", "free some memory");
-	top->event_count = count;
+	if (has_waits && !add_subject(top, RINGTAP_WALL_CLOCK))
+		return false;
 	for (uint32_t i = 0; i < count; i++) {
-		top->events[i].index = !i && has_waits ? RINGTAP_WALL_CLOCK : i;
-		if (failed(ringtap_graph_new(&top->events[i].graph)))
+		/* Only the screen shows the two parts of wall time by themselves. */
+		const bool is_part = has_waits && (!i || i == count - 1);
+
+		if ((!is_part || top->is_interactive) && !add_subject(top, i))
 			return false;
 	}
 	return reading_has_query(&top->request.reading) &&
-	       !failed(ringtap_profile_new(&top->profile));
+	       !failed(ringtap_profile_new(&top->profile)) &&
+	       (!top->is_interactive || !failed(ringtap_profile_new(&top->source.profile))) &&
+	       (!top->is_interactive ||
+		(top->screen = screen_new(&top->source, &top->request.view)));
 }
 
 static bool open_all(struct top *top)
@@ -56,7 +83,6 @@ static bool open_all(struct top *top)
 	RINGTAP_OPTIONS(ringtap_command_options, options, .user = request->selection.as_user);
 
 	selection_offer_user(&request->selection, request->command);
-	top->view = request->view;
 	top->is_interactive = can_interact(request);
 	if (request->command &&
 	    !(top->is_interactive ? top_spawn_aside(top, &options)
@@ -64,12 +90,13 @@ static bool open_all(struct top *top)
 		return false;
 	if (!selection_has_target(&request->selection))
 		request->session.command = top->launch.command;
+	request->session.source_lines = top->is_interactive && request->session.inline_frames;
 	request->session.log = take_notice;
 	request->session.log_context = top;
 	ask_for_prompt_wake_ups();
 	return launch_heed_signals(&top->launch, (const int[]){ SIGWINCH, 0 }) &&
 	       !failed(ringtap_session_open(&request->session, &top->session)) &&
-	       make_events(top) && !failed(ringtap_session_start(top->session));
+	       make_subjects(top) && !failed(ringtap_session_start(top->session));
 }
 
 /* A command that is on its way out may have more to write than its pipe holds. */
@@ -125,10 +152,13 @@ int command_top(int argc, char **argv)
 
 	if (outcome != FLAGS_WRONG)
 		status = outcome == FLAGS_HELP ? 0 : watch(&top);
-	for (uint32_t i = 0; i < top.event_count; i++)
-		ringtap_graph_free(top.events[i].graph);
-	free(top.events);
+	screen_free(top.screen);
+	for (uint32_t i = 0; i < top.source.subject_count; i++)
+		ringtap_graph_free(top.source.subjects[i].graph);
+	free(top.source.subjects);
+	free(top.counts);
 	ringtap_profile_free(top.profile);
+	ringtap_profile_free(top.source.profile);
 	reading_close(&top.request.reading);
 	ringtap_session_close(top.session);
 	launch_release(&top.launch);

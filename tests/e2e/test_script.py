@@ -1,5 +1,6 @@
 """ringtap script: perf's layout, its fields, and tracepoints, sound and damaged."""
 
+import itertools
 import random
 import re
 import struct
@@ -48,6 +49,8 @@ def test_layout_is_that_of_perf(recorder):
     assert_same_as_perf("-F", "+pid,+misc,-period")
     assert_same_as_perf("-F", "sw:comm,pid,ip,dsoff")
     assert_same_as_perf("-F", "time,event")
+    assert_same_as_perf("-G", "--reltime", *SIDEBAND)
+    assert_same_as_perf("-G", "--deltatime", "--ns", *SIDEBAND)
 
 
 @pytest.mark.parametrize("stacks", [(), ("-g",)])
@@ -204,3 +207,17 @@ def test_damaged_formats_and_fields_do_no_harm():
         result = trace(bytes(text), bytes(fields))
         assert result.stdout.count("\n") == 1
         assert all(line.startswith("ringtap: ") for line in result.stderr.splitlines())
+
+
+def test_a_wait_can_begin_before_the_line_above():
+    record("--off-cpu", "--", workload("waits"), 2)
+
+    def times(*flags):
+        lines = script("-F", "time", "--ns", *flags).split()
+        return [int(line.rstrip(":").replace(".", "")) for line in lines]
+
+    stamps, deltas = times(), times("--deltatime")
+    assert min(deltas) < 0
+    assert deltas == [0, *(later - earlier for earlier, later in itertools.pairwise(stamps))]
+    assert times("--reltime") == [stamp - stamps[0] for stamp in stamps]
+    assert "one of them" in ringtap("script", "--reltime", "--deltatime", status=2).stderr

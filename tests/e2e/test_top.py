@@ -4,97 +4,23 @@ import contextlib
 import os
 import re
 import signal
-import time
 from pathlib import Path
 
 import pytest
 from harness import binary, finish, hear, paranoia, ringtap, run, start, tool, wait_until, workload
+from panes import ROW, first, in_tmux, table
 
 LATE = r"late \x1b[2J\xff<b>"
-ROW = re.compile(r"^ *([\d.]+)% +([\d.]+)%  .{20}  (.*?) *$", re.MULTILINE)
-
-
-def table(text):
-    """Self and total by function, in the order of the rows. Of namesakes, the first."""
-    rows = {}
-    for own, total, name in ROW.findall(text):
-        rows.setdefault(name, (float(own), float(total)))
-    return rows
-
-
-def first(text):
-    return next(iter(table(text)), None)
-
-
-class Pane:
-    def tmux(self, *words, **options):
-        return run(tool("tmux"), "-S", "socket", "-f", "/dev/null", *words, **options).stdout
-
-    def press(self, *keys):
-        self.tmux("send-keys", *keys)
-
-    def read(self):
-        return self.tmux("capture-pane", "-p")
-
-    def until(self, condition):
-        """The screen, once it holds that text or meets that condition."""
-
-        def look():
-            text = self.read()
-            return (condition in text if isinstance(condition, str) else condition(text)) and text
-
-        try:
-            return wait_until(look, timeout=30)
-        except AssertionError:
-            pytest.fail(self.read())
-
-    def settled(self, condition):
-        """Likewise for a paused screen, once it stands still: a capture can catch it half drawn."""
-
-        def look():
-            text = self.until(condition)
-            time.sleep(0.2)
-            return self.read() == text and text
-
-        return wait_until(look, timeout=30)
-
-    def assert_left(self, status):
-        text = self.until("finished")
-        assert f"status {status}\n" in text
-        assert "Sanitizer" not in text
-        assert self.tmux("display", "-p", "#{alternate_on} #{cursor_flag}") == "0 1\n"
-        assert Path("before").read_text() == Path("after").read_text()
-        return text
-
-
-def kill_top():
-    """If it is left to exit as its terminal goes away, LeakSanitizer can spin for ever."""
-    with contextlib.suppress(OSError, ValueError):
-        pid = int(Path("pid").read_text())
-        if Path(f"/proc/{pid}/cwd").resolve() == Path.cwd():
-            os.kill(pid, signal.SIGKILL)
 
 
 @contextlib.contextmanager
 def top_in_tmux(*flags):
-    command = " ".join(map(str, (binary(), "top", "-d50ms", "-F999", *flags, workload("phases"))))
-    Path("script").write_text(
-        "trap : INT; stty -g >before\n"
-        f"sh -c 'echo $$ >pid; exec {command}'\n"
-        'echo "status $?"; stty -g >after; echo finished; read never\n'
-    )
-    pane = Pane()
-    with start(tool("tmux"), "-S", "socket", "-f", "/dev/null", "-D") as server:
-        wait_until(Path("socket").exists)
+    with in_tmux("top", "-d50ms", "-F999", *flags, workload("phases")) as pane:
         try:
-            pane.tmux("new-session", "-d", "-x100", "-y24", "sh", "script")
             yield pane
         finally:
             Path("late").touch()
             Path("end").touch()
-            kill_top()
-            server.terminate()
-            server.wait()
 
 
 def test_a_tour_of_the_screen():
@@ -117,14 +43,14 @@ def test_a_tour_of_the_screen():
         assert calls["  calls early"] == table(paused)["early"]
         pane.press("Down", "Enter")
         pane.until(lambda text: first(text) == "from outer")
-        pane.press("Left", "Left", "Escape")
+        pane.press("Left", "Left", "Escape", "Home")
         pane.until(lambda text: text == paused)
 
         pane.press("?")
         pane.until("Sort by self or by total")
         pane.press("x")
-        pane.tmux("resize-window", "-x3", "-y2")
-        pane.tmux("resize-window", "-x120", "-y40")
+        pane.resize(3, 2)
+        pane.resize(120, 40)
         pane.until(lambda text: "q quit" in text.splitlines()[39])
 
         Path("late").touch()
@@ -134,6 +60,42 @@ def test_a_tour_of_the_screen():
         pane.until("[ended]")
         pane.press("q")
         assert "chatter" in pane.assert_left(7)
+
+
+def test_every_page_follows_the_program():
+    with top_in_tmux("-d200ms") as pane:
+        pane.until(lambda text: first(text) == "early")
+        pane.press("/", "early", "Enter", "a")
+        pane.until_on(r"% .* [0-9a-f]{4,}  \w+ ")
+        pane.press("s", "s")
+        pane.until_on(r"% .*burn\(5\);")
+        pane.press("Escape", "Escape", "Home", "3", "/", "outer", "Enter", "Enter")
+        pane.until(lambda text: "zoomed to" in text and "\n|early" in text)
+        pane.press("4")
+        pane.until("Nothing matches the filter")
+        pane.press("Escape", "Enter")
+        pane.until(lambda text: "thread phases" in text and first(text) == "early")
+
+        Path("late").touch()
+        pane.press("2")
+        pane.until(lambda text: "Call tree" in text and LATE in text and "early" not in text)
+        pane.press("3")
+        pane.until(lambda text: f"|{LATE}" in text and "early" not in text)
+        pane.press("p", "z")
+        pane.until("Waiting for samples")
+        pane.press("q")
+        pane.assert_left(0)
+
+
+def test_waiting_has_a_view_of_its_own():
+    with in_tmux("top", "-d100ms", "--off-cpu", workload("waits"), 100000) as pane:
+        pane.until(lambda text: text.startswith("wall-clock") and "doze" in table(text))
+        pane.press("Tab")
+        pane.until(lambda text: "*Self" in text and first(text) == "work")
+        pane.press("Tab")
+        pane.until(lambda text: text.startswith("off-cpu") and "doze" in table(text))
+        pane.press("q")
+        pane.assert_left(0)
 
 
 @pytest.mark.parametrize(

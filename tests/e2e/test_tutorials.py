@@ -240,7 +240,7 @@ def test_big_numbers_follow_the_locale():
         ("perf record -n touch ran", "-n is a flag of perf record", "ringtap stat"),
         ("perf record -B touch ran", "-B is a flag of perf record", "leave it out"),
         ("perf report -D", "-D is a flag of perf report", "ringtap dump"),
-        ("perf report --tui", "--tui is a flag", "report.html"),
+        ("perf report --gtk", "--gtk is a flag", "report.html"),
         ("perf report -k vmlinux", "-k is a flag", "leave it out"),
         ("perf report -t , -g graph", "-t prints one table", "leave out -g"),
         ("perf report -g folded -s pid", "only by thread name", "--pid"),

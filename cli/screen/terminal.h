@@ -20,13 +20,29 @@ enum press {
 	PRESS_PAGE_DOWN,
 	PRESS_HOME,
 	PRESS_END,
+	PRESS_BACK_TAB,
+	PRESS_F1,
 	PRESS_OTHER,
+};
+
+enum {
+	WARM_LOOKS = 3
 };
 
 enum look {
 	LOOK_PLAIN,
 	LOOK_BOLD,
-	LOOK_REVERSED
+	LOOK_REVERSED,
+	/* These have colours, if the terminal does. */
+	LOOK_MATCH,
+	LOOK_HOT_TEXT,
+	LOOK_WARM_TEXT,
+	LOOK_SOURCE_TEXT,
+	LOOK_GREY,
+	LOOK_BLUE,
+	LOOK_GREEN,
+	LOOK_WARM, /* the first of WARM_LOOKS */
+	LOOK_COUNT = LOOK_WARM + WARM_LOOKS
 };
 
 /* Returns NULL if the terminal can be used, or else why not. It comes before the rest. */
@@ -39,6 +55,10 @@ void terminal_close(void);
 void terminal_begin(size_t *height, size_t *width);
 /* Fills a row with printable text, and cuts off what does not fit. */
 void terminal_put(size_t row, enum look look, const char *text);
+/* The same for at most that many columns of a row. */
+void terminal_put_within(size_t row, size_t column, size_t most, enum look look, const char *text);
 void terminal_show(void);
+/* The descriptor that keys come from. It is not stdin if that holds a recording. */
+int terminal_keyboard(void);
 /* Never waits for one. */
 int terminal_key(void);

@@ -1,4 +1,4 @@
-#include "top/terminal.h"
+#include "screen/terminal.h"
 
 #include <dlfcn.h>
 #include <limits.h>
@@ -10,6 +10,8 @@
 #include <unistd.h>
 #include <wchar.h>
 
+#include "terminal/pager.h"
+
 #define NCURSES_NOMACROS
 #include <curses.h>
 #include <term.h>
@@ -18,7 +20,8 @@
 #define CURSES_FUNCTIONS(X) \
 	X(cbreak) X(curs_set) X(del_curterm) X(endwin) X(getmaxx) X(getmaxy) X(keypad) X(newterm) \
 	X(newwin) X(nodelay) X(noecho) X(resizeterm) X(set_curterm) X(set_escdelay) X(setupterm) \
-	X(tigetstr) X(waddnstr) X(wattrset) X(werase) X(wgetch) X(wmove) X(wrefresh) X(wresize)
+	X(tigetstr) X(waddnstr) X(wattrset) X(werase) X(wgetch) X(wmove) X(wrefresh) X(wresize) \
+	X(init_pair) X(start_color) X(tigetnum) X(use_default_colors)
 /* clang-format on */
 #define AS_MEMBER(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */
 #define AS_IMPORT(name) { #name, &curses.name },
@@ -31,6 +34,13 @@ static struct {
 	CURSES_FUNCTIONS(AS_MEMBER)
 } curses;
 static WINDOW *window; /* NULL unless the terminal is open */
+static FILE *keyboard;
+static int attributes[LOOK_COUNT] = {
+	[LOOK_BOLD] = A_BOLD,
+	[LOOK_REVERSED] = A_REVERSE,
+	[LOOK_MATCH] = A_BOLD | A_UNDERLINE,
+	[LOOK_HOT_TEXT] = A_BOLD,
+};
 
 static bool load_curses(void)
 {
@@ -91,10 +101,49 @@ static void close_on_fatal_signals(void)
 			sigaction(fatal[i], &action, NULL);
 }
 
+static void choose_colours(void)
+{
+	enum {
+		USUAL = -1
+	};
+	static const struct {
+		short text;
+		short of_8; /* the ground, by the terminal's number of colours */
+		short of_256;
+	} colours[LOOK_COUNT] = {
+		[LOOK_MATCH] = { COLOR_BLACK, COLOR_MAGENTA, 213 },
+		[LOOK_HOT_TEXT] = { COLOR_RED, USUAL, USUAL },
+		[LOOK_WARM_TEXT] = { COLOR_GREEN, USUAL, USUAL },
+		[LOOK_SOURCE_TEXT] = { COLOR_CYAN, USUAL, USUAL },
+		[LOOK_GREY] = { COLOR_BLACK, COLOR_CYAN, 246 },
+		[LOOK_BLUE] = { COLOR_BLACK, COLOR_CYAN, 110 },
+		[LOOK_GREEN] = { COLOR_BLACK, COLOR_GREEN, 114 },
+		[LOOK_WARM] = { COLOR_BLACK, COLOR_YELLOW, 209 },
+		[LOOK_WARM + 1] = { COLOR_BLACK, COLOR_YELLOW, 215 },
+		[LOOK_WARM + 2] = { COLOR_BLACK, COLOR_YELLOW, 221 },
+	};
+	const int count = curses.tigetnum("colors");
+
+	if (!output_has_colour() || count < 8 || curses.start_color() != OK ||
+	    curses.use_default_colors() != OK)
+		return;
+	for (int look = LOOK_MATCH; look < LOOK_COUNT; look++)
+		if (curses.init_pair((short)look, colours[look].text,
+				     (short)(count == 256 ? colours[look].of_256
+							  : colours[look].of_8)) == OK)
+			attributes[look] = (int)NCURSES_BITS(look, 0);
+}
+
+int terminal_keyboard(void)
+{
+	return fileno(keyboard);
+}
+
 bool terminal_open(void)
 {
+	keyboard = isatty(STDIN_FILENO) ? stdin : fopen("/dev/tty", "re");
 	setlocale(LC_CTYPE, "");
-	if (!curses.newterm(NULL, stdout, stdin))
+	if (!keyboard || !curses.newterm(NULL, stdout, keyboard))
 		return false;
 	if (!(window = curses.newwin(0, 0, 0, 0))) {
 		curses.endwin();
@@ -102,6 +151,7 @@ bool terminal_open(void)
 	}
 	close_on_fatal_signals();
 	before_saying = terminal_close;
+	choose_colours();
 	curses.cbreak();
 	curses.noecho();
 	curses.curs_set(0);
@@ -125,13 +175,35 @@ void terminal_begin(size_t *height, size_t *width)
 	*width = (size_t)curses.getmaxx(window);
 }
 
+/* What stands for a UTF-8 character that the locale lacks. Sets its size. */
+static const char *stand_in(const char *text, size_t *size)
+{
+	static const char *const drawings[][2] = {
+		{ "│", "|" }, { "─", "-" }, { "→", ">" },
+		{ "↑", "^" }, { "↓", "v" }, { "┌┐└┘├┤┬┴┼", "+" }
+	};
+
+	for (*size = 1; (text[*size] & 0xc0) == 0x80;)
+		++*size;
+	for (size_t i = 0; i < COUNT_OF(drawings); i++)
+		if (*size == strlen("─") &&
+		    memmem(drawings[i][0], strlen(drawings[i][0]), text, *size))
+			return drawings[i][1];
+	return "?";
+}
+
 void terminal_put(size_t row, enum look look, const char *text)
 {
-	static const int attributes[] = { A_NORMAL, A_BOLD, A_REVERSE };
-	int room = curses.getmaxx(window);
+	terminal_put_within(row, 0, SIZE_MAX, look, text);
+}
 
-	if (curses.wmove(window, (int)row, 0) != OK)
+void terminal_put_within(size_t row, size_t column, size_t most, enum look look, const char *text)
+{
+	if (curses.wmove(window, (int)row, (int)column) != OK)
 		return;
+	int room = curses.getmaxx(window) - (int)column;
+
+	room = most < (size_t)room ? (int)most : room;
 	curses.wattrset(window, attributes[look]);
 	while (*text) {
 		wchar_t character;
@@ -142,8 +214,11 @@ void terminal_put(size_t row, enum look look, const char *text)
 		if (room < abs(width))
 			break;
 		room -= abs(width);
-		curses.waddnstr(window, is_shown ? text : "?", is_shown ? (int)size : 1);
-		text += size <= MB_LEN_MAX ? size : 1;
+		if (is_shown)
+			curses.waddnstr(window, text, (int)size);
+		else
+			curses.waddnstr(window, stand_in(text, &size), 1);
+		text += size;
 	}
 	for (; room > 0; room--)
 		curses.waddnstr(window, " ", 1);
@@ -166,6 +241,8 @@ int terminal_key(void)
 		{ KEY_NPAGE, PRESS_PAGE_DOWN },
 		{ KEY_HOME, PRESS_HOME },
 		{ KEY_END, PRESS_END },
+		{ KEY_BTAB, PRESS_BACK_TAB },
+		{ KEY_F(1), PRESS_F1 },
 		{ KEY_ENTER, PRESS_ENTER },
 		{ '\r', PRESS_ENTER },
 		{ KEY_BACKSPACE, PRESS_BACKSPACE },
