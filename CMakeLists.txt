@@ -47,7 +47,7 @@ list(TRANSFORM graph_modules REPLACE ".+" "web/flame_graph/\\0.js")
 embed_text(library_sources web_flame_graph_js ${common_modules} ${graph_modules})
 embed_text(library_sources web_report_html web/report/page.html)
 embed_text(library_sources web_report_css web/report/page.css web/report/panels.css)
-set(report_modules remembered elements data sums boxes zoom places paint flame table details lanes
+set(report_modules remembered elements data sums boxes zoom places paint flame table code details lanes
   timeline filters search heading main)
 list(TRANSFORM report_modules REPLACE ".+" "web/report/\\0.js")
 embed_text(library_sources web_report_js ${common_modules} ${report_modules})

@@ -12,6 +12,7 @@
 enum {
 	FLAG_TITLE = FLAG_LONG_ONLY,
 	FLAG_SOURCES,
+	FLAG_ANNOTATE,
 	FLAG_COUNT_SAMPLES,
 };
 
@@ -26,6 +27,7 @@ static const struct flag export_flags[] = {
 	  "(default: by the ending of -o, or folded without it)" },
 	{ FLAG_TITLE, "title", "TEXT", "Head the flame graph with this (default: the command)" },
 	{ FLAG_SOURCES, "sources", NULL, "Copy the hot lines of source files into an HTML report" },
+	{ FLAG_ANNOTATE, "annotate", NULL, "Copy the hot instructions of binaries into it" },
 	{ FLAG_COUNT_SAMPLES, "count-samples", NULL,
 	  "In folded stacks without waits, give numbers of samples\neven if their periods differ" },
 	{ 0 },
@@ -63,6 +65,7 @@ struct request {
 	const char *output;
 	const char *title;
 	bool counts_samples;
+	bool annotates;
 	int format; /* -1 until it is chosen */
 };
 
@@ -84,6 +87,8 @@ static bool take_flag(struct request *request, int key)
 	case FLAG_SOURCES:
 		request->reading.source_lines = true;
 		return true;
+	case FLAG_ANNOTATE:
+		return request->annotates = true;
 	case FLAG_COUNT_SAMPLES:
 		request->counts_samples = true;
 		return true;
@@ -135,6 +140,9 @@ static bool settle_format(struct request *request)
 		say("leave it out, or give -f html");
 		return false;
 	}
+	if (request->annotates && request->format != RINGTAP_EXPORT_HTML)
+		return refuse("--annotate: only an HTML report shows instructions",
+			      "leave it out, or give -f html");
 	if (request->format == RINGTAP_EXPORT_PPROF && names_standard_output(request->output) &&
 	    isatty(STDOUT_FILENO)) {
 		say("a pprof profile is not text, and the standard output is a terminal");
@@ -191,7 +199,8 @@ static bool write_profile(const struct request *request, uint32_t event)
 			.duration = info_duration(ringtap_recording_info(reading->recording)),
 			.sources = request->format == RINGTAP_EXPORT_HTML && reading->source_lines,
 			.title = request->title ? request->title : default_title(reading),
-			.subtitle = subtitle, .counts_samples = request->counts_samples);
+			.subtitle = subtitle, .counts_samples = request->counts_samples,
+			.annotations = request->annotates);
 
 	return result_export(request->output, reading->profile, &options);
 }

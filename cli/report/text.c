@@ -81,9 +81,7 @@ void report_print_heading(const struct report *report)
 	health_print_troubles(recording);
 	print_nameless(report);
 	if (report_has_folded(report))
-		print_field(
-			"Folded",
-			"inlined library code and runtimes count for their callers (--all-frames shows them)");
+		print_field("Folded", "inlined libraries and runtimes, which --all-frames shows");
 	reading_print_matches(&report->reading);
 }
 

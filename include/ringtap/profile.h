@@ -144,9 +144,8 @@ enum ringtap_export_format {
 	 * is their weight, and a time is in microseconds.
 	 */
 	RINGTAP_EXPORT_FOLDED,
-	RINGTAP_EXPORT_SVG,  /* a flame graph with hover, zoom and search */
-	RINGTAP_EXPORT_HTML, /* an interactive report of every event; it needs `recording` and times
-			      */
+	RINGTAP_EXPORT_SVG,	/* a flame graph with hover, zoom and search */
+	RINGTAP_EXPORT_HTML,	/* a report of every event; it needs `recording` and times */
 	RINGTAP_EXPORT_PPROF,	/* profile.proto, which its readers expect gzipped */
 	RINGTAP_EXPORT_FIREFOX, /* the Firefox Profiler's JSON; see ringtap_profile_keep_times() */
 };
@@ -172,6 +171,7 @@ struct ringtap_export_options {
 	const struct ringtap_owner
 		*owner;	     /* of a new file, when exporting to a path; may be NULL */
 	bool counts_samples; /* folded: even if they differ in weight, unless there are waits */
+	bool annotations;    /* HTML: copy the hot instructions of the hottest functions */
 };
 
 /* Writes the profile to `stream`, and flushes it. */

@@ -33,7 +33,9 @@ static int compare_hits(const void *first, const void *second)
 {
 	const struct hit *a = first, *b = second;
 
-	return COMPARE(b->rank, a->rank) ?: compare_sections(a, b) ?: COMPARE(a->at.line, b->at.line);
+	const int order = COMPARE(b->rank, a->rank) ?: compare_sections(a, b);
+
+	return order ?: COMPARE(a->at.line, b->at.line);
 }
 
 static size_t section_length(const struct hit *first, const struct hit *end)

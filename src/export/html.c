@@ -123,8 +123,9 @@ static void write_functions(const struct html_model *model, struct stream_writer
 	add_text(text, "},\n");
 }
 
-static bool write_page(const struct html_model *model, const struct ringtap_export_options *options,
-		       struct stream_writer *writer)
+static struct ringtap_error *write_page(const struct html_model *model,
+					const struct ringtap_export_options *options,
+					struct stream_writer *writer)
 {
 	struct buffer *text = &writer->text;
 
@@ -136,13 +137,17 @@ static bool write_page(const struct html_model *model, const struct ringtap_expo
 	add_events(text, options->recording);
 	write_attributes(model, writer);
 	write_functions(model, writer);
-	if (!html_write_sites(model, writer))
-		return false;
+	struct ringtap_error *error = html_write_sites(model, options, writer)
+					      ? html_write_annotations(model, options, writer)
+					      : error_no_memory();
+
+	if (error)
+		return error;
 	add_text(text, "}</div>\n<script id=\"sample-data\" type=\"application/octet-stream\">");
 	if (!html_write_samples(model, writer))
-		return false;
+		return profile_failure(model->profile);
 	buffer_printf(text, "</script>\n<script type=\"module\">\n%s</script>\n", web_report_js);
-	return true;
+	return NULL;
 }
 
 static bool has_every_time(const struct ringtap_profile *profile)
@@ -169,8 +174,9 @@ struct ringtap_error *export_html(struct ringtap_profile *profile,
 	AUTO(html_model_release)
 	struct html_model model = { .profile = profile, .has_lines = options->sources };
 	struct stream_writer writer = { .stream = stream };
-	bool complete = html_model_build(&model) && write_page(&model, options, &writer);
+	struct ringtap_error *error = html_model_build(&model)
+					      ? write_page(&model, options, &writer)
+					      : profile_failure(profile);
 
-	return error_first(stream_writer_finish(&writer),
-			   complete ? NULL : profile_failure(profile));
+	return error_first(stream_writer_finish(&writer), error);
 }

@@ -279,7 +279,8 @@ def test_source_lines_come_only_on_request_and_from_small_regular_files(browser)
     assert "--sources" in recording.read("export", "--sources", "-f", "svg", status=2).stderr
 
     with source.open("a") as file:
-        file.write("\n" * (4 << 20))
+        file.write("\n" * (16 << 20))
+    recording = record("--", "./deep", 2, 64, 15)
     assert not has_text("--sources")
     source.unlink()
     os.mkfifo(source)

@@ -7,6 +7,8 @@ import { byId } from "./elements.js";
  *   A function, or what stands in a stack like one: the root, a thread's name or "[cut]".
  * @typedef {{comm: string, stack: string, pid: number, tid: number, event: number,
  *   isWait: boolean}} Origin
+ * @typedef {[string, number, number, number, string, string, string]} Line
+ *   Its kind, depth of inlining, self and total share, arrows, place and text.
  *
  * @typedef {object} Summary
  * @property {string} title
@@ -21,7 +23,9 @@ import { byId } from "./elements.js";
  * @property {Callable[]} functions
  * @property {Record<string, string>} kinds Their colours.
  * @property {number[][]} sites A function, and with sources also a file and a line.
- * @property {{path: string, lines: Record<number, string>}[]} files
+ * @property {{path: string, isChanged: boolean, lines: Record<number, string>}[]} files
+ * @property {Record<number, {rank: number, hottest: number, notes: string[], lines: Line[]}>}
+ *   annotations By function.
  *
  * @typedef {Summary & {tree: ReturnType<typeof readTree>,
  *   samples: ReturnType<typeof readSamples>, duration: number, keys: string[],

@@ -43,7 +43,7 @@ function callList(sums, id, calls, choose, limit = MOST_CALLS) {
  * @param {Map<number, Cost>} costs By line.
  */
 function excerpt(sums, file, costs) {
-  const { path, lines } = sums.profile.files[file];
+  const { path, isChanged, lines } = sums.profile.files[file];
   const shown = new Set(costs.keys());
   for (const line of costs.keys()) {
     for (let near = line - CONTEXT_LINES; near <= line + CONTEXT_LINES; near++) {
@@ -67,7 +67,7 @@ function excerpt(sums, file, costs) {
   }
   const note = [...costs.keys()].some((line) => line in lines)
     ? ""
-    : " (its text is not in this report)";
+    : ` (its text ${isChanged ? "has changed since the recording" : "is not in this report"})`;
   return element("div", "", element("p", "faint", path + note), element("div", "source", table));
 }
 
@@ -194,6 +194,9 @@ export function showDetails(all, sums, chosen, actions) {
           "",
           link("to-hottest", "‹ Hottest functions", () => choose(0)),
           link("to-graph", "Show in the flame graph", () => actions.showInGraph()),
+          ...(chosen in sums.profile.annotations
+            ? [link("to-code", "Show its code", () => actions.open("code"))]
+            : []),
         ),
         element("h2", "", name),
         element("p", "faint", swatch(colour), [binary, kind].filter(Boolean).join(" · ")),

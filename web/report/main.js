@@ -1,6 +1,7 @@
 // The report. Every control changes the address, and every panel is drawn from the address.
 import { Address, packPath } from "../common/address.js";
 import { formatTime } from "../common/figures.js";
+import { Code } from "./code.js";
 import { readProfile } from "./data.js";
 import { showDetails } from "./details.js";
 import { byId, hideTip } from "./elements.js";
@@ -20,10 +21,10 @@ import { Zoom } from "./zoom.js";
  * @property {(callable: number, gesture?: string) => void} choose
  * @property {(path: number[], chosen: number, gesture?: string) => void} zoom In the open graph.
  * @property {() => void} unzoom
+ * @property {(tab: string) => void} open
  * @property {() => void} showInGraph Leads to the chosen function's widest frame.
  */
 
-const TABS = ["flame", "inverted", "table"];
 /** The keys of the address that narrow what is shown, in the order in which Escape drops them. */
 const LAYERS = [["search"], ["zoom", "inverted", "function"], ["range"], ["process", "thread", "stack"]];
 
@@ -37,11 +38,14 @@ class Report {
   search = new Search(this.profile, this, (by) => this.step(by));
   flame = new Flame(this);
   table = new FunctionTable(this);
+  code = new Code(this.profile);
+  tabs = ["flame", "inverted", "table", ...(this.code.hottest ? ["code"] : [])];
   showDetails = remembered(showDetails);
 
   start() {
     showHeading(this.profile);
-    for (const tab of TABS) byId(`show-${tab}`).onclick = () => this.open(tab);
+    for (const tab of this.tabs) byId(`show-${tab}`).onclick = () => this.open(tab);
+    byId("show-code").hidden = !this.code.hottest;
     byId("range").onclick = () => this.drop(["range"]);
     byId("clear").onclick = () => this.drop(LAYERS.flat());
     byId("unzoom").onclick = () => this.unzoom();
@@ -55,7 +59,7 @@ class Report {
   }
 
   get tab() {
-    return TABS.find((tab) => tab === this.address.state.tab) ?? "flame";
+    return this.tabs.find((tab) => tab === this.address.state.tab) ?? "flame";
   }
 
   show() {
@@ -73,19 +77,21 @@ class Report {
     byId("total").textContent = zoomed.all.describe(zoomed.all.whole);
     byId("unzoom").hidden = !zoomed.label;
     byId("unzoom").textContent = byId("unzoom").title = `Reset zoom: ${zoomed.label}`;
-    for (const each of TABS) byId(`show-${each}`).ariaPressed = `${each === tab}`;
-    byId("flame").hidden = tab === "table";
+    for (const each of this.tabs) byId(`show-${each}`).ariaPressed = `${each === tab}`;
+    byId("flame").hidden = tab === "table" || tab === "code";
+    byId("code").hidden = tab !== "code";
     byId("table").hidden = tab !== "table";
 
     const matches = this.search.show(state.search ?? "", zoomed.all, zoomed.shown);
     if (tab === "table") this.table.show(zoomed.shown, matches, state.sort, chosen);
+    else if (tab === "code") this.code.show(chosen);
     else this.flame.show(zoomed.graph(tab === "inverted"), matches, chosen);
     this.search.showPlace(this.panel.place);
     this.showDetails(zoomed.all, zoomed.shown, chosen, this);
   }
 
   get panel() {
-    return this.tab === "table" ? this.table : this.flame;
+    return { table: this.table, code: this.code }[this.tab] ?? this.flame;
   }
 
   /** @type {Actions["go"]} */
@@ -158,7 +164,7 @@ class Report {
     else if (hasModifier ? key === "f" && !event.altKey : key === "/" && !isTyping)
       this.search.focus();
     else if (hasModifier || isTyping || event.defaultPrevented) return;
-    else if (TABS[Number(key) - 1]) this.open(TABS[Number(key) - 1]);
+    else if (this.tabs[Number(key) - 1]) this.open(this.tabs[Number(key) - 1]);
     else if (key === "n" || key === "N") this.step(key === "n" ? 1 : -1);
     else if (key === "e") this.filters.nextView();
     else if (key === "t") this.setDark();
