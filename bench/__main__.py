@@ -4,7 +4,7 @@ import argparse
 import os
 import sys
 
-from bench import compiling, deep, drain, reading, runtimes, scale, stacks, startup, storm
+from bench import annotate, compiling, deep, drain, reading, runtimes, scale, stacks, startup, storm
 from bench.runner import BenchError, Benchmark, interleave
 from bench.runtimes.programs import PROGRAMS as RUNTIMES_PROGRAMS
 from bench.runtimes.run import measure as measure_runtimes
@@ -17,6 +17,7 @@ BENCHMARKS: dict[str, Benchmark] = {
     "storm": storm,
     "start-up": startup,
     "reading": reading,
+    "annotate": annotate,
     "deep": deep,
     "drain": drain,
     "scale": scale,

@@ -1,4 +1,4 @@
-"""Annotates the three hottest functions of cc1plus, from one recording of the compile."""
+"""Annotates cc1plus's hottest function, and all with 0.5%, from perf's file of the compile."""
 
 import json
 import subprocess
@@ -11,18 +11,18 @@ from bench.figures import WALL, Figures, Results, Target, against_best, fraction
 
 @cache
 def recording() -> Path:
-    return reading.recorded(("-F", "4000"), lambda _: compiling.COMPILE)
+    return reading.recorded(("-F", "4000", "-e", "cpu-clock:u"), lambda _: compiling.COMPILE)
 
 
 @cache
 def hottest() -> str:
-    command = [runner.RINGTAP, "annotate", "--json", "-d", "cc1plus", "-i", recording()]
-    name: str = json.loads(subprocess.check_output(command))["functions"][0]["symbol"]
-    return name
+    command = [runner.RINGTAP, "annotate", "--json", "-d", "cc1plus", "--percent-limit", "0"]
+    functions = json.loads(subprocess.check_output([*command, "-i", recording()]))["functions"]
+    # perf cannot annotate a function without a symbol.
+    return next(str(each["symbol"]) for each in functions if "+0x" not in each["symbol"])
 
 
 def annotate(program: str | Path, by_name: bool, folder: Path) -> Figures:
-    """perf runs objdump for each function, so it is given a limit that leaves it as few."""
     choice = ["-s", hottest()] if by_name else ["--percent-limit", "0.5"]
     return reading.read([program, "annotate", "--stdio", *choice, "-i"], recording, folder)
 

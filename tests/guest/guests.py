@@ -12,6 +12,7 @@ A test module boots one guest, which has busybox, ringtap and no network:
 """
 
 import contextlib
+import fcntl
 import functools
 import gzip
 import os
@@ -107,8 +108,11 @@ class Architecture:
             "-DRINGTAP_CCACHE=ON",
             "-DCMAKE_C_FLAGS_RELWITHDEBINFO=-O2 -DNDEBUG",  # No test reads its debug information.
         ]
-        _prepare("cmake", "-S", REPOSITORY, "-B", build, "-G", "Ninja", *options)
-        _prepare("cmake", "--build", build, "--target", "ringtap")
+        build.mkdir(parents=True, exist_ok=True)
+        with (build / "lock").open("w") as lock:  # Several workers may need it at once.
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            _prepare("cmake", "-S", REPOSITORY, "-B", build, "-G", "Ninja", *options)
+            _prepare("cmake", "--build", build, "--target", "ringtap")
         return build / "ringtap"
 
     def libraries(self, program, found):

@@ -127,8 +127,11 @@ static struct heap_entrance *entrance_at(struct heap_build *build, uint64_t addr
 	return entrance;
 }
 
-/* A generator takes no room among the frames. So it is learnt which native callers resume one. */
-static bool is_resumed_by(struct heap *heap, uint64_t caller, struct heap_setting setting,
+/*
+ * A generator takes no room among the frames. So it is learnt which native callers resume one.
+ * The result is above 0 for those, and 0 if it is not known yet.
+ */
+static int64_t resumptions_by(struct heap *heap, uint64_t caller, struct heap_setting setting,
 			  const struct heap_anchor *anchor)
 {
 	bool is_known[2];
@@ -142,7 +145,7 @@ static bool is_resumed_by(struct heap *heap, uint64_t caller, struct heap_settin
 	}
 	if (is_known[false] != is_known[true])
 		entrance_at(heap->build, caller)->resumptions += is_known[true] ? 1 : -1;
-	return entrance_at(heap->build, caller)->resumptions > 0;
+	return entrance_at(heap->build, caller)->resumptions;
 }
 
 /* Adds the callers of an anchor within its call. Returns false if they are unknown. */
@@ -160,10 +163,15 @@ static bool add_callers(struct heap *heap, struct runtime_stack *stack, struct h
 		entrance_at(heap->build, caller)->resumptions++;
 		return true;
 	}
-	setting.is_resumed = is_resumed_by(heap, caller, setting, anchor);
-	if (!setting.is_resumed && anchor->frame == setting.top)
+	const int64_t resumptions = resumptions_by(heap, caller, setting, anchor);
+
+	setting.is_resumed = resumptions > 0;
+	if ((resumptions < 0 || heap->has_even_frames) && anchor->frame == setting.top)
 		return true;
 	stack->is_recalled = true;
+	if (!resumptions)
+		return add_from_latest(heap, setting, anchor) ||
+		       add_lasting_callers(heap, setting, anchor, stack->walk->time);
 	return add_from_latest(heap, setting, anchor) || add_recalled(heap, setting, anchor) ||
 	       add_lasting_callers(heap, setting, anchor, stack->walk->time) ||
 	       (!anchor->code->frame_size && setting.is_resumed &&
