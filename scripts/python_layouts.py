@@ -109,6 +109,15 @@ def statement(member: str, source: str) -> str:
     return f'printf("\\t\\t.{member} = {form},\\n", (int)({value}));'
 
 
+def call_opcodes(python: str) -> str:
+    ask = (
+        "import dis; print(*(n for s, n in getattr(dis, '_all_opmap', {}).items() if 'CALL' in s))"
+    )
+    bits = sum(1 << int(number) for number in output(python, "-c", ask).split())
+    words = ", ".join(f"{bits >> 16 * i & 0xFFFF:#x}" for i in range(16))
+    return f"\t\t.call_opcodes = {{ {words} }},\n" if bits else ""
+
+
 def layout_of(python: str) -> str:
     ask = "import sys, sysconfig; print(sys.version_info[1], sysconfig.get_path('include'))"
     version, headers = output(python, "-c", ask).split(maxsplit=1)
@@ -120,7 +129,7 @@ def layout_of(python: str) -> str:
         source, program = Path(folder, "layout.c"), Path(folder, "layout")
         source.write_text(f"{PREAMBLE}int main(void) {{ {' '.join(statements)} }}")
         output("cc", "-I", headers.strip(), source, "-o", program)
-        return f"\t{{\n{output(program)}\t}},\n"
+        return f"\t{{\n{output(program)}{call_opcodes(python)}\t}},\n"
 
 
 if len(sys.argv) < 2:

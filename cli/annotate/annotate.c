@@ -63,7 +63,7 @@ static const struct usage usage = {
 		"Shows where a function's time went: its source lines and instructions, each with\n"
 		"its share of the function. Self is of the function's own code, and total\n"
 		"includes what it calls. Without a FUNCTION, it shows the hottest ones.",
-	.flags = { annotate_flags, view_flags, reading_flags, pattern_flags },
+	.flags = { annotate_flags, view_flags, reading_flags, pid_letter_flags, pattern_flags },
 	.examples = "ringtap annotate                     The hottest functions of perf.data\n"
 		    "ringtap annotate parse_line -M intel One function, in Intel's syntax\n"
 		    "ringtap annotate --source-only main  Which lines of main cost the most\n",

@@ -150,22 +150,24 @@ static void charge(const struct lister *lister, size_t heading, const struct spo
 	}
 }
 
-/* Data may lie among the code. An instruction begins at each sample, so none may span one. */
+/*
+ * Data may lie among the code. A sample is at an instruction's first byte, and a caller at the last
+ * byte of its call. So what would have either in its middle is no instruction.
+ */
 static void decode(struct lister *lister, const struct part *part, size_t at,
 		   const struct spot *next, struct disassembled *instruction)
 {
 	const struct spot *end = part->spots + part->spot_count;
 
-	while (next < end && (!next->self.samples || next->location.place - part->place <= at))
+	disassemble(&lister->disassembler, part->code.bytes + at, part->code.size - at,
+		    part->address + at, instruction);
+	while (next < end && next->location.place - part->place <= at)
 		next++;
-	const size_t room =
-		(next < end ? next->location.place - part->place : part->code.size) - at;
-
-	disassemble(&lister->disassembler, part->code.bytes + at, room, part->address + at,
-		    instruction);
+	if (next < end && next->location.place - part->place + 1 < at + instruction->size)
+		*instruction = (struct disassembled){ .size = 0 };
 	if (instruction->size)
 		return;
-	instruction->size = MIN(part->machine == EM_AARCH64 ? 4 : 1, room);
+	instruction->size = MIN(part->machine == EM_AARCH64 ? 4 : 1, part->code.size - at);
 	strcpy(instruction->text, "(no instruction)");
 }
 

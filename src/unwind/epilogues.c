@@ -248,7 +248,8 @@ static const struct recipe *find_recipe(const struct survey *outer, uint64_t add
 	if (!recall(survey.known, address, &finding) &&
 	    *survey.cost < 4 * INSTRUCTION_COST * FILE_SEARCH_LIMIT &&
 	    shortage_check(survey.shortage,
-			   explore(&survey, address) && spread(&survey) && remember(&survey)))
+			   explore(&survey, address) && spread(&survey) && remember(&survey)) &&
+	    survey.nodes.count)
 		finding = survey.nodes.items->finding;
 	return finding.recipe == NO_RECIPE ? NULL
 					   : intern_at(&survey.known->recipes, finding.recipe);

@@ -33,8 +33,11 @@ def both_read(release, *flags):
     """The stacks of perf.data as the release and as this build give them, once both agree on it."""
     recording = Recording(Path("perf.data").absolute())
     then, now = json.loads(run(release, "info", "--json").stdout), recording.info()
-    for fact in ("samples", "lost", "dropped", "finished", "stacks", "command_line"):
+    for fact in ("samples", "lost", "dropped", "finished", "command_line"):
         assert now[fact] == then[fact]
+    causes, old_causes = now["stacks"].pop("cut_causes"), then["stacks"].pop("cut_causes")
+    assert now["stacks"] == then["stacks"]
+    assert causes == dict.fromkeys(causes, 0) | old_causes
     assert not [warning for warning in now["warnings"] if warning["kind"] == "damaged"]
     return Stacks.parse(run(release, "export", *flags).stdout), recording.stacks(*flags)
 

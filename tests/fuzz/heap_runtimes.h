@@ -27,18 +27,14 @@ static inline void place(const uint8_t *data, size_t size)
 	memcpy(memory, data, MIN(size, MEMORY_SIZE));
 }
 
-static inline void recall(struct heap *heap, const struct heap_frame *frame)
+static inline void find_anchor(struct heap *heap, const struct heap_frame *frame)
 {
 	struct heap_anchor anchor = { .frame = frame->address };
-	struct heap_gap gap;
 
 	heap->type->code.search(&heap->codes, frame->instruction, frame->address);
 	anchor.code = heap_code_around(&heap->codes, frame->instruction, &anchor.offset);
-	if (anchor.code &&
-	    heap_calls_recall(&heap->known_calls, (struct heap_setting){ .top = MEMORY }, &anchor,
-			      true, &gap))
-		REQUIRE(gap.count <= HEAP_GAP_LIMIT &&
-			gap.step <= heap->known_calls.paths.steps.count);
+	if (anchor.code && heap->type->is_at_call)
+		heap->type->is_at_call(heap, &anchor);
 }
 
 /* `heap` begins the runtime's state, and has its type. */
@@ -59,9 +55,10 @@ static inline void read_thread(const struct runtime_type *type, struct heap *hea
 	if (heap->type->observe && !heap->calls_natively)
 		heap->type->observe(heap, &(struct walk){ .count = 0 }, 0);
 	else
-		REQUIRE(heap_calls_observe(&heap->known_calls, &thread.latest, NULL, NULL));
+		REQUIRE(heap_paths_observe(&heap->paths, heap_trail_of(heap), &thread.latest, NULL,
+					   NULL));
 	for (size_t i = 0; i < MIN(thread.latest.count, 16); i++)
-		recall(heap, &thread.latest.items[i]);
+		find_anchor(heap, &thread.latest.items[i]);
 	REQUIRE(!shortage.ran_out_of_memory);
 	vector_release(&thread.latest);
 	vector_release(&thread.pages);

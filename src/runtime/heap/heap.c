@@ -3,7 +3,11 @@
 #include "runtime/heap/heap_callers.h"
 #include "runtime/heap/heap_variables.h"
 
+/* Between readings of a thread: a least time, and more for each of its frames. */
 #define READING_INTERVAL (100 * MICROSECOND)
+#define INTERVAL_A_FRAME MICROSECOND
+/* A recorder that is so far behind first catches up. */
+#define LATE (2 * MILLISECOND)
 
 enum {
 	/* In bytes: by then the interpreter has set its variables. */
@@ -81,7 +85,23 @@ static struct heap_thread *thread_with(struct heap *heap, uint64_t state)
 static void observe(struct heap *heap, const heap_frames *frames)
 {
 	shortage_check(heap->codes.process->shortage,
-		       heap_calls_observe(&heap->known_calls, frames, NULL, NULL));
+		       heap_paths_observe(&heap->paths, heap_trail_of(heap), frames, NULL, NULL));
+}
+
+static void count_ages(struct heap_thread *thread)
+{
+	const struct heap_frame *earlier = thread->earlier.items;
+	bool is_same = true;
+
+	for (size_t i = 0; i < thread->latest.count; i++) {
+		struct heap_frame *frame = &thread->latest.items[i];
+
+		is_same = is_same && i < thread->earlier.count &&
+			  earlier[i].address == frame->address &&
+			  earlier[i].code_serial == frame->code_serial;
+		frame->age = is_same ? MIN(earlier[i].age + 1, INT32_MAX) : 1;
+		frame->since = is_same ? earlier[i].since : thread->latest_at;
+	}
 }
 
 static void read_thread(struct heap *heap, const struct walk *walk)
@@ -91,13 +111,14 @@ static void read_thread(struct heap *heap, const struct walk *walk)
 	const heap_frames spare = thread->earlier;
 	unsigned looks = MIN(heap->owed, LOOKS_AT_MOST);
 
-	if (now - thread->latest_at < READING_INTERVAL)
+	if (now - thread->latest_at < READING_INTERVAL + INTERVAL_A_FRAME * thread->latest.count ||
+	    (thread->latest_at > walk->time && now - walk->time > LATE))
 		return;
 	thread->earlier = thread->latest;
-	thread->earlier_at = thread->latest_at;
 	thread->latest = spare;
 	thread->latest_at = now;
 	heap->type->read(heap, thread, &thread->latest);
+	count_ages(thread);
 	if (heap->calls_natively)
 		return;
 	heap->owed -= looks;
@@ -123,7 +144,7 @@ static struct heap_anchor anchor_at(struct heap *heap, const uint64_t *values, b
 		anchor.code = heap_code_around(&heap->codes, instruction, &anchor.offset);
 	}
 	if (anchor.code && !is_certain &&
-	    !heap_paths_place(&heap->known_calls.paths, anchor.code->serial, anchor.frame))
+	    !heap_paths_place(&heap->paths, anchor.code->serial, anchor.frame))
 		anchor.code = NULL;
 	return anchor;
 }
@@ -188,7 +209,7 @@ void heap_release(struct heap *heap)
 {
 	heap_codes_release(&heap->codes);
 	forget_threads(heap);
-	heap_calls_release(&heap->known_calls);
+	heap_paths_release(&heap->paths);
 	vector_release(&heap->spare);
 	vector_release(&heap->calls);
 	vector_release(&heap->output);

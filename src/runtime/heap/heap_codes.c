@@ -3,9 +3,15 @@
 #include "base/intern.h"
 
 #define LONGEST_TRUST (100 * MILLISECOND)
+/* An address whose function has lasted less may have had several since any sample. */
+#define SHORT_LIFE (10 * MILLISECOND)
+#define SIZE_LIMIT (32 * MIB)
 
 enum {
-	CODE_LIMIT = 1 << 16
+	CODE_LIMIT = 1 << 16,
+	/* So many first checks of a function read it whole, and so does each after its age has
+	 * doubled. */
+	THOROUGH_CHECKS = 5
 };
 
 /* The first range that ends above an address. */
@@ -46,19 +52,48 @@ bool heap_code_add_copy(struct heap_codes *codes, const struct heap_code *code, 
 	return true;
 }
 
+/* It keeps its serial if it is the same function as before. */
 static bool fill(struct heap_codes *codes, struct heap_code *code, const struct heap_header *header)
 {
-	code->found_at = codes->process->now;
+	const size_t before = code->lines.capacity;
+
 	code->name.size = code->file.size = code->lines.size = 0;
-	map_release(&code->frames);
-	if (!codes->type->fill(codes->process, code, header) || code->size > HEAP_BYTECODE_LIMIT)
+	code->filled_at = codes->process->now;
+	const bool is_filled = codes->type->fill(codes->process, code, header);
+
+	codes->size += code->lines.capacity - before;
+	if (!is_filled || code->size > HEAP_BYTECODE_LIMIT)
 		return false;
 	const uint64_t facts[] = { hash_bytes(code->name.bytes, code->name.size),
 				   hash_bytes(code->file.bytes, code->file.size), code->first_line,
 				   code->frame_size };
 
 	code->serial = hash_bytes(facts, sizeof(facts)) | 1;
-	return heap_code_add_copy(codes, code, code->bytecode);
+	return true;
+}
+
+/* A header can come again with other names, since those too are freed and their memory reused. */
+static void check(struct heap_codes *codes, struct heap_code *code, uint64_t fingerprint,
+		  const struct heap_header *header)
+{
+	const uint64_t now = codes->process->now, serial = code->serial;
+	const bool looks_same = code->fingerprint == fingerprint;
+
+	code->checked_at = now;
+	if (looks_same &&
+	    (!header->is_whole || (code->checks++ >= THOROUGH_CHECKS &&
+				   now - code->filled_at < code->filled_at - code->found_at)))
+		return;
+	code->fingerprint = fill(codes, code, header) ? fingerprint : 0;
+	if (code->fingerprint && looks_same && code->serial == serial)
+		return;
+	if (serial && code->serial != serial && now - code->found_at < SHORT_LIFE)
+		code->doubted_until = now + LONGEST_TRUST;
+	code->found_at = now;
+	code->checks = 0;
+	map_release(&code->frames);
+	if (code->fingerprint && !heap_code_add_copy(codes, code, code->bytecode))
+		code->fingerprint = 0;
 }
 
 static struct heap_code *add_code(struct heap_codes *codes, uint64_t address)
@@ -76,27 +111,22 @@ struct heap_code *heap_code_at(struct heap_codes *codes, uint64_t address)
 {
 	struct heap_code *code = map_pointer(&codes->all, address);
 	const uint64_t now = codes->process->now;
-	struct heap_header header;
 
-	if (code && code->fingerprint &&
-	    now - code->checked_at <= MIN((code->checked_at - code->found_at) / 4, LONGEST_TRUST))
-		return code;
-	const uint64_t fingerprint = codes->type->read_header(codes->process, address, &header);
+	if (!code || !code->fingerprint ||
+	    now - code->checked_at > MIN((code->checked_at - code->found_at) / 4, LONGEST_TRUST)) {
+		struct heap_header header = { .is_whole = true };
+		const uint64_t fingerprint =
+			codes->type->read_header(codes->process, address, &header);
 
-	/* One that is gone may have been there until just now. */
-	if (!fingerprint)
-		return code && code->fingerprint && code->checked_at + LONGEST_TRUST > now ? code
-											   : NULL;
-	if (!code && !(code = add_code(codes, address)))
-		return NULL;
-	code->checked_at = now;
-	if (code->fingerprint == fingerprint)
-		return code;
-	code->fingerprint = fingerprint;
-	if (fill(codes, code, &header))
-		return code;
-	code->fingerprint = 0;
-	return NULL;
+		/* One that is gone may have been there until just now. */
+		if (!fingerprint && (!code || code->checked_at + LONGEST_TRUST < now))
+			return NULL;
+		if (!code && (codes->size > 2 * SIZE_LIMIT || !(code = add_code(codes, address))))
+			return NULL;
+		if (fingerprint)
+			check(codes, code, fingerprint, &header);
+	}
+	return code->fingerprint && now >= code->doubted_until ? code : NULL;
 }
 
 struct heap_code *heap_code_around(struct heap_codes *codes, uint64_t word, uint32_t *offset)
@@ -121,11 +151,13 @@ uint64_t heap_code_frame(const struct heap_codes *codes, struct heap_code *code,
 	const uint32_t line =
 		offset < code->size ? codes->type->line_at(codes->process, code, offset) : 0;
 
-	address = runtime_frame(codes->process,
-				(struct managed_frame){ .name = (const char *)code->name.bytes,
-							.file = (const char *)code->file.bytes,
-							.first_line = code->first_line,
-							.line = line });
+	address = runtime_frame(
+		codes->process,
+		(struct managed_frame){ .name = *code->name.bytes ? (const char *)code->name.bytes
+								  : "(no name)",
+					.file = (const char *)code->file.bytes,
+					.first_line = code->first_line,
+					.line = line });
 	if (address)
 		shortage_check(codes->process->shortage,
 			       map_set_number(&code->frames, offset, address));
@@ -144,7 +176,8 @@ void heap_code_describe(const struct heap_codes *codes, struct heap_code *code, 
 
 void heap_codes_trim(struct heap_codes *codes)
 {
-	if (codes->all.count > CODE_LIMIT || codes->ranges.count > 4 * (size_t)CODE_LIMIT)
+	if (codes->all.count > CODE_LIMIT || codes->size > SIZE_LIMIT ||
+	    codes->ranges.count > 4 * (size_t)CODE_LIMIT)
 		heap_codes_release(codes);
 }
 
@@ -161,4 +194,5 @@ void heap_codes_release(struct heap_codes *codes)
 	}
 	map_release(&codes->all);
 	vector_release(&codes->ranges);
+	codes->size = 0;
 }

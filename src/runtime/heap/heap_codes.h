@@ -25,12 +25,15 @@ struct heap_code {
 	uint64_t owner; /* for the runtime's own use */
 	struct buffer name, file, lines;
 
-	uint64_t fingerprint, found_at, checked_at;
+	uint64_t fingerprint;
+	uint64_t found_at, checked_at, filled_at, doubted_until;
+	unsigned checks;
 	struct map frames; /* an offset in the bytecode -> its managed address */
 };
 
 struct heap_header {
 	unsigned char bytes[HEAP_HEADER_SIZE];
+	bool is_whole; /* it can be filled from; read_header() may clear this */
 };
 
 /* 0 for an offset that lies outside. */
@@ -66,6 +69,7 @@ struct heap_codes {
 
 	struct map all;			  /* by address */
 	VECTOR(struct heap_range) ranges; /* in order */
+	size_t size;			  /* of their lines, in bytes */
 };
 
 /* The results of these last until heap_codes_trim(). They are NULL if there is no such function. */

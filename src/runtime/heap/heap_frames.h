@@ -15,7 +15,9 @@ struct heap_frame {
 	uint64_t managed;     /* for that instruction; 0 for a hidden frame */
 	uint32_t offset;      /* in the bytecode */
 	uint32_t size;	      /* as in struct heap_code */
-	bool is_entry;	      /* a native call of the interpreter has begun with it */
+	uint32_t age;	/* the number of readings in a row that have had it, with its callers */
+	uint64_t since; /* the time of the first of those */
+	bool is_entry;	/* a native call of the interpreter has begun with it */
 };
 
 /* Outermost first. */

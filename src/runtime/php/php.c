@@ -32,6 +32,7 @@ const struct heap_type php_heap = {
 	{ php_code_read_header, php_code_fill, php_code_line_at, php_code_search },
 	.find_thread = php_find_thread,
 	.read = php_read_frames,
+	.is_at_call = php_is_at_call,
 	.is_compiled = is_compiled,
 };
 

@@ -24,3 +24,4 @@ bool php_code_fill(const struct runtime_process *process, struct heap_code *code
 uint32_t php_code_line_at(const struct runtime_process *process, const struct heap_code *code,
 			  uint32_t offset);
 void php_code_search(struct heap_codes *codes, uint64_t instruction, uint64_t frame);
+bool php_is_at_call(const struct heap *heap, const struct heap_anchor *anchor);

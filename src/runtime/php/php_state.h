@@ -18,6 +18,7 @@ struct php {
 	uint64_t globals; /* the address of executor_globals */
 	struct heap_look look;
 	struct heap_header function; /* the one that was read last */
+	bool is_reading;	     /* it is that of the code that is asked for */
 };
 
 /* Members of a frame. */

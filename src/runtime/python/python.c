@@ -16,6 +16,7 @@ const struct heap_type python_heap = {
 	.read = python_read_frames,
 	.observe = python_observe,
 	.find_anchor = python_find_anchor,
+	.is_at_call = python_is_at_call,
 };
 
 static bool is_in(struct image *image)

@@ -10,7 +10,8 @@ enum {
 	PAGE = 4096,
 	/* The flags of generators, coroutines and asynchronous generators. */
 	RESUMABLE = 0x20 | 0x80 | 0x200,
-	THREAD_LIMIT = 1 << 16
+	THREAD_LIMIT = 1 << 16,
+	CALL_WORDS = 5
 };
 
 static uint32_t number_in(const struct heap_header *header, const struct python_layout *layout,
@@ -27,7 +28,6 @@ uint64_t python_code_read_header(const struct runtime_process *process, uint64_t
 	const int32_t size =
 		MAX(layout->code_bytecode, MAX(layout->code_lines, layout->code_name)) + 8;
 
-	*header = (struct heap_header){ 0 };
 	if (address % 8 ||
 	    !runtime_read(process, address, header->bytes, (size_t)MIN(size, HEAP_HEADER_SIZE)) ||
 	    heap_header_word(header, layout->object_type) != python->code_type)
@@ -66,7 +66,8 @@ bool python_code_fill(const struct runtime_process *process, struct heap_code *c
 			      &code->file))
 		return false;
 	/* From 3.13 on, such a frame stands between a class's call and its __init__. */
-	code->is_hidden = strcmp((const char *)code->file.bytes, "__init__") == 0;
+	code->is_hidden = strcmp((const char *)code->file.bytes, "__init__") == 0 &&
+			  strcmp((const char *)code->name.bytes, "__init__") == 0;
 	return python_read_bytes(process, layout, heap_header_word(header, layout->code_lines),
 				 &code->lines);
 }
@@ -108,4 +109,21 @@ uint64_t python_code_copy(struct python *python, const struct heap_code *code, u
 				      : 0;
 
 	return copy && heap_code_add_copy(&python->heap.codes, code, copy) ? copy : 0;
+}
+
+/* Up to four words of cache lie between a call and the next instruction. */
+bool python_is_at_call(const struct heap *heap, const struct heap_anchor *anchor)
+{
+	const struct python_layout *layout = &((const struct python *)heap)->layout;
+	uint8_t words[CALL_WORDS][2] = { 0 };
+	const uint32_t next = anchor->offset + 1, size = MIN(next, sizeof(words));
+
+	if (anchor->offset == HEAP_NO_OFFSET ||
+	    !runtime_read(heap->codes.process, anchor->code->bytecode + next - size,
+			  (uint8_t *)words + sizeof(words) - size, size))
+		return true;
+	for (size_t i = 0; i < CALL_WORDS; i++)
+		if (layout->call_opcodes[words[i][0] / 16] >> words[i][0] % 16 & 1)
+			return true;
+	return false;
 }

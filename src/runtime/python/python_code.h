@@ -10,5 +10,6 @@ bool python_code_fill(const struct runtime_process *process, struct heap_code *c
 uint32_t python_code_line_at(const struct runtime_process *process, const struct heap_code *code,
 			     uint32_t offset);
 void python_code_search(struct heap_codes *codes, uint64_t instruction, uint64_t frame);
+bool python_is_at_call(const struct heap *heap, const struct heap_anchor *anchor);
 /* Makes one of its threads' copies of the bytecode known. Returns that copy's address, or 0. */
 uint64_t python_code_copy(struct python *python, const struct heap_code *code, uint32_t index);

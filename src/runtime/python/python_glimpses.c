@@ -62,7 +62,6 @@ struct follower {
 	const struct outlook *outlook;
 	struct heap_frame last;
 	struct heap_trail trail;
-	bool is_on_trail;
 };
 
 /* From 3.12 on, the caller of an entry is a frame of the interpreter's own. */
@@ -73,15 +72,12 @@ static bool follows_last(const struct follower *follower, const struct heap_fram
 	       (frame->is_entry && follower->python->layout.version > 11);
 }
 
-static void follow(struct follower *follower, const struct heap_frame *frame, bool is_called)
+static void follow(struct follower *follower, const struct heap_frame *frame)
 {
-	struct shortage *shortage = follower->python->heap.codes.process->shortage;
-	struct heap_calls *calls = &follower->python->heap.known_calls;
+	struct heap *heap = &follower->python->heap;
 
-	if (is_called && !frame->is_entry)
-		shortage_check(shortage, heap_calls_note(calls, &follower->last, frame));
-	if (follower->is_on_trail)
-		shortage_check(shortage, heap_paths_extend(&calls->paths, &follower->trail, frame));
+	shortage_check(heap->codes.process->shortage,
+		       heap_paths_extend(&heap->paths, &follower->trail, frame));
 	follower->last = *frame;
 }
 
@@ -95,13 +91,11 @@ static bool follow_generator(struct follower *follower, uint64_t address)
 		return false;
 	const struct heap_frame frame =
 		frame_of(&follower->python->heap.codes, header, address, follower->outlook->stack);
-	const bool is_called =
-		follows_last(follower, &frame, word_in(header, header.layout->frame_caller));
 
-	if (!frame.code_serial || frame.size)
+	if (!frame.code_serial || frame.size ||
+	    !follows_last(follower, &frame, word_in(header, header.layout->frame_caller)))
 		return false;
-	follower->is_on_trail &= is_called;
-	follow(follower, &frame, is_called);
+	follow(follower, &frame);
 	return true;
 }
 
@@ -118,14 +112,12 @@ static void note_glimpse(struct python *python, const struct outlook *outlook,
 		const struct heap_frame frame = frame_of(
 			&python->heap.codes, header, outlook->first->address + at, outlook->stack);
 
-		if (!frame.size || at + frame.size > size)
+		if (!frame.size || at + frame.size > size ||
+		    !(at ? follows_last(&follower, &frame, caller) ||
+				      follow_generator(&follower, caller)
+			 : frame.code_serial == outlook->first->code_serial))
 			return;
-		const bool is_called = at && (follows_last(&follower, &frame, caller) ||
-					      follow_generator(&follower, caller));
-
-		follower.is_on_trail = at ? follower.is_on_trail && is_called
-					  : frame.code_serial == outlook->first->code_serial;
-		follow(&follower, &frame, is_called);
+		follow(&follower, &frame);
 	}
 }
 
@@ -176,9 +168,9 @@ void python_observe(struct heap *heap, const struct walk *walk, unsigned count)
 	struct outlook outlook = { heap->thread->state, walk->window.start - MIB,
 				   .first = find_lead(frames) };
 
-	if (!shortage_check(
-		    heap->codes.process->shortage,
-		    heap_calls_observe(&heap->known_calls, frames, outlook.first, &outlook.trail)))
+	if (!shortage_check(heap->codes.process->shortage,
+			    heap_paths_observe(&heap->paths, heap_trail_of(heap), frames,
+					       outlook.first, &outlook.trail)))
 		return;
 	for (unsigned taken = 0;
 	     outlook.first && take_glimpses((struct python *)heap, &outlook) && taken < count;)

@@ -11,7 +11,7 @@ enum {
 	PYTHON_OWNED_BY_INTERPRETER = 3
 };
 
-/* All but the first two are offsets in bytes. */
+/* All but the first two and the last are offsets in bytes. */
 struct python_layout {
 	int32_t version; /* the 11 of 3.11 */
 	int32_t is_free_threaded;
@@ -27,6 +27,8 @@ struct python_layout {
 	int32_t flags_from_first_line, locals_from_first_line, stack_from_first_line;
 	int32_t object_type, object_size, bytes_data;
 	int32_t text_length, text_state, ascii_data, wide_from_ascii;
+
+	int32_t call_opcodes[16]; /* 16 bits each, for the opcodes that call */
 };
 
 /* Before 3.11, each call of a Python function is a native call of the interpreter too. */

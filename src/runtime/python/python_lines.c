@@ -13,7 +13,7 @@ static uint32_t by_stretches(struct cursor table, uint32_t line, uint64_t offset
 {
 	for (uint64_t end = 0; cursor_left(&table);) {
 		end += cursor_u8(&table);
-		const int change = (int8_t)cursor_u8(&table);
+		const int change = (cursor_u8(&table) ^ 0x80) - 0x80;
 
 		line += change == INT8_MIN ? 0 : (uint32_t)change;
 		if (end > offset)

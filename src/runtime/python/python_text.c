@@ -12,7 +12,7 @@ static void add_character(struct buffer *into, uint32_t character)
 {
 	const bool is_byte = character < 0x80 || (character & ~0x7fU) == ESCAPED_BYTES + 0x80;
 	const unsigned more = is_byte ? 0 : character < 0x800 ? 1 : character < 0x10000 ? 2 : 3;
-	unsigned char bytes[4] = { (unsigned char)((more ? 0xff80 >> more : 0) |
+	unsigned char bytes[4] = { (unsigned char)((more ? 0xff80U >> more : 0) |
 						   character >> 6 * more) };
 
 	for (unsigned i = 1; i <= more; i++)
