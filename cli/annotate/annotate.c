@@ -1,6 +1,10 @@
 /* ringtap annotate: its flags, and the order of its work. */
 #include "annotate/annotate.h"
 
+#include <unistd.h>
+
+#include "report/report.h"
+#include "screen/screen.h"
 #include "terminal/health.h"
 #include "terminal/pager.h"
 #include "terminal/progress.h"
@@ -15,6 +19,7 @@ enum {
 	FLAG_PREFIX,
 	FLAG_PREFIX_STRIP,
 	FLAG_CHANGED_SOURCES,
+	FLAG_TUI,
 	FLAG_STDIO,
 	FLAG_STDIO2,
 	FLAG_JSON,
@@ -23,7 +28,7 @@ enum {
 
 struct request {
 	struct annotating annotating;
-	bool json;
+	int form; /* the flag that has chosen it, or 0 */
 	bool no_pager;
 };
 
@@ -49,6 +54,7 @@ static const struct flag annotate_flags[] = {
 	{ 'l', "print-line", NULL, NULL }, /* perf's flag for what is always done */
 	{ 'q', "quiet", NULL, "Leave out the headings" },
 	{ 'f', "force", NULL, "Read the file whoever owns it, as is the default" },
+	{ FLAG_TUI, "tui", NULL, "Open the interactive screen, as is the default on a terminal" },
 	{ FLAG_STDIO, "stdio", NULL, "Print text" },
 	{ FLAG_STDIO2, "stdio2", NULL, NULL },
 	{ FLAG_JSON, "json", NULL, "Print one JSON object, for scripts" },
@@ -137,10 +143,11 @@ static bool take_flag(struct request *request, int key)
 	case 'l':
 	case 'f':
 		return true;
+	case FLAG_TUI:
 	case FLAG_STDIO:
 	case FLAG_STDIO2:
 	case FLAG_JSON:
-		request->json = key == FLAG_JSON;
+		request->form = key;
 		return true;
 	case FLAG_NO_PAGER:
 		return request->no_pager = true;
@@ -149,9 +156,8 @@ static bool take_flag(struct request *request, int key)
 	}
 }
 
-static bool print_annotations(struct request *request)
+static bool load(struct annotating *annotating)
 {
-	struct annotating *annotating = &request->annotating;
 	struct reading *reading = &annotating->reading;
 	uint64_t reduced;
 
@@ -168,11 +174,42 @@ static bool print_annotations(struct request *request)
 	if (!annotate_choose(annotating))
 		return false;
 	progress_stop();
-	if (request->json)
-		return annotate_print_json(annotating);
+	return true;
+}
+
+/* Returns the exit status. Esc leads from the function to the report's table. */
+static int explore(struct annotating *annotating)
+{
+	struct report report = { .reading = annotating->reading };
+	const struct screen_annotating start = { annotating->rows[0]->frame,
+						 annotating->options,
+						 { .shows_samples = annotating->shows_samples,
+						   .shows_bytes = annotating->shows_bytes } };
+
+	report_add_usual_keys(&report.style);
+	const int status = report_sum_up(&report) ? report_explore(&report, &start) : STATUS_FAILED;
+
+	report.reading = (struct reading){ 0 };
+	report_release(&report);
+	return status;
+}
+
+/* The flags that shape only text ask for that. */
+static bool wants_screen(const struct request *request)
+{
+	const struct annotating *annotating = &request->annotating;
+
+	return request->form ? request->form == FLAG_TUI
+			     : !request->no_pager && !annotating->is_quiet &&
+				       !annotating->has_limit && !annotating->shows_paths &&
+				       isatty(STDOUT_FILENO) && !terminal_prepare();
+}
+
+static bool print_text(const struct request *request)
+{
 	const bool has_colour = output_has_colour();
 	const int terminal = request->no_pager ? -1 : pager_collect();
-	const bool is_printed = annotate_print_text(annotating, has_colour);
+	const bool is_printed = annotate_print_text(&request->annotating, has_colour);
 
 	pager_show(terminal);
 	return is_printed;
@@ -193,7 +230,16 @@ static int run(struct request *request, int argc, char **argv)
 		       "give one of the two");
 		return STATUS_USAGE;
 	}
-	return print_annotations(request) ? 0 : STATUS_FAILED;
+	if (request->form == FLAG_TUI && !report_check_terminal())
+		return STATUS_USAGE;
+	if (!load(&request->annotating))
+		return STATUS_FAILED;
+	if (request->annotating.count && wants_screen(request))
+		return explore(&request->annotating);
+	return (request->form == FLAG_JSON ? annotate_print_json(&request->annotating)
+					   : print_text(request))
+		       ? 0
+		       : STATUS_FAILED;
 }
 
 int command_annotate(int argc, char **argv)

@@ -356,7 +356,7 @@ static int run(struct request *request, int argc, char **argv)
 		return STATUS_FAILED;
 	/* Why there are no samples has been said, and a screen would hide that. */
 	if (request->tui && reading_all_samples(&request->report.reading))
-		return report_explore(&request->report);
+		return report_explore(&request->report, NULL);
 	return print_report(request) ? 0 : STATUS_FAILED;
 }
 

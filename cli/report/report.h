@@ -92,6 +92,8 @@ struct report_nameless {
 	double percent; /* in the event where it is largest */
 };
 
+struct screen_annotating;
+
 struct report {
 	struct reading reading;
 	struct report_style style;
@@ -140,7 +142,7 @@ bool report_has_folded(const struct report *report);
 /* Whether the screen of --tui can be shown. */
 bool report_check_terminal(void);
 /* Shows it until the user leaves, and returns the exit status. */
-int report_explore(const struct report *report);
+int report_explore(const struct report *report, const struct screen_annotating *annotating);
 
 void report_print_heading(const struct report *report);
 bool report_print_text(const struct report *report);

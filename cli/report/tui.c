@@ -92,7 +92,7 @@ static void describe(void *context, uint32_t index, struct screen_heading *headi
 		line_add_name(heading->summary, subject->measure->name, SIZE_MAX);
 	}
 	if (health_stacks(health))
-		line_add(heading->summary, ", %s whole stacks",
+		line_add(heading->summary, ", %s whole or joined",
 			 figure_share(health->whole + health->joined, health_stacks(health)).text);
 	heading->is_trouble = warning || report->nameless_count;
 	if (warning) {
@@ -199,13 +199,15 @@ static struct screen_start start_of(const struct report_style *style)
 	};
 }
 
-int report_explore(const struct report *report)
+int report_explore(const struct report *report, const struct screen_annotating *annotating)
 {
 	struct tui tui = { .report = report, .start = start_of(&report->style) };
 	char *about = capture_heading(report);
 	struct screen *screen = NULL;
 	int status = STATUS_FAILED;
 
+	if (annotating)
+		tui.start.annotating = *annotating;
 	tui.source = (struct screen_source){ .profile = report->reading.profile,
 					     .recording = report->reading.recording,
 					     .about = about,

@@ -120,6 +120,10 @@ static bool load(struct screen *screen, struct annotated *page)
 
 	if (is_same && page->edition == screen->edition)
 		return true;
+	if (!page->function) {
+		page->options = screen->view.annotating.options;
+		page->listing = screen->view.annotating.listing;
+	}
 	ringtap_annotation_free(page->annotation);
 	page->annotation = NULL;
 	page->function = screen->place.function;

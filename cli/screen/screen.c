@@ -43,6 +43,9 @@ struct screen *screen_new(struct screen_source *source, const struct screen_star
 	screen->place.page = start->tab;
 	screen->zooms->size = sizeof(*screen->zooms);
 	screen_outdate(screen);
+	if (start->annotating.function)
+		screen_visit(screen, (struct place){ PAGE_ANNOTATION, start->annotating.function,
+						     RINGTAP_NO_LINE });
 	return screen;
 }
 

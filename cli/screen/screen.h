@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "annotate/listing.h"
 #include "screen/rows.h"
 #include "screen/terminal.h"
 
@@ -35,6 +36,12 @@ struct screen_source {
 	void *context;
 };
 
+struct screen_annotating {
+	const struct ringtap_frame *function; /* to begin with, or NULL */
+	struct ringtap_annotation_options options;
+	struct listing listing;
+};
+
 /* What the flags have chosen. */
 struct screen_start {
 	uint32_t subject;
@@ -48,6 +55,7 @@ struct screen_start {
 		TAB_FLAME,
 		TAB_THREADS
 	} tab;
+	struct screen_annotating annotating;
 };
 
 /* What a key leaves for the caller to do. */

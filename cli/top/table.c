@@ -19,7 +19,7 @@ static void add_summary(const struct top *top, uint32_t subject, char *line)
 
 	ringtap_printable(name, sizeof(name), top->source.subjects[subject].name);
 	if (stacks)
-		snprintf(whole, sizeof(whole), ", %s whole stacks",
+		snprintf(whole, sizeof(whole), ", %s whole or joined",
 			 figure_share(health->whole + health->joined, stacks).text);
 	line_add(line, "%s: %s sample%s (%s/s), %s%s lost%s", name,
 		 figure_count(event->samples).text, event->samples == 1 ? "" : "s",

@@ -21,6 +21,7 @@ from harness import (
     tool,
     workload,
 )
+from panes import in_tmux
 
 SOURCE = (WORKLOADS / "loops.c").read_text().split("\n")
 
@@ -235,6 +236,16 @@ def test_wrong_names_and_flags():
     assert "did you mean 'main'?" in recording.read("annotate", "mian", status=1).stderr
     assert "one function" in recording.read("annotate", "a", "b", status=2).stderr
     assert "att" in recording.read("annotate", "-M", "motorola", status=2).stderr
+
+
+def test_on_a_terminal_it_opens_at_the_hottest_instruction():
+    recording = record_loops()
+    function = annotated(recording, "-M", "intel")
+    hottest = function["lines"][function["hottest"]]
+    with in_tmux("annotate", "-M", "intel", "-i", recording.path) as pane:
+        pane.until(f"{hottest['address'][2:]}  {hottest['text']}")
+        pane.press("Escape")
+        pane.until("__libc_start_main")
 
 
 def page_of(recording, *flags):

@@ -72,6 +72,26 @@ def test_no_function_is_under_a_caller_that_never_calls_it(version):
     assert wrong.total() < 0.005 * stacks.total()
 
 
+@pytest.mark.parametrize("version", ["debian", "3.13"])
+def test_a_shared_helper_mixes_up_no_callers(version):
+    stacks = record_way(version, "helpers").stacks()
+    ours = our_frames(stacks)
+    assert ours.under("by_way_of_a", "pass_on", "x").total() > 100
+    wrong = stacks.where(
+        lambda s: (
+            ("by_way_of_a" in s and ("y" in s or "unicode_upper" in s))
+            or ("by_way_of_b" in s and ("x" in s or "math_factorial" in s))
+        )
+    )
+    assert wrong.total() < 0.005 * stacks.total()
+
+
+def test_code_at_a_reused_address_gets_no_other_name():
+    stacks = record_way("3.10", "reloads").stacks().where(lambda s: {"load_a", "load_b"} & set(s))
+    wrong = stacks.where(lambda s: {"load_a", "y"} <= set(s) or {"load_b", "x"} <= set(s))
+    assert wrong.total() < 0.02 * stacks.total()
+
+
 @pytest.mark.parametrize("version", DESIGNS)
 def test_classes_generators_and_coroutines(version):
     spinning = our_frames(record_way(version, "kinds").stacks()).under("spin")

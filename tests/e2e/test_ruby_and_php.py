@@ -36,10 +36,11 @@ def test_shares_of_brief_calls(version):
 
 
 @pytest.mark.parametrize("version", DEBIAN)
-def test_no_function_is_under_a_caller_that_never_calls_it(version):
-    stacks = uncut(record_way(version, "pairs"), *"abxy")
-    assert min(stacks.under("a", "x").total(), stacks.under("b", "y").total()) > 1000
-    assert stacks.share("a", "y") + stacks.share("b", "x") < 0.005
+@pytest.mark.parametrize("way, a, b", [("pairs", *"ab"), ("helpers", "by_way_of_a", "by_way_of_b")])
+def test_no_function_is_under_a_caller_that_never_calls_it(version, way, a, b):
+    stacks = uncut(record_way(version, way), a, b, *"xy")
+    assert min(stacks.under(a, "x").total(), stacks.under(b, "y").total()) > 300
+    assert stacks.share(a, "y") + stacks.share(b, "x") < 0.005
 
 
 @pytest.mark.parametrize("version", VERSIONS)

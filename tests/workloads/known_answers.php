@@ -32,6 +32,9 @@ function y() {
 
 function a() { x(); }
 function b() { y(); }
+function pass_on($function) { array_map($function, [1]); }
+function by_way_of_a() { pass_on('x'); }
+function by_way_of_b() { pass_on('y'); }
 function descend($depth) { $depth ? descend($depth - 1) : repeat(0.5, 'light'); }
 function größe($item) { spin(UNIT); }
 
@@ -59,6 +62,7 @@ function step() {
 
 function shares() { repeat(1.5, 'heavy', 'light'); }
 function pairs() { repeat(1, 'a', 'b'); }
+function helpers() { repeat(0.7, 'by_way_of_a', 'by_way_of_b'); }
 function recursion() { descend(1000); }
 function lines() { repeat(0.3, 'a'); }
 function patterns() { repeat(0.3, fn () => preg_match('/(a|b)*c/', 'ababababababababd c')); }

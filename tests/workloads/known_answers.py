@@ -1,5 +1,6 @@
 """known_answers.py WAY [ARGUMENT]: Python whose profile is known. Each way is a function below."""
 
+import marshal
 import math
 import os
 import sys
@@ -49,6 +50,28 @@ def b():
     TEXT.upper()
 
 
+def pass_on(function, *arguments):
+    return function(*arguments)
+
+
+def by_way_of_a():
+    pass_on(x)
+    pass_on(math.factorial, NUMBER)
+
+
+def by_way_of_b():
+    pass_on(y)
+    pass_on(TEXT.upper)
+
+
+def load_a():
+    exec(marshal.loads(CODES["x"]), {})
+
+
+def load_b():
+    exec(marshal.loads(CODES["y"]), {})
+
+
 def descend(depth):
     return descend(depth - 1) if depth else repeat(0.5, light)
 
@@ -86,6 +109,16 @@ def shares():
 
 def pairs():
     repeat(1, a, b)
+
+
+def helpers():
+    repeat(1, by_way_of_a, by_way_of_b)
+
+
+def reloads():
+    code = compile("for _ in range(8000): pass", "made.py", "exec")
+    CODES.update({name: marshal.dumps(code.replace(co_name=name)) for name in "xy"})
+    repeat(1, load_a, load_b)
 
 
 def recursion():
@@ -149,4 +182,5 @@ def endless():
 UNIT = int(sys.argv[2]) if len(sys.argv) > 2 else 500
 ROUNDS = max(1, 5000 // UNIT) if sys.argv[1] in ("shares", "pairs") else 1
 NUMBER, TEXT = 150, "ä" * 2000
+CODES = {}
 globals()[sys.argv[1]]()

@@ -28,6 +28,9 @@ end
 
 def a = x
 def b = y
+def pass_on(&block) = [1].each(&block)
+def by_way_of_a = pass_on { x }
+def by_way_of_b = pass_on { y }
 def descend(depth) = depth.zero? ? repeat(0.5) { light } : descend(depth - 1)
 def größe(_item) = spin(UNIT)
 
@@ -43,6 +46,7 @@ eval "def long\n#{preamble}n = 99 * UNIT\nn -= 1 while n > 0\nend", nil, "long.r
 
 def shares = repeat(1.5) { heavy; light }
 def pairs = repeat(1) { a; b }
+def helpers = repeat(0.7) { by_way_of_a; by_way_of_b }
 def recursion = descend(1000)
 def lines = repeat(0.3) { a; long }
 

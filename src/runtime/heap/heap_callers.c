@@ -1,8 +1,7 @@
 #include "runtime/heap/heap_callers.h"
 
 enum {
-	/* A key's latest path is taken if it has been seen so often, and so often for each change.
-	 */
+	/* A key's latest path is taken after so many sightings, and so many for each change. */
 	LEAST_SIGHTINGS = 2,
 	SIGHTINGS_A_CHANGE = 100,
 	/* The number of readings in a row that must have had a frame, for it to have lasted. */
@@ -45,9 +44,8 @@ static struct heap_keys keys_of(const struct heap_call *call)
 
 static bool is_steady(const struct heap_memory *memory)
 {
-	return memory && memory->sightings >=
-				 LEAST_SIGHTINGS +
-					 SIGHTINGS_A_CHANGE * memory->changes;
+	return memory &&
+	       memory->sightings >= LEAST_SIGHTINGS + SIGHTINGS_A_CHANGE * memory->changes;
 }
 
 /*

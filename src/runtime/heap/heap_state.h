@@ -44,8 +44,7 @@ struct heap_call {
 
 	struct heap_setting setting;
 	bool is_entry;	       /* the anchor is known to be its only frame */
-	size_t end_in_reading; /* of its frames, if it has no anchor and they are taken from there
-				*/
+	size_t end_in_reading; /* of its frames, if they are all taken from there */
 	size_t first, count;   /* its managed frames, in `output` */
 };
 
