@@ -53,7 +53,7 @@ def of_ringtap(folder: Path) -> Stacks:
 
 def of_py_spy(folder: Path) -> Stacks:
     stacks: Stacks = Counter()
-    for row in (folder / runner.OUTPUT).read_text().splitlines():
+    for row in (folder / runner.OUTPUT).read_text(errors="replace").splitlines():
         stack, _, samples = row.rpartition(" ")
         found = (re.fullmatch(r"(.+?) \((.+?)(?::(\d+))?\)", each) for each in stack.split(";"))
         frames = (frame(each[2], each[1], each[3] or 0) for each in found if each)
@@ -84,7 +84,7 @@ def of_flight_recorder(folder: Path) -> Stacks:
 
 def of_node(folder: Path) -> Stacks:
     """The profile is a tree, which lists a node before its children."""
-    profile = json.loads((folder / runner.OUTPUT).read_text())
+    profile = json.loads((folder / runner.OUTPUT).read_text(errors="replace"))
     paths: dict[int, Stack] = {}
     for node in profile["nodes"]:
         call = node["callFrame"]
