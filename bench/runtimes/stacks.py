@@ -53,8 +53,9 @@ def of_ringtap(folder: Path) -> Stacks:
 
 def of_py_spy(folder: Path) -> Stacks:
     stacks: Stacks = Counter()
-    for row in (folder / runner.OUTPUT).read_text(errors="replace").splitlines():
-        stack, _, samples = row.rpartition(" ")
+    text = (folder / runner.OUTPUT).read_text(errors="replace")
+    # A name that was read as it changed can hold a newline.
+    for stack, samples in re.findall(r"(?s)(.*?) (\d+)\n", text):
         found = (re.fullmatch(r"(.+?) \((.+?)(?::(\d+))?\)", each) for each in stack.split(";"))
         frames = (frame(each[2], each[1], each[3] or 0) for each in found if each)
         stacks[tuple(frames)] += int(samples)
