@@ -230,6 +230,11 @@ static int run(struct request *request, int argc, char **argv)
 		       "give one of the two");
 		return STATUS_USAGE;
 	}
+	if (request->annotating.options.source_strip &&
+	    !request->annotating.options.source_prefix) {
+		refuse("--prefix-strip leaves paths that need a folder", "give --prefix too");
+		return STATUS_USAGE;
+	}
 	if (request->form == FLAG_TUI && !report_check_terminal())
 		return STATUS_USAGE;
 	if (!load(&request->annotating))

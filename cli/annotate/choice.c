@@ -4,25 +4,48 @@
 #include "annotate/annotate.h"
 #include "terminal/text.h"
 
-/* In percent. */
-#define USUAL_LIMIT 2.0
-
 enum {
+	/* By default, so many are shown, unless the first is so many times as hot as they are. */
 	USUAL_COUNT = 3,
-	MOST_SUGGESTED = 5
+	USUAL_RANGE = 20,
+	/* The kernel's code can seldom be shown, so by default it must be so many times as hot. */
+	KERNEL_HANDICAP = 8,
+	MOST_SUGGESTED = 5,
+	LONGEST_NAME = 1024
 };
+
+/* A label such as "[unread frames]" has no lines. */
+static bool is_function(const struct ringtap_frame *frame)
+{
+	return frame->kind != RINGTAP_KIND_STATE &&
+	       (!(frame->flags & RINGTAP_FRAME_MANAGED) || frame->identity->file);
+}
+
+static uint64_t hottest_of_user(const struct ringtap_table *table)
+{
+	const struct ringtap_row *row;
+
+	for (size_t i = 0; (row = ringtap_table_row(table, i)); i++)
+		if (is_function(row->frame) && !(row->frame->flags & RINGTAP_FRAME_KERNEL))
+			return row->self.weight;
+	return 0;
+}
 
 static void choose_hottest(struct annotating *annotating)
 {
 	const struct ringtap_cost all = ringtap_table_cost(annotating->table);
 	const size_t most = annotating->has_limit ? MOST_ANNOTATED : USUAL_COUNT;
-	const double limit = annotating->has_limit ? annotating->limit : USUAL_LIMIT;
+	const uint64_t rival = annotating->has_limit ? 0 : hottest_of_user(annotating->table);
 	const struct ringtap_row *row;
 
 	for (size_t i = 0;
 	     annotating->count < most && (row = ringtap_table_row(annotating->table, i)); i++)
-		if (row->self.samples && (ringtap_cost_percent(row->self, all) >= limit ||
-					  (!annotating->count && !annotating->has_limit)))
+		if (row->self.samples && is_function(row->frame) &&
+		    ringtap_cost_percent(row->self, all) >= annotating->limit &&
+		    (!(row->frame->flags & RINGTAP_FRAME_KERNEL) ||
+		     row->self.weight / KERNEL_HANDICAP >= rival) &&
+		    (annotating->has_limit || !annotating->count ||
+		     row->self.weight >= annotating->rows[0]->self.weight / USUAL_RANGE))
 			annotating->rows[annotating->count++] = row;
 }
 
@@ -43,14 +66,30 @@ static bool is_called(const struct ringtap_frame *frame, const char *name)
 	return false;
 }
 
-/* Whether a name is the last part of a qualified one, as `total` is of `shop::Till::total`. */
+static void leave_out_arguments(const char *name, char bare[LONGEST_NAME])
+{
+	size_t length = 0, depth = 0;
+
+	for (; *name && length + 1 < LONGEST_NAME; name++) {
+		depth += *name == '<';
+		if (!depth)
+			bare[length++] = *name;
+		depth -= depth && *name == '>';
+	}
+	bare[length] = '\0';
+}
+
+/* Whether a name is the last part of a qualified one, as `total` is of `shop::Till<int>::total`. */
 static bool ends_name(const struct ringtap_frame *frame, const char *name)
 {
-	const char *whole = frame->identity->name;
-	const size_t before = strlen(whole) - strlen(name);
+	char whole[LONGEST_NAME], end[LONGEST_NAME];
 
-	return strlen(whole) > strlen(name) && strchr(":.\\", whole[before - 1]) &&
-	       strcmp(whole + before, name) == 0;
+	leave_out_arguments(frame->identity->name, whole);
+	leave_out_arguments(name, end);
+	const size_t before = strlen(whole) - strlen(end);
+
+	return *end && strlen(whole) >= strlen(end) &&
+	       (!before || strchr(":.\\", whole[before - 1])) && strcmp(whole + before, end) == 0;
 }
 
 static void choose_by(struct annotating *annotating,

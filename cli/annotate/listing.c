@@ -5,11 +5,13 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "terminal/names.h"
 #include "terminal/text.h"
 
 enum {
 	COST_WIDTH = 8,
 	INDENT = 2,
+	LONGEST_NAME = 64,
 	DEEPEST_INDENT = 8
 };
 
@@ -83,7 +85,13 @@ static void print_source(FILE *stream, const struct listing *listing,
 
 static void print_heading(FILE *stream, const struct ringtap_line *line)
 {
-	text_print(stream, line->text);
+	char *name = name_fit(line->text, LONGEST_NAME);
+
+	if (name)
+		fputs(name, stream);
+	else
+		text_print(stream, line->text);
+	free(name);
 	fputs(line->kind == RINGTAP_LINE_INLINED ? " (inlined)" : "", stream);
 	fputs(line->file ? " in " : "", stream);
 	text_print(stream, line->file ?: "");
@@ -128,7 +136,7 @@ const char *listing_cure(const struct ringtap_annotation_note *note)
 	static const char *const cures[][2] = {
 		{ "changed",
 		  "build and record it again, or give --changed-sources to see its text" },
-		{ "no_source", "if it lies elsewhere, give --prefix and --prefix-strip" },
+		{ "no_source", "--prefix FOLDER and --prefix-strip say where it lies" },
 		{ "no_lines", "build it with -g, or install its debug package" },
 	};
 

@@ -34,9 +34,11 @@ static void print_heading(const struct annotating *annotating, const struct ring
 	text_print(stdout, annotating->shows_paths ? row->frame->path : row->frame->binary);
 	putchar('\n');
 	print_label("Cost");
-	printf("%.2f%% of all in its own code (%s), ", ringtap_cost_percent(facts->self, all),
+	printf("%.2f%% of all %s (%s), ", ringtap_cost_percent(facts->self, all),
+	       row->frame->flags & RINGTAP_FRAME_MANAGED ? "in it and its native calls"
+							 : "in its own code",
 	       ringtap_measure_figure(measure, facts->self.weight).text);
-	printf("%.2f%% with what it calls (%s)\n", ringtap_cost_percent(facts->total, all),
+	printf("%.2f%% with all that it calls (%s)\n", ringtap_cost_percent(facts->total, all),
 	       ringtap_measure_figure(measure, facts->total.weight).text);
 	for (size_t i = 0; (note = ringtap_annotation_note(annotation, i)); i++) {
 		const struct ringtap_annotation_note *next =
@@ -64,8 +66,7 @@ static void print_hottest_lines(const struct ringtap_annotation *source)
 	size_t count = 0;
 
 	for (size_t i = 0; (line = ringtap_annotation_line(source, i)); i++) {
-		if (line->kind != RINGTAP_LINE_SOURCE || line->depth || !line->self.samples ||
-		    !line->line)
+		if (line->kind != RINGTAP_LINE_SOURCE || !line->self.samples || !line->line)
 			continue;
 		best[count] = line;
 		qsort((void *)best, count + 1, sizeof(*best), compare_selves);
@@ -76,7 +77,7 @@ static void print_hottest_lines(const struct ringtap_annotation *source)
 		printf("%6.2f%%  ",
 		       ringtap_cost_percent(best[i]->self, ringtap_annotation_info(source)->self));
 		text_print(stdout, basename(best[i]->file));
-		printf(":%u  ", best[i]->line);
+		printf(":%u%s  ", best[i]->line, best[i]->depth ? " (inlined)" : "");
 		text_print(stdout, best[i]->text + strspn(best[i]->text, " "));
 		putchar('\n');
 	}

@@ -319,7 +319,11 @@ static bool follow(struct screen *screen, const struct annotated *page)
 			     (struct place){ PAGE_ANNOTATION, page->function, line->target });
 		return true;
 	}
-	const struct ringtap_call *callee = find_call(screen, line->callee, has_name);
+	const struct ringtap_frame *direct = ringtap_annotation_callee(page->annotation, line);
+	const bool is_linked = strchr(line->callee, '@') || strstr(line->text, "  # ");
+	const struct ringtap_call *callee = is_linked ? find_call(screen, line->callee, has_name)
+					    : direct  ? find_call(screen, direct, is_function)
+						      : NULL;
 
 	if (callee) {
 		screen_visit(screen,

@@ -22,7 +22,7 @@ struct ringtap_annotation_options {
 	/* If not 0, only so many lines are kept on either side of each that has a cost. */
 	uint32_t context;
 	bool changed_sources;	   /* give the text of a file even if it has changed */
-	const char *source_prefix; /* a folder to put before the path of each source file */
+	const char *source_prefix; /* a folder to put before each path; a relative one needs it */
 	uint32_t source_strip;	   /* the number of leading names to take from that path first */
 	/*
 	 * For a file that others will read. It takes no code of the kernel or of a JIT, and as
@@ -102,5 +102,9 @@ RINGTAP_API const struct ringtap_line *
 ringtap_annotation_line(const struct ringtap_annotation *annotation, size_t index);
 RINGTAP_API const struct ringtap_annotation_note *
 ringtap_annotation_note(const struct ringtap_annotation *annotation, size_t index);
+/* The sampled function that an instruction calls or jumps to directly, or NULL. */
+RINGTAP_API const struct ringtap_frame *
+ringtap_annotation_callee(const struct ringtap_annotation *annotation,
+			  const struct ringtap_line *line);
 
 #endif

@@ -7,7 +7,7 @@
 static bool has_own_code(void *context, const struct ringtap_frame *frame)
 {
 	(void)context;
-	return !(frame->flags & RINGTAP_FRAME_INLINED) && frame->kind != RINGTAP_KIND_STATE;
+	return !(frame->flags & RINGTAP_FRAME_INLINED);
 }
 
 struct ringtap_error *ringtap_profile_outer_table(struct ringtap_profile *profile, uint32_t event,
@@ -15,18 +15,6 @@ struct ringtap_error *ringtap_profile_outer_table(struct ringtap_profile *profil
 {
 	return table_of_chosen_rows(profile, event, RINGTAP_KEY_BINARY | RINGTAP_KEY_FUNCTION,
 				    (struct row_choice){ has_own_code, NULL }, table);
-}
-
-/* When the binary was written. A distribution's are older than any copy of their sources. */
-static uint64_t date_of_build(const struct ringtap_annotation *annotation)
-{
-	struct binary *binary = annotation->spots.items->location.binary;
-	struct binary_store *store =
-		symbolizer_locations(annotation->symbolizer)->processes->binaries;
-	AUTO(image_release) struct image *image = binary_store_image(store, binary);
-
-	return image ? (uint64_t)image->modified.tv_sec * SECOND + (uint64_t)image->modified.tv_nsec
-		     : 0;
 }
 
 static void find_hottest(struct ringtap_annotation *annotation)
@@ -52,12 +40,16 @@ static bool make_lines(struct ringtap_annotation *annotation)
 			      annotation->function->kind != RINGTAP_KIND_STATE;
 
 	annotation->files = (struct source_files){
-		date_of_build(annotation),
+		date_of_build(symbolizer_locations(annotation->symbolizer)->processes->binaries,
+			      annotation->spots.items->location.binary),
 		options->recording ? ringtap_recording_info(options->recording)->date : 0,
 		options->source_prefix, options->source_strip, .is_shared = options->is_shared
 	};
 	if (has_code && options->view != RINGTAP_ANNOTATION_SOURCE &&
 	    !list_instructions(annotation))
+		return false;
+	if (!has_code && options->view == RINGTAP_ANNOTATION_INSTRUCTIONS &&
+	    !annotation_note(annotation, "no_code", "a runtime's function has only source lines"))
 		return false;
 	if (!annotation->lines.count)
 		annotation->facts.view = RINGTAP_ANNOTATION_SOURCE;
@@ -113,6 +105,7 @@ void ringtap_annotation_free(struct ringtap_annotation *annotation)
 	vector_release(&annotation->notes);
 	intern_release(&annotation->texts);
 	vector_release(&annotation->spots);
+	map_release(&annotation->callees);
 	source_files_release(&annotation->files);
 	vector_release(&annotation->chain.all);
 	free(annotation);
@@ -134,4 +127,23 @@ const struct ringtap_annotation_note *
 ringtap_annotation_note(const struct ringtap_annotation *annotation, size_t index)
 {
 	return index < annotation->notes.count ? &annotation->notes.items[index] : NULL;
+}
+
+const struct ringtap_frame *ringtap_annotation_callee(const struct ringtap_annotation *annotation,
+						      const struct ringtap_line *line)
+{
+	const uint64_t start = map_number(&annotation->callees, line->address + 1) - 1;
+	const struct locations *locations = symbolizer_locations(annotation->symbolizer);
+
+	for (uint32_t i = 0; start != UINT64_MAX && i < locations->all.count; i++) {
+		const struct location at = locations->all.items[i];
+		const struct frames frames =
+			at.binary == annotation->spots.items->location.binary && at.place >= start
+				? symbolizer_labelled_frames(annotation->symbolizer, i)
+				: (struct frames){ 0 };
+
+		if (frames.count && at.place - frames.items->function_offset == start)
+			return &frames.items[frames.count - 1];
+	}
+	return NULL;
 }

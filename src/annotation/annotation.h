@@ -25,6 +25,7 @@ struct ringtap_annotation {
 	struct symbolizer *symbolizer;
 	const struct ringtap_frame *function;
 	VECTOR(struct spot) spots; /* by binary and place */
+	struct map callees; /* a direct call's address + 1 -> 1 + the place of what it calls */
 	struct source_files files;
 	struct source_frames chain; /* of the place at hand, innermost first */
 };
@@ -33,6 +34,8 @@ struct ringtap_annotation {
 PRINTF_LIKE(3)
 MUST_CHECK bool annotation_note(struct ringtap_annotation *annotation, const char *kind,
 				const char *format, ...);
+/* Notes that, where debug information would help. */
+MUST_CHECK bool annotation_lacks_lines(struct ringtap_annotation *annotation);
 /* The texts of the line must outlive the annotation. */
 MUST_CHECK bool annotation_add(struct ringtap_annotation *annotation, struct ringtap_line line);
 /* Adds a source line, with its text if that may be had. */

@@ -4,7 +4,8 @@
 enum {
 	LANE_COUNT = 5,
 	/* In lines: a longer jump is drawn only if it closes a loop that has samples. */
-	LONGEST_JUMP = 60
+	LONGEST_JUMP = 60,
+	MOST_LONG_LOOPS = 64
 };
 
 /* The sides of a cell that a stroke touches. */
@@ -87,7 +88,7 @@ bool draw_arrows(struct ringtap_annotation *annotation)
 	const size_t count = annotation->lines.count;
 	AUTO_FREE struct row_of_cells *rows = calloc(count + 1, sizeof(*rows));
 	AUTO_VECTOR VECTOR(struct arrow) arrows = { 0 };
-	size_t lanes = 0, last_hot = 0;
+	size_t lanes = 0, last_hot = 0, long_loops = 0;
 
 	for (size_t i = 0; i < count; i++) {
 		if (lines[i].kind == RINGTAP_LINE_INSTRUCTION && lines[i].total.samples)
@@ -106,7 +107,10 @@ bool draw_arrows(struct ringtap_annotation *annotation)
 		return false;
 	vector_sort(&arrows, compare_arrows);
 	vector_for_each(arrow, &arrows) {
-		const size_t needed = draw(rows, arrow);
+		const size_t needed =
+			length_of(arrow) <= LONGEST_JUMP || long_loops++ < MOST_LONG_LOOPS
+				? draw(rows, arrow)
+				: 0;
 
 		lanes = MAX(lanes, needed);
 	}

@@ -12,7 +12,8 @@ enum {
 	OPTION_OTHER_SYNTAX = 4,
 	REFERENCE_BRANCH = 1,
 	REFERENCE_LOAD = 2,
-	MNEMONIC_COLUMNS = 7
+	MNEMONIC_COLUMNS = 7,
+	MOST_PREFIXES = 4
 };
 
 typedef const char *lookup_fn(void *context, uint64_t value, uint64_t *kind, uint64_t address,
@@ -127,26 +128,44 @@ static void tidy(char *text, struct disassembled *result)
 	if (result->reference == REFERS_BY_JUMP && operands) {
 		*(strrchr(operands, ' ') ? strrchr(operands, ' ') + 1 : operands) = '\0';
 		result->reference = is_call(text) ? REFERS_BY_CALL : REFERS_BY_JUMP;
-	} else if (!is_call(text) && !strstr(text, "jmp")) {
-		result->reference = REFERS_NOWHERE;
+	} else if (result->reference && !is_call(text) && !strstr(text, "jmp")) {
+		result->reference = REFERS_TO_DATA;
 	}
 	snprintf(result->text, sizeof(result->text), operands ? "%-*.40s %.140s" : "%-*.40s%.140s",
 		 operands ? MNEMONIC_COLUMNS : 0, text, operands ?: "");
 }
 
+/* LLVM takes these for instructions of their own. */
+static bool is_lone_prefix(const char *text)
+{
+	static const char *const prefixes[] = { "lock", "xacquire", "xrelease", "rex64", "data16" };
+
+	text += strspn(text, "\t ");
+	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+		if (strcmp(text, prefixes[i]) == 0)
+			return true;
+	return false;
+}
+
 void disassemble(struct disassembler *disassembler, const uint8_t *bytes, size_t size,
 		 uint64_t address, struct disassembled *result)
 {
-	char text[sizeof(result->text)] = "";
+	char text[sizeof(result->text)] = "", *end = text;
+	size_t more;
 
 	*result = (struct disassembled){ .size = 0 };
 	disassembler->current = result;
-	result->size = disassembler->decode(disassembler->context, bytes, size, address, text,
-					    sizeof(text));
-	if (result->size)
+	do {
+		end = strchr(end, '\0');
+		more = disassembler->decode(disassembler->context, bytes + result->size,
+					    size - result->size, address + result->size, end,
+					    sizeof(text) - (size_t)(end - text));
+		result->size += more;
+	} while (more && result->size < MIN(size, MOST_PREFIXES) && is_lone_prefix(end));
+	if (more)
 		tidy(text, result);
 	else
-		result->reference = REFERS_NOWHERE;
+		*result = (struct disassembled){ .size = 0 };
 }
 
 void disassembler_close(struct disassembler *disassembler)

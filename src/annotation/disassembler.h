@@ -13,6 +13,7 @@ enum reference {
 	REFERS_BY_JUMP,
 	REFERS_BY_CALL,
 	REFERS_TO_SLOT, /* it jumps or calls through a word at a fixed address */
+	REFERS_TO_DATA,
 };
 
 struct disassembled {

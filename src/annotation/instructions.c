@@ -95,11 +95,14 @@ static bool name_target(struct lister *lister, const struct part *part,
 	struct function bounds;
 
 	location.place = part->place + offset;
-	if (instruction->reference == REFERS_TO_SLOT) {
-		if (!symbolizer_name_slot(symbolizer, &location, target, &line->callee))
+	if (instruction->reference >= REFERS_TO_SLOT) {
+		const char *name;
+
+		if (!symbolizer_name_data(symbolizer, &location, target, &name))
 			return false;
-		if (line->callee)
-			buffer_printf(&lister->text, "  # %s", line->callee);
+		buffer_printf(&lister->text, "  # %" PRIx64 "%s%s", target, name ? " " : "",
+			      name ?: "");
+		line->callee = instruction->reference == REFERS_TO_SLOT ? name : NULL;
 	} else if (is_inner || location.binary->kind == BINARY_ANONYMOUS) {
 		buffer_printf(&lister->text, "%" PRIx64, target);
 	} else if (!(line->callee = symbolizer_function_at(symbolizer, &location, &bounds))) {
@@ -111,6 +114,9 @@ static bool name_target(struct lister *lister, const struct part *part,
 		buffer_printf(&lister->text,
 			      location.place == bounds.start ? "%s" : "%s+0x%" PRIx64, line->callee,
 			      location.place - bounds.start);
+		if (!map_set_number(&lister->annotation->callees, line->address + 1,
+				    bounds.start + 1))
+			return false;
 	}
 	return instruction->reference != REFERS_BY_JUMP ||
 	       vector_push(&lister->jumps,
@@ -243,6 +249,5 @@ bool list_instructions(struct ringtap_annotation *annotation)
 		annotation->lines.items[jump->line].target =
 			map_number(&lister.lines, jump->target + 1) ?: RINGTAP_NO_LINE;
 	return lister.has_lines || annotation->facts.view != RINGTAP_ANNOTATION_BOTH ||
-	       annotation_note(annotation, "no_lines", "%s has no source lines for this function",
-			       annotation->function->binary);
+	       annotation_lacks_lines(annotation);
 }

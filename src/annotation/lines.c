@@ -24,6 +24,28 @@ bool annotation_note(struct ringtap_annotation *annotation, const char *kind, co
 	return note.text && vector_push(&annotation->notes, note);
 }
 
+bool annotation_lacks_lines(struct ringtap_annotation *annotation)
+{
+	const struct ringtap_frame *function = annotation->function;
+
+	return annotation->notes.count ||
+	       function->flags &
+		       (RINGTAP_FRAME_KERNEL | RINGTAP_FRAME_JIT | RINGTAP_FRAME_MANAGED) ||
+	       annotation_note(annotation, "no_lines", "%s has no source lines for this function",
+			       function->binary);
+}
+
+/* Only the first file with each trouble is named. */
+static bool note_file(struct ringtap_annotation *annotation, const char *kind, const char *path,
+		      const char *trouble)
+{
+	vector_for_each(known, &annotation->notes)
+		if (strcmp(known->kind, kind) == 0)
+			return starts_with(known->text, path) ||
+			       annotation_note(annotation, kind, "another file %s", trouble);
+	return annotation_note(annotation, kind, "%s %s", path, trouble);
+}
+
 bool annotation_add(struct ringtap_annotation *annotation, struct ringtap_line line)
 {
 	line.text = line.text ?: "";
@@ -43,12 +65,14 @@ bool annotation_add_source(struct ringtap_annotation *annotation, struct ringtap
 		return annotation->options.no_source_text && annotation_add(annotation, line);
 	if (!file->is_changed || annotation->options.changed_sources)
 		line.text = source_file_line(file, line.line);
+	/* A name such as <string> stands for no file. */
 	return annotation_add(annotation, line) &&
-	       (!file->is_changed ||
-		annotation_note(annotation, "changed",
-				"%s has changed since it was built or recorded", file->path)) &&
-	       (file->lines.count ||
-		annotation_note(annotation, "no_source", "%s cannot be read", file->path));
+	       (!file->is_changed || note_file(annotation, "changed", file->path,
+					       "has changed since it was built or recorded")) &&
+	       (file->lines.count || strchr(line.file, '<') ||
+		note_file(annotation, "no_source", file->path,
+			  file->is_relative ? "is in a folder that is not known"
+					    : "cannot be read"));
 }
 
 static bool is_function(const struct description *description, const struct ringtap_function *it)

@@ -1,5 +1,7 @@
 #include "annotation/parts.h"
 
+#include <unistd.h>
+
 #include "annotation/kernel_text.h"
 #include "base/file.h"
 #include "binary/jit_files.h"
@@ -103,9 +105,9 @@ static const char *read_code(const struct ringtap_annotation *annotation, const 
 	if (!symbol_table_find(&names->table, part->place + names->shift))
 		return "it is not the kernel that is running, or its addresses are hidden";
 	part->address += names->shift;
-	return kernel_text_read(part->address, part->code.bytes, part->code.size)
-		       ? NULL
-		       : "it takes root, and a kernel that has /proc/kcore";
+	return kernel_text_read(part->address, part->code.bytes, part->code.size) ? NULL
+	       : geteuid() ? "that takes root"
+			   : "this kernel has no /proc/kcore to read it from";
 }
 
 static bool load(struct ringtap_annotation *annotation, struct part *part, uint64_t size)
@@ -137,26 +139,23 @@ static int compare_parts(const void *first, const void *second)
 
 bool parts_find(struct ringtap_annotation *annotation, part_list *parts)
 {
-	struct function bounds = { .size = 0 };
+	const struct spot *spot = annotation->spots.items, *end = spot + annotation->spots.count;
 
-	vector_for_each(spot, &annotation->spots) {
-		const struct location *at = &spot->location;
-		struct part *part = parts->count ? vector_last(parts) : NULL;
+	while (spot < end) {
+		struct part part = { .spots = spot };
+		struct function bounds;
 
-		if (!part || part->spots->location.binary != at->binary ||
-		    at->place - bounds.start >= bounds.size) {
-			if (!vector_push(parts, (struct part){ .spots = spot }))
-				return false;
-			part = vector_last(parts);
-			if (!(part->name =
-				      symbolizer_function_at(annotation->symbolizer, at, &bounds)))
-				return false;
-			part->place = bounds.start;
-			if (!load(annotation, part, bounds.size))
-				return false;
-		}
-		part->spot_count++;
-		cost_add(&part->self, spot->self);
+		if (!(part.name = symbolizer_function_at(annotation->symbolizer, &spot->location,
+							 &bounds)))
+			return false;
+		part.place = bounds.start;
+		do {
+			cost_add(&part.self, spot->self);
+		} while (++spot < end && spot->location.binary == part.spots->location.binary &&
+			 spot->location.place - bounds.start < bounds.size);
+		part.spot_count = (size_t)(spot - part.spots);
+		if (!vector_push(parts, part) || !load(annotation, vector_last(parts), bounds.size))
+			return false;
 	}
 	vector_sort(parts, compare_parts);
 	return true;

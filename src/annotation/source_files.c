@@ -1,5 +1,6 @@
 #include "annotation/source_files.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -7,21 +8,64 @@
 #include "base/file.h"
 
 #define SIZE_LIMIT (16 * MIB)
+#define TOTAL_LIMIT (64 * MIB)
 
 enum {
 	TAB_COLUMNS = 4
 };
 
+/* Leaves out the last name. Returns false if no folder is left. */
+static bool go_up(char *path)
+{
+	char *slash = strrchr(path, '/');
+
+	if (slash)
+		*slash = '\0';
+	return slash && slash != path;
+}
+
 bool may_be_shared(int fd)
 {
+	char link[32], path[PATH_MAX] = "";
 	struct stat status;
 
-	return geteuid() || (!fstat(fd, &status) && status.st_mode & S_IROTH);
+	if (geteuid())
+		return true;
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
+	if (fstat(fd, &status) || !(status.st_mode & S_IROTH) ||
+	    readlink(link, path, sizeof(path) - 1) < 0)
+		return false;
+	while (go_up(path))
+		if (stat(path, &status) || !(status.st_mode & S_IXOTH))
+			return false;
+	return true;
 }
 
 static uint64_t nanoseconds_of(struct timespec time)
 {
 	return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
+}
+
+uint64_t date_of_build(struct binary_store *store, struct binary *binary)
+{
+	AUTO(image_release) struct image *image = binary_store_image(store, binary);
+
+	return image ? nanoseconds_of(image->modified) : 0;
+}
+
+/* Whether a link on the way to a file has been made since then, as when a release is switched. */
+static bool has_newer_link(const char *whole_path, uint64_t date)
+{
+	char path[PATH_MAX];
+	struct stat status;
+
+	snprintf(path, sizeof(path), "%s", whole_path);
+	do {
+		if (!lstat(path, &status) && S_ISLNK(status.st_mode) &&
+		    nanoseconds_of(status.st_ctim) > date)
+			return true;
+	} while (go_up(path));
+	return false;
 }
 
 static bool split_lines(struct source_file *file, const char *at, const char *end)
@@ -32,7 +76,7 @@ static bool split_lines(struct source_file *file, const char *at, const char *en
 	for (; at < end; at++) {
 		const size_t start = text->size;
 
-		if (!vector_push(&file->lines, start))
+		if (!vector_push(&file->lines, (uint32_t)start))
 			return false;
 		for (; at < end && *at != '\n'; at++)
 			if (*at == '\t')
@@ -52,14 +96,16 @@ static bool load(const struct source_files *files, struct source_file *file)
 	struct stat status;
 
 	if (fd < 0 || fstat(fd, &status) || !status.st_size ||
-	    (uint64_t)status.st_size > SIZE_LIMIT || (files->is_shared && !may_be_shared(fd)))
+	    (uint64_t)status.st_size > SIZE_LIMIT || files->size > TOTAL_LIMIT ||
+	    (files->is_shared && !may_be_shared(fd)))
 		return fd >= 0 || errno != ENOMEM;
 	const size_t size = (size_t)status.st_size;
 	AUTO_FREE char *bytes = malloc(size);
 
 	/* An older file may have been moved into its place, which changes only the second time. */
 	file->is_changed = (files->built && nanoseconds_of(status.st_mtim) > files->built) ||
-			   (files->recorded && nanoseconds_of(status.st_ctim) > files->recorded);
+			   (files->recorded && (nanoseconds_of(status.st_ctim) > files->recorded ||
+						has_newer_link(file->path, files->recorded)));
 	return bytes && (!file_read_at(fd, bytes, size, 0) || memchr(bytes, '\0', size) ||
 			 split_lines(file, bytes, bytes + size));
 }
@@ -68,7 +114,8 @@ static char *path_of(const struct source_files *files, const char *name)
 {
 	char *path;
 
-	for (uint32_t left = files->strip; left && strchr(name + (*name == '/'), '/'); left--)
+	for (uint32_t left = files->prefix ? files->strip : 0;
+	     left && strchr(name + (*name == '/'), '/'); left--)
 		name = strchr(name + (*name == '/'), '/') + 1;
 	return asprintf(&path, "%s%s%s", files->prefix ?: "",
 			files->prefix && *name != '/' ? "/" : "", name) < 0
@@ -87,7 +134,11 @@ const struct source_file *source_files_find(struct source_files *files, const ch
 		free(file);
 		return NULL;
 	}
-	return (file->path = path_of(files, name)) && load(files, file) ? file : NULL;
+	file->is_relative = *name != '/' && !files->prefix;
+	if (!(file->path = path_of(files, name)) || (!file->is_relative && !load(files, file)))
+		return NULL;
+	files->size += file->text.size + file->lines.count * sizeof(*file->lines.items);
+	return file;
 }
 
 const char *source_file_line(const struct source_file *file, uint32_t number)

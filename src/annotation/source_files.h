@@ -4,12 +4,14 @@
 #include "base/buffer.h"
 #include "base/map.h"
 #include "base/vector.h"
+#include "binary/binary.h"
 
 struct source_file {
 	char *path;
 	bool is_changed;
+	bool is_relative; /* so it is not read: it may be another program's from here */
 	struct buffer text;
-	VECTOR(size_t) lines; /* where each begins in `text`; none if it cannot be read */
+	VECTOR(uint32_t) lines; /* where each begins in `text`; none if it cannot be read */
 };
 
 /* Set what is needed of the first five members, and leave the rest zero. */
@@ -21,6 +23,7 @@ struct source_files {
 	bool is_shared;
 
 	struct map by_name; /* the address of an interned name -> its file */
+	size_t size;	    /* of them all, in bytes */
 };
 
 /* NULL if memory ran out. */
@@ -31,3 +34,5 @@ void source_files_release(struct source_files *files);
 
 /* Whoever built a program has chosen its paths. So root shares only what every user may read. */
 bool may_be_shared(int fd);
+/* When a binary was written, for `built`. */
+uint64_t date_of_build(struct binary_store *store, struct binary *binary);

@@ -2,7 +2,7 @@
 #include "annotation/views.h"
 
 enum {
-	/* In lines: what is shown beyond the last cost, and before one that follows a gap. */
+	/* In lines: what is shown before a cost that follows a gap. */
 	MARGIN = 2,
 	/* A longer stretch without a cost is left out. */
 	LONGEST_STRETCH = 200
@@ -128,11 +128,7 @@ static bool add_section(struct ringtap_annotation *annotation, const struct hit 
 		}
 		line_add_costs(vector_last(&annotation->lines), hit->spot);
 	}
-	return line.file ? add_plain_lines(annotation, line, &next,
-					   next + (hits->inlined ? 0 : MARGIN))
-			 : annotation_note(annotation, "no_lines",
-					   "%s has no source lines for this function",
-					   annotation->function->binary);
+	return line.file || annotation_lacks_lines(annotation);
 }
 
 bool list_source(struct ringtap_annotation *annotation)

@@ -30,6 +30,7 @@ struct html_model {
 	struct groups groups;
 	struct intern_table functions;
 	struct intern_table sites;
+	struct map built; /* a source file's address -> the date of its oldest binary */
 	struct intern_table attribute_sets; /* the profile's attribute_sets, without their CPUs */
 	struct trie tree; /* labelled with sites; the root's children are thread names */
 	VECTOR(struct html_leaf {

@@ -87,7 +87,7 @@ static struct ringtap_error *write_rows(struct annotator *annotator,
 	     i++) {
 		struct ringtap_annotation *annotation;
 
-		if ((row->frame->flags & flags) != flags)
+		if ((row->frame->flags & flags) != flags || row->frame->kind == RINGTAP_KIND_STATE)
 			continue;
 		struct ringtap_error *error = ringtap_annotation_new(
 			annotator->model->profile, row->frame, &annotator->options, &annotation);

@@ -1,6 +1,7 @@
 /* One call tree for all events. It has the shape of ringtap_tree_new()'s, but can keep lines. */
 #include "export/html.h"
 
+#include "annotation/source_files.h"
 #include "profile/graft.h"
 
 struct builder {
@@ -28,6 +29,17 @@ static bool number_site(struct html_model *model, struct html_function function,
 	       intern(&model->sites, &site, sizeof(site), number);
 }
 
+static bool note_build(struct html_model *model, uint32_t location, const char *file)
+{
+	const struct locations *locations = symbolizer_locations(model->profile->symbolizer);
+	const uint64_t known = map_number(&model->built, (uintptr_t)file);
+	const uint64_t date = date_of_build(locations->processes->binaries,
+					    locations->all.items[location].binary);
+
+	return !date || (known && known <= date) ||
+	       map_set_number(&model->built, (uintptr_t)file, date);
+}
+
 /* The sites of a location's frames, valid until the next call; or NULL. */
 static const uint32_t *find_sites(struct builder *builder, uint32_t location, struct grouped groups)
 {
@@ -45,7 +57,9 @@ static const uint32_t *find_sites(struct builder *builder, uint32_t location, st
 						  .group = groups.items[i] };
 
 		if (!number_site(builder->model, function, &frames.items[i], &site) ||
-		    !vector_push(&builder->sites, site))
+		    !vector_push(&builder->sites, site) ||
+		    (builder->model->has_lines && frames.items[i].file &&
+		     !note_build(builder->model, location, frames.items[i].file)))
 			return NULL;
 	}
 	return frames.count ? &builder->sites.items[*first - 1] : NULL;
@@ -119,6 +133,7 @@ void html_model_release(struct html_model *model)
 	groups_release(&model->groups);
 	intern_release(&model->functions);
 	intern_release(&model->sites);
+	map_release(&model->built);
 	intern_release(&model->attribute_sets);
 	trie_release(&model->tree);
 	vector_release(&model->leaves);

@@ -18,6 +18,7 @@ struct encoder {
 	struct stream_writer *writer;
 	VECTOR(struct source) sources;
 	struct map numbers; /* a path's address -> its source + 1 */
+	const struct map *built;
 	uint64_t recorded;
 	size_t copied;
 };
@@ -82,7 +83,8 @@ static bool write_files(struct encoder *encoder)
 	add_text(text, "\"files\":[");
 	vector_for_each(source, &encoder->sources) {
 		AUTO(source_files_release)
-		struct source_files files = { .recorded = encoder->recorded, .is_shared = true };
+		struct source_files files = { map_number(encoder->built, (uintptr_t)source->path),
+					      encoder->recorded, .is_shared = true };
 		const struct source_file *file = source_files_find(&files, source->path);
 
 		if (!file)
@@ -106,6 +108,7 @@ bool html_write_sites(const struct html_model *model, const struct ringtap_expor
 {
 	AUTO(encoder_release)
 	struct encoder encoder = { .writer = writer,
+				   .built = &model->built,
 				   .recorded = ringtap_recording_info(options->recording)->date };
 
 	add_text(&writer->text, "\"sites\":[");

@@ -1,5 +1,6 @@
 #include "symbol/names.h"
 
+#include "symbol/data_symbols.h"
 #include "symbol/debug_symbols.h"
 #include "symbol/elf_symbols.h"
 #include "symbol/go_names.h"
@@ -203,15 +204,18 @@ bool names_find(struct names *names, uint64_t place, bool or_bounds, struct func
 		find_bounds(names, place, function));
 }
 
-bool names_find_slot(struct names *names, uint64_t address, const char **name)
+bool names_find_data(struct names *names, uint64_t address, const char **name)
 {
-	if (names->image && !names->has_slots &&
-	    !plt_load_slots(names->image, &names->table, &names->slots))
-		return false;
-	names->has_slots = true;
-	const struct symbol *symbol = symbol_table_find(&names->slots, address);
+	if (names->image && !names->has_data) {
+		if (!plt_load_slots(names->image, &names->table, &names->data) ||
+		    !data_symbols_load(names->image, &names->data))
+			return false;
+		symbol_table_sort(&names->data);
+		names->has_data = true;
+	}
+	const struct symbol *symbol = symbol_table_find(&names->data, address);
 
-	*name = symbol ? symbol_name(&names->slots, symbol) : NULL;
+	*name = symbol ? symbol_name(&names->data, symbol) : NULL;
 	return true;
 }
 
@@ -227,7 +231,7 @@ void names_release(struct names *names)
 {
 	map_release(&names->sound_starts);
 	symbol_table_release(&names->stubs);
-	symbol_table_release(&names->slots);
+	symbol_table_release(&names->data);
 	image_release(&names->image);
 	symbol_table_release(&names->table);
 }

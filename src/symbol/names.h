@@ -15,8 +15,8 @@ struct names {
 	struct map sound_starts; /* of unnamed functions, found while the file was intact */
 	struct symbol_table stubs;
 	bool has_stubs;
-	struct symbol_table slots;
-	bool has_slots;
+	struct symbol_table data;
+	bool has_data;
 	unsigned loads;
 	uint64_t shift; /* from a kernel address as it was recorded to where that code is now */
 };
@@ -29,8 +29,8 @@ MUST_CHECK bool names_prepare(struct names *names, const struct map *expected, u
 /* With `or_bounds`, one without a name will do. Its name is valid until the next call of these. */
 MUST_CHECK bool names_find(struct names *names, uint64_t place, bool or_bounds,
 			   struct function *function);
-/* `*name` becomes that of what a slot of the offset table leads to, or NULL. See plt.h. */
-MUST_CHECK bool names_find_slot(struct names *names, uint64_t address, const char **name);
+/* `*name` becomes that of a variable, or of what a slot of the offset table leads to; or NULL. */
+MUST_CHECK bool names_find_data(struct names *names, uint64_t address, const char **name);
 /* A place as people know it: an offset in a file, or an address. */
 uint64_t names_offset(const struct names *names, uint64_t place);
 void names_release(struct names *names);

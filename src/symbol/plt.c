@@ -204,6 +204,5 @@ bool plt_load_slots(const struct image *image, const struct symbol_table *functi
 		if (slots->names.size < NAMES_LIMIT &&
 		    !symbol_table_add(slots, slot->key, 8, slot->pointer, strlen(slot->pointer)))
 			return false;
-	symbol_table_sort(slots);
 	return true;
 }

@@ -12,6 +12,6 @@ bool plt_holds(const struct image *image, uint64_t place);
  */
 MUST_CHECK bool plt_load(const struct image *image, const struct symbol_table *functions,
 			 struct symbol_table *stubs);
-/* The same for the slots that code may call through, by their addresses and not demangled. */
+/* Adds the slots that code may call through, by their addresses and not demangled. */
 MUST_CHECK bool plt_load_slots(const struct image *image, const struct symbol_table *functions,
 			       struct symbol_table *slots);

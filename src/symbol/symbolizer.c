@@ -469,14 +469,14 @@ const char *symbolizer_function_at(struct symbolizer *symbolizer, const struct l
 	return label ? label->text : NULL;
 }
 
-bool symbolizer_name_slot(struct symbolizer *symbolizer, const struct location *location,
+bool symbolizer_name_data(struct symbolizer *symbolizer, const struct location *location,
 			  uint64_t address, const char **name)
 {
 	struct names *names =
 		(struct names *)symbolizer_names(symbolizer, location->binary, location->place);
 	AUTO_FREE char *demangled = NULL;
 
-	return names && names_find_slot(names, address, name) &&
+	return names && names_find_data(names, address, name) &&
 	       (!*name || (demangle(*name, &demangled) &&
 			   (*name = intern_text(&symbolizer->texts, demangled ?: *name))));
 }

@@ -60,8 +60,8 @@ const struct names *symbolizer_names(struct symbolizer *symbolizer, struct binar
 /* The name of the symbol there, which is interned. `bounds` has no size if none is known. */
 const char *symbolizer_function_at(struct symbolizer *symbolizer, const struct location *location,
 				   struct function *bounds);
-/* The function that a slot of the offset table in a location's binary leads to, or NULL. */
-MUST_CHECK bool symbolizer_name_slot(struct symbolizer *symbolizer, const struct location *location,
+/* As names_find_data(), in a location's binary. The name is demangled and interned. */
+MUST_CHECK bool symbolizer_name_data(struct symbolizer *symbolizer, const struct location *location,
 				     uint64_t address, const char **name);
 /* As sources_find(), with inlined calls and lines whatever frames are given. */
 MUST_CHECK bool symbolizer_find_sources(struct symbolizer *symbolizer, struct binary *binary,

@@ -160,6 +160,23 @@ def test_a_changed_source_has_no_text():
     assert "sum" in recording.read("annotate", *flags, "--changed-sources").stdout
 
 
+def test_a_relative_path_needs_its_folder():
+    recording = record_loops(f"-ffile-prefix-map={Path.cwd()}=.")
+    assert notes_of(annotated(recording)) == {"no_source"}
+    assert "value * 3" in recording.read("annotate", "--prefix", ".").stdout
+
+
+def test_a_prefix_a_variable_and_a_template():
+    need_x86()
+    Path("t.cpp").write_text(
+        "long hits;\nnamespace shop { template <class T> __attribute__((noinline)) void count(T n)"
+        "{ while (n--) __sync_fetch_and_add(&hits, 2); } }\nint main() { shop::count(30000000); }"
+    )
+    run(tool("g++"), "-O1", "-g", "t.cpp", "-o", "t")
+    text = record("--", "./t").read("annotate", "count").stdout
+    assert re.search(r"lock +addq +\$0x2, \S+  # \w+ hits\n", text)
+
+
 def test_a_rebuilt_program_shows_only_the_stored_lines():
     recording = record_loops()
     run(tool("gcc"), "-O0", "-g", "loops.c", "-o", "loops")
@@ -248,6 +265,17 @@ def test_on_a_terminal_it_opens_at_the_hottest_instruction():
         pane.until("__libc_start_main")
 
 
+def test_a_call_leads_to_its_own_namesake():
+    work = "static void work(void) {{ for (volatile long i = 0; i < {}; i++); }}\n"
+    Path("a.c").write_text(work.format(2e8) + "void b(); int main() { work(); b(); }")
+    Path("b.c").write_text(work.format(4e7) + "void b(void) { work(); }")
+    run(tool("gcc"), "-g", "a.c", "b.c", "-o", "ab")
+    with in_tmux("annotate", "-i", record("-e", "cpu-clock:u", "--", "./ab").path, "b") as pane:
+        pane.until_on("work$")
+        pane.press("Enter")
+        pane.until("b.c:1")
+
+
 def page_of(recording, *flags):
     recording.read("export", "-o", "page.html", *flags)
     return Path("page.html").absolute()
@@ -265,8 +293,14 @@ def test_a_page_copies_only_what_it_is_asked_to():
     assert copied("--annotate", "--sources") == (True, True)
     Path("loops.c").write_text("\n".join(SOURCE))
     assert copied("--annotate", "--sources") == (True, False)
+    recording = record("--", "./loops", 300)
+    assert copied("--annotate", "--sources") == (True, False)
     Path("loops").chmod(0o700)
     assert copied("--annotate") == (False, False)
+    Path("loops").unlink()
+    recording = record_loops()
+    Path().chmod(0o700)
+    assert copied("--annotate", "--sources") == (False, False)
 
 
 def test_a_page_has_no_address_of_the_kernels():

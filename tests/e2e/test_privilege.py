@@ -267,9 +267,9 @@ def test_exports_hold_no_kernel_address():
 def test_root_copies_no_closed_file_into_a_report():
     source = Path(shutil.copy(WORKLOADS / "spin.c", "spin.c"))
     run(tool("gcc"), "-O2", "-g", "-I", WORKLOADS, source.absolute(), "-o", "spin")
-    recording = record("--", "./spin", 30)
     for mode, is_copied in ((0o644, True), (0o640, False)):
         source.chmod(mode)
+        recording = record("--", "./spin", 30)
         page = recording.read("export", "-f", "html", "--sources").stdout
         assert ("int main(" in page) == is_copied
 

@@ -9,7 +9,7 @@ import re
 from pathlib import Path
 
 import pytest
-from harness import binary, need_hardware, preloading, run, tool, with_tracefs, workload
+from harness import binary, need_hardware, preloading, run, tool, wait_until, with_tracefs, workload
 
 DEVICES = Path("sys/bus/event_source/devices")
 EVENTS = {
@@ -75,7 +75,8 @@ def test_amounts_and_columns_are_those_of_perf(flags):
         return re.findall(r"^.*(?:meter/\w+/|events)", re.sub(r"\d\.\d{9}", "", text), re.MULTILINE)
 
     assert len(lines(binary())) >= 3
-    assert lines(binary()) == lines(tool("perf-6.12"))
+    # With -I, perf prints nothing if the command ends before perf has begun to wait.
+    assert lines(binary()) == wait_until(lambda: lines(tool("perf-6.12")))
 
 
 @pytest.mark.usefixtures("meter")

@@ -74,15 +74,16 @@ static bool read_string(const struct runtime_process *process, uint64_t address,
 				 embedded == 16 ? object[0] >> 14 & 31 : object[2], into);
 }
 
-/* A path is a string, or an array of it and its real path. */
+/* A path is a string, or an array of it and its real path, which may be nil. */
 static bool read_path(const struct runtime_process *process, uint64_t address, struct buffer *into)
 {
 	uint64_t object[5];
 
-	if (runtime_read(process, address, object, sizeof(object)) &&
-	    (object[0] & TYPE_MASK) == TYPE_ARRAY)
-		address = object[0] & EMBEDDING ? object[2] : runtime_read_word(process, object[4]);
-	return read_string(process, address, into);
+	if (!runtime_read(process, address, object, sizeof(object)) ||
+	    (object[0] & TYPE_MASK) != TYPE_ARRAY)
+		return read_string(process, address, into);
+	return (object[0] & EMBEDDING || runtime_read(process, object[4], object + 2, 16)) &&
+	       (read_string(process, object[3], into) || read_string(process, object[2], into));
 }
 
 static size_t index_size(uint32_t size)
