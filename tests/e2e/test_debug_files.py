@@ -196,7 +196,7 @@ CONTAINED = {
     "debuglink": (behind_a_link, ()),
     "checksum": (behind_a_link, (NO_ID,)),
     "dwz": (shared_by_dwz, ()),
-    "dwo": (in_pieces, ("-gsplit-dwarf",)),
+    "dwo": (in_pieces, ("-gsplit-dwarf", "-DMOVED")),  # No other test may share that build.
     "dwp": (in_a_package, ("-gsplit-dwarf", "-gdwarf-5")),
 }
 

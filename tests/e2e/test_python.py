@@ -10,8 +10,10 @@ from harness import (
     Stacks,
     fetched_tool,
     hear,
+    need_root,
     need_x86,
     record,
+    ringtap,
     run,
     start,
     workload,
@@ -142,6 +144,20 @@ def test_attaching():
         hear(program)
         stacks = our_frames(record("-p", program.pid, "--", "sleep", 0.5).stacks())
     assert stacks.under("endless", "repeat", "heavy", "spin").total() > 0.9 * stacks.total() > 0
+
+
+def test_an_ordinary_user_and_a_container():
+    need_root()
+    script = shutil.copy(ANSWERS, ".")
+    ours = record("-F", 1000, "--", python("debian"), script, "pairs", user=True, output="a.data")
+    container = ("unshare", "--pid", "--fork", "--mount-proc", python("debian"))
+    for recording in (ours, record("--", *container, script, "pairs")):
+        assert our_frames(recording.stacks()).under("pairs", "repeat", "a", "x").total() > 30
+
+
+def test_top_shows_pythons_functions():
+    table = ringtap("top", "-d100", "--", python("debian"), ANSWERS, "forks").stdout
+    assert re.search(r"\[python\] +x\n", table)
 
 
 def test_lines_and_names_outlast_the_program():
