@@ -94,6 +94,21 @@ static bool add_plain_lines(struct ringtap_annotation *annotation, struct ringta
 	return true;
 }
 
+/* Adds the lines from `*next` on, up to and with that one. */
+static bool add_lines_through(struct ringtap_annotation *annotation, struct ringtap_line line,
+			      uint32_t *next)
+{
+	if (line.line > *next && line.line - *next > LONGEST_STRETCH) {
+		*next = line.line - MARGIN;
+		if (!annotation_add(annotation, (struct ringtap_line){ .kind = RINGTAP_LINE_GAP }))
+			return false;
+	}
+	if (!add_plain_lines(annotation, line, next, line.line))
+		return false;
+	*next = MAX(*next, line.line + 1);
+	return annotation_add_source(annotation, line);
+}
+
 static bool add_section(struct ringtap_annotation *annotation, const struct hit *hits, size_t count)
 {
 	const struct ringtap_function *function = annotation->function->identity;
@@ -112,20 +127,10 @@ static bool add_section(struct ringtap_annotation *annotation, const struct hit 
 		line_add_costs(&annotation->lines.items[heading], hit->spot);
 		if (!line.file)
 			continue;
-		if (hit->at.line > next && hit->at.line - next > LONGEST_STRETCH) {
-			next = hit->at.line - MARGIN;
-			if (!annotation_add(annotation,
-					    (struct ringtap_line){ .kind = RINGTAP_LINE_GAP }))
-				return false;
-		}
-		if (hit == hits || hit->at.line != hit[-1].at.line) {
-			if (!add_plain_lines(annotation, line, &next, hit->at.line))
-				return false;
-			line.line = hit->at.line;
-			next = MAX(next, line.line + 1);
-			if (!annotation_add_source(annotation, line))
-				return false;
-		}
+		line.line = hit->at.line;
+		if ((hit == hits || line.line != hit[-1].at.line) &&
+		    !add_lines_through(annotation, line, &next))
+			return false;
 		line_add_costs(vector_last(&annotation->lines), hit->spot);
 	}
 	return line.file || annotation_lacks_lines(annotation);

@@ -8,13 +8,8 @@ enum {
 
 struct gathering {
 	struct ringtap_annotation *annotation;
-	VECTOR(uint32_t) verdicts; /* by location: 0, one of the above, or FIRST_SPOT + a number */
+	uint32_t *verdicts; /* by location: 0, one of the above, or FIRST_SPOT + a number */
 };
-
-static void gathering_release(struct gathering *gathering)
-{
-	vector_release(&gathering->verdicts);
-}
 
 /* 0 if memory ran out. */
 static uint32_t judge(struct ringtap_annotation *annotation, uint32_t location)
@@ -46,7 +41,7 @@ static bool add_bucket(struct gathering *gathering, const struct trie_node *stac
 	bool is_own = true;
 
 	for (uint32_t stack = bucket->stack; stack; stack = stacks[stack].parent) {
-		uint32_t *verdict = &gathering->verdicts.items[stacks[stack].label];
+		uint32_t *verdict = &gathering->verdicts[stacks[stack].label];
 
 		if (!*verdict && !(*verdict = judge(annotation, stacks[stack].label)))
 			return false;
@@ -76,10 +71,11 @@ static int compare_spots(const void *first, const void *second)
 
 bool spots_gather(struct ringtap_annotation *annotation, const struct ringtap_profile *profile)
 {
-	AUTO(gathering_release) struct gathering gathering = { .annotation = annotation };
+	AUTO_FREE uint32_t *verdicts = calloc(
+		symbolizer_locations(annotation->symbolizer)->all.count + 1, sizeof(*verdicts));
+	struct gathering gathering = { annotation, verdicts };
 
-	if (!vector_extend(&gathering.verdicts,
-			   symbolizer_locations(annotation->symbolizer)->all.count + 1))
+	if (!verdicts)
 		return false;
 	vector_for_each(bucket, &profile->buckets)
 		if (bucket_is_of(bucket, annotation->options.event) &&

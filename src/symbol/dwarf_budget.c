@@ -19,15 +19,12 @@ enum {
 struct candidate {
 	struct binary *binary;
 	size_t places;
-	bool has_own_dwarf; /* so it is the user's build, and no distribution's */
 };
 
-static int by_falling_worth(const void *first, const void *second)
+static int by_falling_places(const void *first, const void *second)
 {
 	const struct candidate *a = first, *b = second;
 
-	if (a->has_own_dwarf != b->has_own_dwarf)
-		return a->has_own_dwarf ? -1 : 1;
 	return COMPARE(b->places, a->places) ?: COMPARE(a->binary->index, b->binary->index);
 }
 
@@ -113,20 +110,14 @@ bool dwarf_budget_choose(const struct dwarf_budget *budget, struct binary_store 
 		MIN(AT_MOST, AT_FIRST + budget->duration / (SECOND / 1000) * (EACH_SECOND / 1000));
 
 	for (uint32_t index = 0; index < sampled->by_binary.count; index++) {
-		struct binary *binary = binary_store_at(store, index);
-		const size_t places = sampled->by_binary.items[index].count;
+		const struct candidate candidate = { binary_store_at(store, index),
+						     sampled->by_binary.items[index].count };
 
-		if (!places || binary->kind != BINARY_FILE)
-			continue;
-		AUTO(image_release) struct image *image = binary_store_richest_image(store, binary);
-
-		if (!vector_push(
-			    &candidates,
-			    (struct candidate){ binary, places,
-						image && image_section(image, ".debug_info") }))
+		if (candidate.places && candidate.binary->kind == BINARY_FILE &&
+		    !vector_push(&candidates, candidate))
 			return false;
 	}
-	vector_sort(&candidates, by_falling_worth);
+	vector_sort(&candidates, by_falling_places);
 	vector_for_each(candidate, &candidates) {
 		const uint64_t cost = cost_of(budget, store, candidate->binary);
 

@@ -225,7 +225,8 @@ def test_a_jitdumps_code():
     need_x86()
     Path("a.js").write_text(
         "function churn(n) {\n  let x = 1;\n"
-        "  for (let i = 1; i < n; i++) x = (x * 31 + i) % 7919;\n  return x;\n}\nfor (let i = 0; i < 4000; i++) churn(20000);\n"
+        "  for (let i = 1; i < n; i++) x = (x * 31 + i) % 7919;\n  return x;\n}\n"
+        "for (let i = 0; i < 4000; i++) churn(20000);\n"
     )
     node = fetched_tool("nodejs-22/bin/node")
     function = annotated(record("--no-runtimes", "--", node, "--perf-prof", "a.js"))

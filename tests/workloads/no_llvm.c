@@ -2,9 +2,9 @@
 #include <dlfcn.h>
 #include <string.h>
 
-void *dlopen(const char *path, int flags)
+void *dlopen(const char *file, int mode)
 {
 	void *(*real)(const char *, int) = (void *(*)(const char *, int))dlsym(RTLD_NEXT, "dlopen");
 
-	return path && strstr(path, "LLVM") ? NULL : real(path, flags);
+	return file && strstr(file, "LLVM") ? NULL : real(file, mode);
 }
