@@ -26,17 +26,17 @@ static bool go_up(char *path)
 
 bool may_be_shared(int fd)
 {
-	char link[32], path[PATH_MAX] = "";
+	char entry[32], target[PATH_MAX] = "";
 	struct stat status;
 
 	if (geteuid())
 		return true;
-	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
+	snprintf(entry, sizeof(entry), "/proc/self/fd/%d", fd);
 	if (fstat(fd, &status) || !(status.st_mode & S_IROTH) ||
-	    readlink(link, path, sizeof(path) - 1) < 0)
+	    readlink(entry, target, sizeof(target) - 1) < 0)
 		return false;
-	while (go_up(path))
-		if (stat(path, &status) || !(status.st_mode & S_IXOTH))
+	while (go_up(target))
+		if (stat(target, &status) || !(status.st_mode & S_IXOTH))
 			return false;
 	return true;
 }

@@ -192,6 +192,18 @@ static void describe_vector(uint32_t it, struct effect *effect)
 		spoil_unless_zero(effect, field(it, 0, 5));
 }
 
+/* musl ends a thread with that system call, and puts no trap after it. */
+static bool is_exit(struct code_reader *reader, uint64_t address, uint32_t it)
+{
+	const uint32_t system_call = 0xd4000001, choice_of_exit = 0xd2800ba8; /* mov x8, #93 */
+
+	if (it != system_call)
+		return false;
+	struct cursor before = code_at(reader, address - sizeof(it));
+
+	return cursor_u32(&before) == choice_of_exit;
+}
+
 bool arm64_describe(struct code_reader *reader, uint64_t address, struct effect *effect)
 {
 	struct cursor bytes = code_at(reader, address);
@@ -201,7 +213,9 @@ bool arm64_describe(struct code_reader *reader, uint64_t address, struct effect 
 		return false;
 	effect->size = sizeof(it);
 	effect->is_padding = it == NOP;
-	if (class >> 1 == 5)
+	if (is_exit(reader, address, it))
+		effect->flow = FLOW_STOP;
+	else if (class >> 1 == 5)
 		describe_flow(it, address, effect);
 	else if ((class & 5) == 4)
 		describe_memory(it, effect);

@@ -1,4 +1,5 @@
 /* A recording of any layout or dialect: read, named, summed in a profile, and exported. */
+#include <ringtap/annotation.h>
 #include <ringtap/diff.h>
 
 #include "recordings.h"
@@ -61,6 +62,23 @@ static uint32_t read_records(struct ringtap_recording *recording, struct ringtap
 	return event;
 }
 
+/* A function's parts must hold all its samples. */
+static void check_annotation(struct ringtap_profile *profile, uint32_t event,
+			     const struct ringtap_frame *function)
+{
+	RINGTAP_OPTIONS(ringtap_annotation_options, options, .event = event,
+			.view = RINGTAP_ANNOTATION_SOURCE, .context = 2, .no_source_text = true);
+	struct ringtap_annotation *annotation;
+	const struct ringtap_line *line;
+	uint64_t samples = 0;
+
+	REQUIRE(!ringtap_annotation_new(profile, function, &options, &annotation));
+	for (size_t i = 0; (line = ringtap_annotation_line(annotation, i)); i++)
+		samples += line->kind == RINGTAP_LINE_PART ? line->total.samples : 0;
+	REQUIRE(samples == ringtap_annotation_info(annotation)->total.samples);
+	ringtap_annotation_free(annotation);
+}
+
 /* A table and a tree are made in different ways, and must hold the same samples. */
 static void check_sums(struct ringtap_profile *profile, uint32_t event, uint32_t keys)
 {
@@ -74,6 +92,8 @@ static void check_sums(struct ringtap_profile *profile, uint32_t event, uint32_t
 	for (size_t i = 0; (row = ringtap_table_row(table, i)); i++)
 		samples += row->self.samples;
 	REQUIRE(samples == ringtap_tree_root(tree)->total.samples);
+	if ((row = ringtap_table_row(table, 0)))
+		check_annotation(profile, event, row->frame);
 	ringtap_tree_free(tree);
 	ringtap_table_free(table);
 }
@@ -112,7 +132,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	/* The input has no byte to spare for choices. */
 	const uint64_t choice = size + ringtap_recording_info(recording)->last_time;
 
-	if (choice % 3 == 0 && ringtap_recording_event(recording, event)->is_waiting)
+	if (choice % 3 == 0 && ringtap_recording_event(recording, event)->is_waiting &&
+	    ringtap_recording_measure(recording, 0)->kind == RINGTAP_MEASURE_CPU_TIME)
 		event = RINGTAP_WALL_CLOCK;
 	check_sums(profile, event, (uint32_t)(choice % (RINGTAP_KEY_LINE << 1)));
 	export_all(recording, profile, event, choice % 4 == 0);

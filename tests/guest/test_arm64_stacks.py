@@ -42,8 +42,8 @@ def test_code_without_tables_or_frame_pointers(guest):
 def test_go(guest):
     stacks = guest.record(f"{PERIOD} -- /go/program").stacks("--no-inline")
     switched = stacks.under("runtime.systemstack")
-    ours = stacks.under("runtime.mallocgc") - switched
-    ours = ours.where(lambda stack: "__kernel_rt_sigreturn" not in stack)
+    others = {"runtime.systemstack", "__kernel_rt_sigreturn"}
+    ours = stacks.under("runtime.mallocgc").where(others.isdisjoint)
     assert ours.share("[cut]") < 0.05
     assert ours.share("main.repeat", "main.allocate") > 0.8
     taking = go_programs.whole(switched.under("runtime.(*mheap).alloc.func1"))
