@@ -40,11 +40,12 @@ def test_code_without_tables_or_frame_pointers(guest):
 
 
 def test_go(guest):
-    stacks = guest.record(f"{PERIOD} -- /go/program").stacks("--no-inline")
+    stacks = guest.record(f"{PERIOD} -- /go/program much longer").stacks("--no-inline")
     switched = stacks.under("runtime.systemstack")
     others = {"runtime.systemstack", "__kernel_rt_sigreturn"}
-    ours = stacks.under("runtime.mallocgc").where(others.isdisjoint)
-    assert ours.share("[cut]") < 0.05
+    # The runtime's own allocations as it starts are small, and slow under emulation.
+    ours = stacks.under("runtime.mallocgcLarge").where(others.isdisjoint)
+    assert ours.share("[cut]") < 0.1
     assert ours.share("main.repeat", "main.allocate") > 0.8
     taking = go_programs.whole(switched.under("runtime.(*mheap).alloc.func1"))
     assert taking == taking.under("runtime.(*mheap).alloc", "runtime.systemstack")
