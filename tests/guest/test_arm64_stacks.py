@@ -7,6 +7,8 @@ from guests import ARM64, boot, fetched
 
 PERIOD = "-c 250000"
 NO_TABLES = ("-fno-asynchronous-unwind-tables", "-fno-unwind-tables", "-g0")
+# On a busy host, an emulated CPU can yield under ten samples in 50 ms.
+LONGER = "-DMILLISECONDS=200"
 
 
 def on_musl(*flags):
@@ -15,7 +17,7 @@ def on_musl(*flags):
     headers = ("-nostdinc", "-isystem", root / "include" / "aarch64-linux-musl")
     parts = (library / name for name in ("crt1.o", "crti.o", "libc.a", "crtn.o"))
     linking = ("-static", "-nostdlib", "-Wl,--start-group", *parts, "-lgcc", "-Wl,--end-group")
-    return ARM64.workload("everyday", *flags, *headers, *linking)
+    return ARM64.workload("everyday", LONGER, *flags, *headers, *linking)
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +25,7 @@ def guest():
     cross = {"GOARCH": "arm64", "CC": f"{ARM64.triplet}-gcc"}
     files = {
         "/on-musl/everyday": on_musl(*NO_TABLES),
-        "/bare/everyday": ARM64.workload("everyday", *NO_TABLES),
+        "/bare/everyday": ARM64.workload("everyday", LONGER, *NO_TABLES),
         "/go/program": go_programs.build("1.26", "-s -w", **cross),
         "/cgo/program": go_programs.build("1.26", cgo=True, **cross),
     }

@@ -11,10 +11,15 @@
 
 #include "burn.h"
 
+#ifndef MILLISECONDS
+#define MILLISECONDS 25
+#endif
+
 #define WAY(name, step)                                                                            \
 	DISTINCT static void name(void)                                                            \
 	{                                                                                          \
-		for (double end = thread_milliseconds() + 25; thread_milliseconds() < end;)        \
+		for (double end = thread_milliseconds() + MILLISECONDS;                            \
+		     thread_milliseconds() < end;)                                                 \
 			for (int i = 0; i < 20; i++)                                               \
 				(step);                                                            \
 	}
@@ -24,7 +29,7 @@ static _Thread_local void *volatile block;
 
 DISTINCT static int compare(const void *a, const void *b)
 {
-	take_steps(20);
+	take_steps(100);
 	return *(const char *)a - *(const char *)b;
 }
 
@@ -51,7 +56,7 @@ DISTINCT static void *all_ways(void *unused)
 
 DISTINCT static void for_ever(void)
 {
-	for (const double end = thread_milliseconds() + 25;;) {
+	for (const double end = thread_milliseconds() + MILLISECONDS;;) {
 		take_steps(10000);
 		if (thread_milliseconds() > end)
 			exit(0);
