@@ -21,8 +21,10 @@ public class Known {
     static void a(int steps) { x(3 * steps); } // a calls x
     static void b(int steps) { y(steps); }
 
-    static void shares(int steps) {
-        while (goesOn()) {
+    /** The steps vary, so that the calls cannot fall in step with the samples. */
+    static void shares(int mean) {
+        for (int seed = 1; goesOn(); seed = seed * 1664525 + 1013904223) {
+            int steps = mean / 2 + (seed >>> 8) % mean;
             a(steps);
             b(steps);
         }
@@ -107,6 +109,8 @@ public class Known {
             }
             break;
         case "wait":
+            // Code that is still being compiled does not keep to the shares.
+            for (int i = 0; i < 20000; i++) { a(1000); b(1000); }
             System.out.println("ready");
             shares(20000);
         }
