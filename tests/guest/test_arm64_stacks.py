@@ -6,6 +6,8 @@ from c_libraries import assert_everyday_is_whole
 from guests import ARM64, boot, fetched
 
 PERIOD = "-c 250000"
+# A sample that lands in the kernel as it delivers a signal can hold half of the new registers.
+IN_USER_CODE = f"-e cycles:u {PERIOD}"
 NO_TABLES = ("-fno-asynchronous-unwind-tables", "-fno-unwind-tables", "-g0")
 # On a busy host, an emulated CPU can yield under ten samples in 50 ms.
 LONGER = "-DMILLISECONDS=200"
@@ -34,11 +36,11 @@ def guest():
 
 
 def test_musl(guest):
-    assert_everyday_is_whole(guest.record(f"{PERIOD} -- /on-musl/everyday"), "__clone")
+    assert_everyday_is_whole(guest.record(f"{IN_USER_CODE} -- /on-musl/everyday"), "__clone")
 
 
 def test_code_without_tables_or_frame_pointers(guest):
-    assert_everyday_is_whole(guest.record(f"{PERIOD} -- /bare/everyday"))
+    assert_everyday_is_whole(guest.record(f"{IN_USER_CODE} -- /bare/everyday"))
 
 
 def test_go(guest):
@@ -54,5 +56,6 @@ def test_go(guest):
 
 
 def test_go_calls_of_c_and_back(guest):
-    stacks = guest.record(f"{PERIOD} -- /cgo/program longer").stacks("--no-inline")
+    """At a higher rate, an emulated recorder falls behind, and confirms no goroutine in time."""
+    stacks = guest.record("-c 1000000 -- /cgo/program four times longer").stacks("--no-inline")
     go_programs.assert_c_is_under_its_goroutine(stacks, 0.3)
