@@ -7,17 +7,12 @@
 bool annotation_note(struct ringtap_annotation *annotation, const char *kind, const char *format,
 		     ...)
 {
-	AUTO_FREE char *text = NULL;
+	struct ringtap_annotation_note note = { .kind = kind };
 	va_list arguments;
 
 	va_start(arguments, format);
-	if (vasprintf(&text, format, arguments) < 0)
-		text = NULL;
+	note.text = intern_vformat(&annotation->texts, format, arguments);
 	va_end(arguments);
-	const struct ringtap_annotation_note note = { kind,
-						      text ? intern_text(&annotation->texts, text)
-							   : NULL };
-
 	vector_for_each(known, &annotation->notes)
 		if (known->text == note.text)
 			return true;

@@ -1,5 +1,7 @@
 #include "base/intern.h"
 
+#include <stdio.h>
+
 uint64_t hash_bytes(const void *start, size_t size)
 {
 	const unsigned char *bytes = start;
@@ -53,6 +55,18 @@ const char *intern_text(struct intern_table *table, const char *text)
 	uint32_t number;
 
 	return intern(table, text, strlen(text), &number) ? intern_at(table, number) : NULL;
+}
+
+const char *intern_vformat(struct intern_table *table, const char *format, va_list arguments)
+{
+	char *text;
+
+	if (vasprintf(&text, format, arguments) < 0)
+		return NULL;
+	const char *copy = intern_text(table, text);
+
+	free(text);
+	return copy;
 }
 
 void intern_release(struct intern_table *table)

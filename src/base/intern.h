@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <stdarg.h>
+
 #include "base/arena.h"
 #include "base/map.h"
 #include "base/vector.h"
@@ -26,6 +28,9 @@ MUST_CHECK bool intern(struct intern_table *table, const void *bytes, size_t siz
 		       uint32_t *number);
 /* The table's copy of the text, or NULL if memory ran out. */
 const char *intern_text(struct intern_table *table, const char *text);
+/* The same, of a text that is formatted as by vprintf(). */
+__attribute__((format(printf, 2, 0))) const char *
+intern_vformat(struct intern_table *table, const char *format, va_list arguments);
 void intern_release(struct intern_table *table);
 
 static inline const void *intern_at(const struct intern_table *table, uint32_t number)

@@ -6,15 +6,11 @@
 bool diff_note(struct ringtap_diff *diff, const char *kind, const char *label, const char *format,
 	       ...)
 {
-	AUTO_FREE char *text = NULL;
+	struct ringtap_warning note = { kind, label, NULL };
 	va_list arguments;
 
 	va_start(arguments, format);
-	if (vasprintf(&text, format, arguments) < 0)
-		text = NULL;
+	note.text = intern_vformat(&diff->texts, format, arguments);
 	va_end(arguments);
-	struct ringtap_warning note = { kind, label,
-					text ? intern_text(&diff->texts, text) : NULL };
-
 	return note.text && vector_push(&diff->notes, note);
 }

@@ -15,16 +15,10 @@ static bool add_warning(struct ringtap_recording *recording, const char *kind, c
 {
 	struct ringtap_warning warning = { .kind = kind, .label = label };
 	va_list arguments;
-	char *text;
 
 	va_start(arguments, format);
-	int length = vasprintf(&text, format, arguments);
-
+	warning.text = intern_vformat(&recording->texts, format, arguments);
 	va_end(arguments);
-	if (length < 0)
-		return false;
-	warning.text = intern_text(&recording->texts, text);
-	free(text);
 	return warning.text && vector_push(&recording->warnings, warning);
 }
 
