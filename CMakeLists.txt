@@ -36,6 +36,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARY_NEEDS REQUIRED IMPORTED_TARGET libdeflate libdw libelf liblzma libtraceevent libzstd zlib liburing)
 pkg_check_modules(COMMAND_NEEDS REQUIRED IMPORTED_TARGET jansson)
 find_library(IBERTY iberty REQUIRED)
+find_path(LIBPFM_HEADERS perfmon/pfmlib_perf_event.h REQUIRED) # It is loaded on demand.
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER library_sources EXCLUDE REGEX "/src/libperf/[^/]*$")

@@ -44,12 +44,17 @@ enum ringtap_event_kind {
 	RINGTAP_EVENT_PMU,
 	RINGTAP_EVENT_PROBE, /* breakpoints too; these names are forms to fill in */
 	RINGTAP_EVENT_TRACEPOINT,
+	RINGTAP_EVENT_TIME, /* duration_time, user_time and system_time, which only counters take */
+	RINGTAP_EVENT_VENDOR, /* the names that libpfm4 has for this processor's events */
 };
 
 /* `detail` is another name for it, or what it stands for, or "". Both last for the call. */
 typedef void ringtap_offer_fn(void *context, const char *name, const char *detail);
 
-/* Calls `visit` for each event of that kind that this machine can sample. */
+/*
+ * Calls `visit` for each event of that kind that this machine offers. Tracepoints that this user
+ * can list but not record are visited, and then give an error that says what is missing.
+ */
 RINGTAP_API RINGTAP_CHECK struct ringtap_error *
 ringtap_events_offered(enum ringtap_event_kind kind, ringtap_offer_fn *visit, void *context);
 

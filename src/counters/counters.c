@@ -1,16 +1,10 @@
-#include <ringtap/counters.h>
+#include "counters/counters.h"
+
+#include <stdio.h>
 
 #include "base/options.h"
-#include "event/event_set.h"
+#include "base/procfs.h"
 #include "event/sampling.h"
-#include "target/target.h"
-
-struct ringtap_counters {
-	struct target target;
-	struct event_set set;
-	VECTOR(struct station) stations;
-	VECTOR(struct ringtap_count) counts;
-};
 
 static bool add_events(struct ringtap_counters *counters, const struct ringtap_events *events,
 		       const struct ringtap_session_options *options)
@@ -27,8 +21,7 @@ static bool add_events(struct ringtap_counters *counters, const struct ringtap_e
 		attr->sample_period = attr->sample_type = attr->freq = 0;
 		attr->read_format = READ_FORMAT_TIMES;
 		/* For why a probe is never inherited, see sampling_choose_reach(). */
-		attr->inherit =
-			target_is_tasks(&counters->target) && !options->no_inherit && !spec->probe;
+		attr->inherit = counters->follows_tasks && !options->no_inherit && !spec->probe;
 		sampling_choose_levels(options, &event->spec);
 		event->is_paused = options->starts_paused;
 		event->is_optional = options->allow_unsupported;
@@ -42,7 +35,7 @@ static bool add_events(struct ringtap_counters *counters, const struct ringtap_e
 static bool add_stations(struct ringtap_counters *counters,
 			 const struct ringtap_session_options *options)
 {
-	bool is_by_cpu = !target_is_tasks(&counters->target) || options->cpus;
+	bool is_by_cpu = !counters->follows_tasks || options->cpus;
 
 	vector_for_each(event, &counters->set.events)
 		is_by_cpu |= event->spec.variants.count > 0;
@@ -54,20 +47,52 @@ static bool add_stations(struct ringtap_counters *counters,
 	return true;
 }
 
+static int compare_ids(const void *a, const void *b)
+{
+	return COMPARE(*(const int32_t *)a, *(const int32_t *)b);
+}
+
 /*
  * Threads are listed only once: a second look could count one twice, and no sample would show it.
  */
-static struct ringtap_error *open_descriptors(struct ringtap_counters *counters,
-					      const struct log *log)
+static bool list_tasks(const struct ringtap_counters *counters, id_list *tasks)
 {
 	const struct target *target = &counters->target;
-	AUTO_VECTOR id_list listed = { 0 };
-	const id_list *tasks = target->kind == TARGET_CGROUPS ? &target->ids : &listed;
+
+	if (counters->follows_tasks) {
+		if (!target_list_threads(target, tasks))
+			return false;
+		vector_sort(tasks, compare_ids);
+		return true;
+	}
+	vector_for_each(cgroup, &target->ids)
+		if (!vector_push(tasks, *cgroup))
+			return false;
+	return tasks->count || vector_push(tasks, -1);
+}
+
+static bool name_threads(struct ringtap_counters *counters, const id_list *tids)
+{
+	char head[PROCFS_HEAD_SIZE];
+
+	vector_for_each(tid, tids) {
+		struct counted_thread thread = { .tid = *tid };
+
+		procfs_head(*tid, "comm", head);
+		snprintf(thread.name, sizeof(thread.name), "%.*s",
+			 (int)MIN(strcspn(head, "\n"), sizeof(thread.name) - 1), head);
+		if (!vector_push(&counters->threads, thread))
+			return false;
+	}
+	return true;
+}
+
+static struct ringtap_error *open_descriptors(struct ringtap_counters *counters,
+					      const id_list *tasks, const struct log *log)
+{
+	const struct target *target = &counters->target;
 	bool is_gone;
 
-	if (target_is_tasks(target) ? !target_list_threads(target, &listed)
-				    : !vector_push(&listed, -1))
-		return error_no_memory();
 	vector_for_each(task, tasks) {
 		vector_for_each(station, &counters->stations) {
 			struct scope scope = { *task, station->cpu,
@@ -87,12 +112,46 @@ static struct ringtap_error *open_descriptors(struct ringtap_counters *counters,
 		}
 	}
 	vector_for_each(event, &counters->set.events)
-		if (!event->is_settled && !event->is_unsupported)
+		if (!event->is_settled && !event->is_unsupported && !event->spec.time)
 			return error_advise(
 				error_new(RINGTAP_ERROR_NOT_FOUND, "there is nowhere to count %s",
 					  event->spec.name),
 				"check that the target is still there, and that its CPUs have that event");
 	return NULL;
+}
+
+static bool start_stopwatch(struct ringtap_counters *counters,
+			    const struct ringtap_session_options *options, const id_list *tasks)
+{
+	struct stopwatch *watch = &counters->stopwatch;
+	bool is_by_thread = counters->threads.count || counters->target.kind == TARGET_THREADS;
+	bool needs_cpu_time = false;
+
+	vector_for_each(event, &counters->set.events)
+		needs_cpu_time |= event->spec.time >= TIME_USER;
+	if (needs_cpu_time && !stopwatch_watch(watch, &counters->target,
+					       is_by_thread ? tasks : NULL, !options->no_inherit))
+		return false;
+	vector_for_each(event, &counters->set.events)
+		event->is_unsupported |= event->spec.time >= TIME_USER && !watch->kind;
+	return stopwatch_run(watch, !options->starts_paused);
+}
+
+/* With `per_thread`, all CPUs stand for every thread of the machine. */
+static struct ringtap_error *choose_target(struct ringtap_counters *counters,
+					   struct ringtap_session_options *options)
+{
+	struct ringtap_session_options of_target = *options;
+	bool is_all_threads = options->per_thread && options->cpus &&
+			      !strcasecmp(options->cpus, "all") && !options->cgroups;
+
+	of_target.per_thread &= !is_all_threads;
+	struct ringtap_error *error = target_parse(&counters->target, &of_target);
+
+	counters->follows_tasks = is_all_threads || target_is_tasks(&counters->target);
+	if (is_all_threads)
+		options->cpus = NULL;
+	return error;
 }
 
 static void tell_what_was_given_up(const struct ringtap_counters *counters, const struct log *log)
@@ -123,15 +182,18 @@ static struct ringtap_error *open_counters(struct ringtap_counters *counters,
 {
 	struct ringtap_session_options options;
 	struct ringtap_error *error = options_import(&options, given);
+	AUTO_VECTOR id_list tasks = { 0 };
 
-	if (error || (error = target_parse(&counters->target, &options)))
+	if (error || (error = choose_target(counters, &options)))
 		return error;
 	if (!options.events || !options.events->specs.count)
 		return error_advise(error_new(RINGTAP_ERROR_INVALID, "there is no event to count"),
 				    "add some with ringtap_events_add()");
 	if ((error = sampling_check_levels(&options)))
 		return error;
-	if (!add_events(counters, options.events, &options) || !add_stations(counters, &options))
+	if (!add_events(counters, options.events, &options) || !add_stations(counters, &options) ||
+	    !list_tasks(counters, &tasks) ||
+	    (options.per_thread && !name_threads(counters, &tasks)))
 		return error_no_memory();
 	vector_for_each(event, &counters->set.events)
 		event->is_running = !event->is_paused && !counters->set.waits_for_exec;
@@ -140,9 +202,10 @@ static struct ringtap_error *open_counters(struct ringtap_counters *counters,
 	if (asks_for_sampling(&options))
 		log_notice(&log,
 			   "counters take no samples, so the options for sampling have no effect");
-	if (!(error = open_descriptors(counters, &log)))
-		tell_what_was_given_up(counters, &log);
-	return error;
+	if ((error = open_descriptors(counters, &tasks, &log)))
+		return error;
+	tell_what_was_given_up(counters, &log);
+	return start_stopwatch(counters, &options, &tasks) ? NULL : error_no_memory();
 }
 
 struct ringtap_error *ringtap_counters_open(const struct ringtap_session_options *options,
@@ -166,6 +229,8 @@ void ringtap_counters_close(struct ringtap_counters *counters)
 	event_set_release(&counters->set);
 	target_release(&counters->target);
 	vector_release(&counters->stations);
+	vector_release(&counters->threads);
+	stopwatch_release(&counters->stopwatch);
 	vector_release(&counters->counts);
 	free(counters);
 }
@@ -176,94 +241,14 @@ struct ringtap_error *ringtap_counters_enable(struct ringtap_counters *counters,
 
 	vector_for_each(event, &counters->set.events)
 		error = error_first(error, open_event_enable(event, enabled));
+	if (!stopwatch_run(&counters->stopwatch, enabled))
+		error = error_first(error, error_no_memory());
 	return error;
 }
 
-/* Each die of a package has counters of its own. */
-static bool share_counter(const struct descriptor *a, const struct descriptor *b)
+void ringtap_counters_command_ended(struct ringtap_counters *counters, uint64_t user_time,
+				    uint64_t system_time)
 {
-	int one = a->station->cpu, other = b->station->cpu;
-
-	return a->task == b->task && cpu_package(one) == cpu_package(other) &&
-	       cpu_die(one) == cpu_die(other);
-}
-
-/*
- * The first descriptor to have run reports its package's counter from then on. For a cgroup, that
- * need not be the one of the first CPU.
- */
-static void choose_for_package(struct open_event *event, struct descriptor *chosen)
-{
-	if (chosen->stands_for_package)
-		return;
-	chosen->stands_for_package = true;
-	vector_for_each(other, &event->descriptors)
-		if (!other->stands_for_package && !other->is_redundant)
-			other->is_redundant = share_counter(chosen, other);
-}
-
-/* A `cpu` of -1 stands for all. */
-static struct ringtap_error *read_count(struct ringtap_counters *counters, uint32_t index,
-					int32_t cpu, const struct ringtap_count **result)
-{
-	struct open_event *event = &counters->set.events.items[index];
-	const struct count_unit *count_unit = &event->spec.count_unit;
-	struct ringtap_count *count = &counters->counts.items[index];
-
-	*count = (struct ringtap_count){ .name = event->spec.name,
-					 .attr = &event->spec.attr,
-					 .is_supported = !event->is_unsupported,
-					 .cpu = cpu,
-					 .scale = count_unit->scale > 0 ? count_unit->scale : 1,
-					 .unit = count_unit->unit,
-					 .is_snapshot = count_unit->is_snapshot,
-					 .is_per_package = count_unit->is_per_package };
-	vector_for_each(descriptor, &event->descriptors) {
-		if (event->is_unsupported || descriptor->is_redundant ||
-		    (cpu >= 0 && descriptor->station->cpu != cpu))
-			continue;
-		uint64_t words[3];
-		ssize_t size = read(descriptor->fd, words, sizeof(words));
-
-		if (size < 0)
-			return error_system(errno, "cannot read %s", event->spec.name);
-		/* A pinned event that lost its counter reads as nothing. */
-		if (size != sizeof(words))
-			continue;
-		if (count_unit->is_per_package && !target_is_tasks(&counters->target)) {
-			if (!words[2])
-				continue;
-			choose_for_package(event, descriptor);
-		}
-		count->value += words[0];
-		count->time_running += words[2];
-		/* A thread's descriptors are all enabled whenever it runs, on whichever CPU. */
-		if (!target_is_tasks(&counters->target) ||
-		    descriptor->station == event->descriptors.items[0].station)
-			count->time_enabled += words[1];
-	}
-	*result = count;
-	return NULL;
-}
-
-struct ringtap_error *ringtap_counters_read(struct ringtap_counters *counters, uint32_t index,
-					    const struct ringtap_count **result)
-{
-	*result = NULL;
-	return index < counters->counts.count ? read_count(counters, index, -1, result) : NULL;
-}
-
-struct ringtap_error *ringtap_counters_read_cpu(struct ringtap_counters *counters, uint32_t index,
-						int32_t least_cpu,
-						const struct ringtap_count **result)
-{
-	int32_t first = INT32_MAX;
-
-	*result = NULL;
-	if (index >= counters->counts.count || target_is_tasks(&counters->target))
-		return NULL;
-	vector_for_each(descriptor, &counters->set.events.items[index].descriptors)
-		if (descriptor->station->cpu >= least_cpu)
-			first = MIN(first, descriptor->station->cpu);
-	return first < INT32_MAX ? read_count(counters, index, first, result) : NULL;
+	if (counters->target.kind == TARGET_COMMAND)
+		stopwatch_settle(&counters->stopwatch, (struct cpu_time){ user_time, system_time });
 }

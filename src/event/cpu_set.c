@@ -110,6 +110,11 @@ int cpu_die(int cpu)
 	return topology_number(cpu, "die_id");
 }
 
+int cpu_core_id(int cpu)
+{
+	return topology_number(cpu, "core_id");
+}
+
 int cpu_core(int cpu)
 {
 	return topology_number(cpu, "thread_siblings_list");

@@ -17,5 +17,6 @@ bool cpu_set_has(const cpu_set *set, int cpu);
 /* A CPU's position in the topology. Each is 0 if sysfs does not give it. */
 int cpu_node(int cpu);
 int cpu_package(int cpu);
-int cpu_die(int cpu);  /* within its package */
-int cpu_core(int cpu); /* the lowest CPU that shares its core */
+int cpu_die(int cpu);	  /* within its package */
+int cpu_core_id(int cpu); /* the number that the platform gives its core */
+int cpu_core(int cpu);	  /* the lowest CPU that shares its core */

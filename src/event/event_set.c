@@ -63,6 +63,12 @@ static bool is_open_at(const struct open_event *event, const struct station *sta
 	return false;
 }
 
+static bool needs_descriptor(const struct open_event *event, const struct station *station)
+{
+	return !event->spec.time && !event->is_unsupported &&
+	       !(event->spec.sees_all_tasks && is_open_at(event, station));
+}
+
 /*
  * Opens the event for all tasks on the station's CPU. No exec() can enable such an event, so one
  * with enable_on_exec starts at once.
@@ -97,10 +103,32 @@ static bool may_be_left_out(const struct open_event *event, int cause, int leade
 	       (event->is_dispensable && !event->is_settled && cause != ESRCH);
 }
 
+static struct ringtap_error *only_counts(const struct event_spec *spec)
+{
+	return error_advise(
+		error_new(RINGTAP_ERROR_INVALID, "%s can be counted, but not sampled", spec->name),
+		"count it with ringtap stat, or sample cpu-clock");
+}
+
+/* A refusal is explained for the tracepoint that needs the most, so that one cure is enough. */
+static struct ringtap_error *explain_failure(const struct event_set *set, int cause,
+					     const struct event_spec *spec, struct scope scope)
+{
+	const struct event_spec *neediest = spec;
+
+	if ((cause == EACCES || cause == EPERM) && !spec->probe)
+		vector_for_each(event, &set->events)
+			if (event->spec.format &&
+			    event_paranoia_needed(&event->spec) < event_paranoia_needed(neediest))
+				neediest = &event->spec;
+	return event_explain(cause, neediest, scope);
+}
+
 struct ringtap_error *event_set_open(struct event_set *set, struct ring_set *rings,
 				     struct station *station, struct scope scope, bool *is_gone)
 {
 	struct ringtap_error *error = NULL;
+	bool has_opened = false;
 	int leader = -1;
 
 	*is_gone = false;
@@ -110,7 +138,9 @@ struct ringtap_error *event_set_open(struct event_set *set, struct ring_set *rin
 
 		if (!spec->follows_leader)
 			leader = -1;
-		if (event->is_unsupported || (spec->sees_all_tasks && is_open_at(event, station)))
+		if (spec->time && rings)
+			return only_counts(spec);
+		if (!needs_descriptor(event, station))
 			continue;
 		/* Members are always enabled, and count whenever their leader does. */
 		spec->attr.disabled = leader < 0 && !event->is_running;
@@ -124,12 +154,13 @@ struct ringtap_error *event_set_open(struct event_set *set, struct ring_set *rin
 			continue;
 		if (fd < 0) {
 			/*
-			 * The first event is a plain one, so its ENODEV can only mean an offline
-			 * CPU.
+			 * The first event to open is a plain one, so its ENODEV can only mean an
+			 * offline CPU.
 			 */
-			*is_gone = errno == ESRCH || (errno == ENODEV && i == 0);
-			return *is_gone ? NULL : event_explain(errno, spec, scope);
+			*is_gone = errno == ESRCH || (errno == ENODEV && !has_opened);
+			return *is_gone ? NULL : explain_failure(set, errno, spec, scope);
 		}
+		has_opened = true;
 		if (leader < 0)
 			leader = fd;
 		error = adopt(event, rings, station, scope.task, fd);

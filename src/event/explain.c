@@ -1,6 +1,5 @@
 /* Turns an errno of perf_event_open() into an error with advice. */
 #include <inttypes.h>
-#include <linux/capability.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -26,20 +25,26 @@ static bool belongs_to_another(int task)
 	return task > 0 && stat(path, &status) == 0 && status.st_uid != geteuid();
 }
 
-/* Whether the event needs kernel access. Any other has already been retried for user space only. */
-static bool needs_kernel(const struct event_spec *spec)
+static struct ringtap_error *explain_kernel_access(const struct event_spec *spec, int level,
+						   int needed)
 {
-	return spec->attr.type == PERF_TYPE_TRACEPOINT ||
-	       (!spec->attr.exclude_kernel && (spec->chose_levels || event_is_outside_core(spec)));
+	return needs_level(
+		error_new(
+			RINGTAP_ERROR_PERMISSION,
+			"%s looks into the kernel, which takes privilege: kernel.perf_event_paranoid is %d",
+			spec->name, level),
+		needed);
 }
 
 static struct ringtap_error *explain_refusal(int cause, const struct event_spec *spec,
 					     struct scope scope)
 {
 	AUTO_CLOSE int probe = event_open_harmless();
-	bool privileged = has_capability(CAP_PERFMON) || has_capability(CAP_SYS_ADMIN);
-	int level = kernel_paranoia();
+	bool privileged = has_perf_privilege(), is_on_cpus = scope.task < 0 || scope.is_cgroup;
+	int level = kernel_paranoia(), needed = spec ? event_paranoia_needed(spec) : 2;
 
+	if (spec && spec->format && !privileged && needed < MIN(level, 2) && cause == EACCES)
+		return explain_kernel_access(spec, level, is_on_cpus ? MIN(needed, 0) : needed);
 	if (probe < 0 && level > 2 && cause == EACCES)
 		return error_advise(
 			error_new(
@@ -53,13 +58,13 @@ static struct ringtap_error *explain_refusal(int cause, const struct event_spec 
 				RINGTAP_ERROR_PERMISSION,
 				"perf_event_open is forbidden here, as by a container's seccomp filter or a security policy"),
 			"start the container with --cap-add PERFMON (or --security-opt seccomp=unconfined), or record from the host");
-	if (!privileged && (scope.task < 0 || scope.is_cgroup))
+	if (!privileged && is_on_cpus)
 		return needs_level(
 			error_new(
 				RINGTAP_ERROR_PERMISSION,
 				"watching whole CPUs or cgroups takes privilege: kernel.perf_event_paranoid is %d",
 				level),
-			0);
+			MIN(needed, 0));
 	if (!privileged && belongs_to_another(scope.task))
 		return error_advise(
 			error_new(RINGTAP_ERROR_PERMISSION,
@@ -69,13 +74,8 @@ static struct ringtap_error *explain_refusal(int cause, const struct event_spec 
 	if (spec && spec->probe)
 		return error_advise(error_system(cause, "cannot place the probe %s", spec->name),
 				    "run as root");
-	if (spec && !privileged && needs_kernel(spec))
-		return needs_level(
-			error_new(
-				RINGTAP_ERROR_PERMISSION,
-				"%s looks into the kernel, which takes privilege: kernel.perf_event_paranoid is %d",
-				spec->name, level),
-			spec->attr.type == PERF_TYPE_TRACEPOINT ? -1 : 1);
+	if (spec && !privileged && needed < MIN(level, 2))
+		return explain_kernel_access(spec, level, needed);
 	return error_advise(
 		error_system(cause, "cannot open %s", spec ? spec->name : "an event"),
 		privileged ? "a security policy, or the kernel's lockdown mode, forbids it"

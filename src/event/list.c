@@ -6,6 +6,7 @@
 #include "event/open.h"
 #include "event/terms.h"
 #include "event/tracepoint.h"
+#include "event/vendor.h"
 
 struct listing {
 	ringtap_offer_fn *visit;
@@ -158,9 +159,40 @@ static struct ringtap_error *offer_tracepoint(void *context, const struct tracep
 static struct ringtap_error *list_tracepoints(struct listing *listing)
 {
 	AUTO_FREE char *root = NULL;
+	struct ringtap_error *error =
+		tracefs_find(NULL, &root)
+			?: tracepoints_visit(root, "*", "*", offer_tracepoint, listing);
 
-	return tracefs_find(NULL, &root)
-		       ?: tracepoints_visit(root, "*", "*", offer_tracepoint, listing);
+	error = error ?: tracefs_check_contents(root);
+	return error ?: tracefs_check_privilege();
+}
+
+static void list_times(const struct listing *listing)
+{
+	static const char *const meanings[] = {
+		[TIME_DURATION] = "the time that has passed",
+		[TIME_USER] = "CPU time in user space",
+		[TIME_SYSTEM] = "CPU time in the kernel",
+	};
+
+	for (enum time_event time = TIME_DURATION; time < TIME_EVENTS; time++)
+		offer(listing, time_event_name(time), meanings[time]);
+}
+
+static struct ringtap_error *list_vendor_events(const struct listing *listing)
+{
+	bool has_core_pmu = false;
+
+	if (!libpfm_is_usable())
+		return error_advise(
+			error_new(
+				RINGTAP_ERROR_UNSUPPORTED,
+				"the vendor's names come from libpfm.so.4, which cannot be loaded"),
+			VENDOR_CURE);
+	vector_for_each(pmu, &listing->pmus)
+		has_core_pmu |= pmu->is_core;
+	libpfm_visit(has_core_pmu, listing->visit, listing->context);
+	return NULL;
 }
 
 static struct ringtap_error *list_kind(struct listing *listing, enum ringtap_event_kind kind)
@@ -179,6 +211,11 @@ static struct ringtap_error *list_kind(struct listing *listing, enum ringtap_eve
 		return NULL;
 	case RINGTAP_EVENT_TRACEPOINT:
 		return list_tracepoints(listing);
+	case RINGTAP_EVENT_TIME:
+		list_times(listing);
+		return NULL;
+	case RINGTAP_EVENT_VENDOR:
+		return list_vendor_events(listing);
 	default:
 		return error_new(RINGTAP_ERROR_INVALID, "there is no kind of event %d", (int)kind);
 	}

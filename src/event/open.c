@@ -25,6 +25,22 @@ int event_open_harmless(void)
 	return event_open(&attr, (struct scope){ .cpu = -1 }, -1);
 }
 
+int event_paranoia_needed(const struct event_spec *spec)
+{
+	bool is_in_kernel = event_is_kernel_tracepoint(spec);
+
+	if (is_in_kernel && spec->attr.sample_type & PERF_SAMPLE_RAW)
+		return -1;
+	if (spec->attr.exclude_kernel)
+		return 2;
+	return is_in_kernel || spec->chose_levels || event_is_outside_core(spec) ? 1 : 2;
+}
+
+bool has_perf_privilege(void)
+{
+	return has_capability(CAP_PERFMON) || has_capability(CAP_SYS_ADMIN);
+}
+
 int kernel_paranoia(void)
 {
 	return (int)file_number("/proc/sys/kernel/perf_event_paranoid", 2);

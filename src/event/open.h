@@ -26,6 +26,10 @@ int event_open_harmless(void);
 ERROR_MAKER struct ringtap_error *event_explain(int cause, const struct event_spec *spec,
 						struct scope scope);
 
+/* The highest kernel.perf_event_paranoid at which an ordinary user can open it on a thread. */
+int event_paranoia_needed(const struct event_spec *spec);
+/* Whether this process is exempt from that setting. */
+bool has_perf_privilege(void);
 int kernel_paranoia(void);
 uint64_t kernel_rate_limit(void);
 /* Whether this process has the CAP_* capability. */

@@ -15,11 +15,15 @@ struct resolver {
 	pmu_list pmus;
 };
 
-/* Whether it names a generic event or a PMU's alias. */
+/* Whether it names a generic event, a time or a PMU's alias. */
 bool resolver_knows(const struct resolver *resolver, const char *name);
+bool resolver_has_pmu(const struct resolver *resolver, const char *name);
 /*
  * Adds the specs for NAME or NAME/TERMS/, where the name is an event's or a PMU's. `terms` is NULL
  * without slashes. A spec gets a name only from the term `name`.
  */
 MUST_CHECK struct ringtap_error *resolve_name(struct resolver *resolver, const char *name,
 					      const char *terms);
+/* The same for a name in libpfm4's syntax. */
+MUST_CHECK struct ringtap_error *resolve_vendor_name(struct resolver *resolver, const char *name,
+						     const char *terms);

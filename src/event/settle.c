@@ -48,6 +48,8 @@ static bool can_spare_pmu_type(const struct event_spec *spec, int cpu)
 static unsigned concessions_possible(const struct event_spec *spec, int cpu)
 {
 	const struct perf_event_attr *attr = &spec->attr;
+	/* Without the kernel, its tracepoints would open and count nothing. */
+	bool can_spare_kernel = !spec->chose_levels && !event_is_kernel_tracepoint(spec);
 
 	return (can_spare_pmu_type(spec, cpu) ? NO_PMU_TYPE : 0) |
 	       (attr->build_id ? NO_BUILD_IDS : 0) | (attr->ksymbol ? NO_KERNEL_SYMBOLS : 0) |
@@ -55,7 +57,7 @@ static unsigned concessions_possible(const struct event_spec *spec, int cpu)
 	       (!attr->exclude_guest && !attr->exclude_host ? NO_GUESTS : 0) |
 	       (attr->inherit && attr->sample_type & PERF_SAMPLE_READ ? NO_INHERITANCE : 0) |
 	       (spec->wants_most_precise ? LESS_PRECISION : 0) |
-	       (!attr->exclude_kernel && !spec->chose_levels ? NO_KERNEL : 0);
+	       (!attr->exclude_kernel && can_spare_kernel ? NO_KERNEL : 0);
 }
 
 static bool is_denial(int cause)

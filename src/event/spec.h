@@ -5,6 +5,7 @@
 
 #include "event/count_unit.h"
 #include "event/cpu_set.h"
+#include "event/time_event.h"
 
 /* An event's encoding for a PMU that serves only some CPUs, as on a hybrid processor. */
 struct event_variant {
@@ -34,6 +35,7 @@ struct event_spec {
 	 */
 	VECTOR(struct event_variant) variants;
 	struct count_unit count_unit;
+	enum time_event time; /* if it is one, it is never opened */
 
 	bool follows_leader; /* it is in the group of the event before it */
 	bool chose_levels;   /* its modifiers say whether to count the kernel: never fall back */
@@ -74,6 +76,9 @@ static inline bool event_is_outside_core(const struct event_spec *spec)
 	return spec->pmu && spec->attr.type >= PERF_TYPE_MAX && !spec->is_hardware &&
 	       !spec->has_aux && !spec->probe;
 }
+
+/* Whether it is a tracepoint that is never hit in user space, as system calls and uprobes are. */
+bool event_is_kernel_tracepoint(const struct event_spec *spec);
 
 /* Adds a spec of zeros. Returns NULL if memory ran out; any addition moves the specs. */
 struct event_spec *events_append(struct ringtap_events *events);

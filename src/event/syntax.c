@@ -6,6 +6,7 @@
 
 #include "base/arena.h"
 #include "event/generic.h"
+#include "event/libpfm.h"
 #include "event/probe.h"
 #include "event/terms.h"
 #include "event/tracepoint.h"
@@ -173,19 +174,31 @@ static bool name_goes_on(struct parser *parser, const char *name)
 		(!has_modifiers && !resolver_knows(&parser->resolver, name)));
 }
 
-/* Parses an event up to its modifiers, and adds its specs. */
-static struct ringtap_error *parse_named(struct parser *parser)
+/*
+ * Consumes the rest of libpfm4's TABLE::EVENT:MASK:c=1, which begins at `start`. A last word is
+ * left as modifiers if it consists of their letters and is not one of the event's masks.
+ */
+static const char *take_vendor_name(struct parser *parser, const char *start)
+{
+	for (;;) {
+		const char *end = parser->at, *name = word_since(parser, start);
+		const char *letters = take_letters(parser, MODIFIERS);
+		bool is_last = letters && peek(parser) != ':' && *parser->at != '/';
+
+		parser->at = end;
+		if ((is_last && !libpfm_has_mask(name, letters)) || !accept(parser, ':'))
+			return name;
+		take_word(parser, PUNCTUATION);
+	}
+}
+
+/* Parses what follows the colon of a tracepoint, a breakpoint or a probe, and adds its specs. */
+static struct ringtap_error *parse_qualified(struct parser *parser, const char *name)
 {
 	struct ringtap_events *events = parser->resolver.events;
-	const char *name = take_word(parser, PUNCTUATION), *terms = NULL;
 	size_t first = events->specs.count;
 	int kind = word_index(name, place_kinds);
-
-	if (!*name)
-		return expected(parser, "an event");
-	if (!name_goes_on(parser, name))
-		return take_terms(parser, &terms) ?: resolve_name(&parser->resolver, name, terms);
-	accept(parser, ':');
+	const char *terms = NULL;
 	struct ringtap_error *error = kind < 0 ? parse_tracepoints(parser, name)
 					       : parse_place(parser, (enum place_kind)kind);
 
@@ -193,6 +206,40 @@ static struct ringtap_error *parse_named(struct parser *parser)
 	for (size_t i = first; terms && !error && i < events->specs.count; i++)
 		error = terms_apply(&events->specs.items[i], NULL, terms);
 	return error;
+}
+
+/* It is asked last, so that libpfm4 is loaded only for a name that has no other meaning. */
+static bool is_vendor_name(struct parser *parser, const char *name)
+{
+	return word_index(name, place_kinds) < 0 && !resolver_knows(&parser->resolver, name) &&
+	       !(peek(parser) == '/' && resolver_has_pmu(&parser->resolver, name)) &&
+	       !(peek(parser) == ':' && tracefs_has_system(parser->resolver.tracefs, name)) &&
+	       libpfm_has_event(name);
+}
+
+/* Parses an event up to its modifiers, and adds its specs. */
+static struct ringtap_error *parse_named(struct parser *parser)
+{
+	const char *start = parser->at, *name = take_word(parser, PUNCTUATION), *terms = NULL;
+
+	if (!*name)
+		return expected(parser, "an event");
+	if (starts_with(parser->at, "::")) {
+		parser->at += strlen("::");
+		take_word(parser, PUNCTUATION);
+		name = word_since(parser, start);
+		if (!libpfm_has_event(name))
+			return resolve_name(&parser->resolver, name, NULL);
+	}
+	if (is_vendor_name(parser, name)) {
+		name = take_vendor_name(parser, start);
+		return take_terms(parser, &terms)
+			       ?: resolve_vendor_name(&parser->resolver, name, terms);
+	}
+	if (!name_goes_on(parser, name))
+		return take_terms(parser, &terms) ?: resolve_name(&parser->resolver, name, terms);
+	accept(parser, ':');
+	return parse_qualified(parser, name);
 }
 
 static struct ringtap_error *parse_modifiers(struct parser *parser, size_t first)

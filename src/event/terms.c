@@ -7,6 +7,7 @@
 #include "event/generic.h"
 #include "event/nearest.h"
 #include "event/sampling.h"
+#include "event/vendor.h"
 
 enum common_term {
 	TERM_NAME,
@@ -238,8 +239,18 @@ static const char *alias_of(const struct pmu *pmu, const struct term *term)
 	return name_list_find(&pmu->aliases, term->value ?: term->key);
 }
 
+/* As in cpu/inst_retired.any_p/. Any other meaning of the word goes first. */
+static bool names_vendor_event(const struct pmu *pmu, const struct term *term)
+{
+	struct perf_event_attr unused;
+
+	return pmu && !term->value && word_index(term->key, common_terms) < 0 &&
+	       !name_list_find(&pmu->formats, term->key) &&
+	       !generic_event_find(term->key, &unused) && libpfm_has_event(term->key);
+}
+
 static struct ringtap_error *apply_some(struct event_spec *spec, const struct pmu *pmu,
-					const char *terms, bool aliases)
+					const char *terms, bool events)
 {
 	AUTO_FREE char *copy = strdup(terms);
 	struct ringtap_error *error = NULL;
@@ -249,16 +260,20 @@ static struct ringtap_error *apply_some(struct event_spec *spec, const struct pm
 		return error_no_memory();
 	for (char *rest = copy; !error && next_term(&rest, &term);) {
 		const char *alias = alias_of(pmu, &term);
+		bool is_event = alias || names_vendor_event(pmu, &term);
 
-		if (alias && aliases)
+		if (is_event != events)
+			continue;
+		if (alias)
 			error = apply_alias(spec, pmu, alias, terms);
-		else if (!alias && !aliases)
-			error = apply_term(spec, pmu, &term);
+		else
+			error = is_event ? vendor_name_apply(term.key, pmu, spec)
+					 : apply_term(spec, pmu, &term);
 	}
 	return error;
 }
 
-/* Aliases are applied first, so that the user's own terms override them in any order. */
+/* Events are applied first, so that the user's own terms override them in any order. */
 struct ringtap_error *terms_apply(struct event_spec *spec, const struct pmu *pmu, const char *terms)
 {
 	return apply_some(spec, pmu, terms, true) ?: apply_some(spec, pmu, terms, false);

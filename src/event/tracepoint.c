@@ -3,65 +3,10 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <limits.h>
-#include <mntent.h>
 #include <stdio.h>
 
 #include "base/file.h"
 #include "event/words.h"
-
-#define USUAL_ROOT "/sys/kernel/tracing"
-
-/* Returns 0 if the events under `root` can be listed, or else the errno. */
-static int try_root(const char *root)
-{
-	char path[PATH_MAX];
-
-	if (snprintf(path, sizeof(path), "%s/events", root) >= (int)sizeof(path))
-		return ENAMETOOLONG;
-	return faccessat(AT_FDCWD, path, R_OK | X_OK, AT_EACCESS) ? errno : 0;
-}
-
-/* Leaves `root` unchanged if no tracefs is mounted. */
-static void find_mount(char root[PATH_MAX])
-{
-	FILE *mounts = setmntent("/proc/self/mounts", "re");
-	struct mntent mount;
-	char line[PATH_MAX];
-
-	if (!mounts)
-		return;
-	while (try_root(root) && getmntent_r(mounts, &mount, line, sizeof(line)))
-		if (!strcmp(mount.mnt_type, "tracefs"))
-			snprintf(root, PATH_MAX, "%s", mount.mnt_dir);
-	endmntent(mounts);
-}
-
-static struct ringtap_error *unreadable(const char *root)
-{
-	return error_advise(
-		error_new(RINGTAP_ERROR_PERMISSION,
-			  "tracepoints are described in %s, which this user may not read", root),
-		"run as root, or open it to your group with: sudo mount -o remount,mode=750,gid=%u %s",
-		getegid(), root);
-}
-
-struct ringtap_error *tracefs_find(const char *given, char **root)
-{
-	char mounted[PATH_MAX] = USUAL_ROOT;
-
-	if (!given)
-		find_mount(mounted);
-	const char *path = given ?: mounted;
-	int cause = try_root(path);
-
-	if (cause == EACCES || cause == EPERM)
-		return unreadable(path);
-	if (cause)
-		return error_advise(error_new(RINGTAP_ERROR_UNSUPPORTED,
-					      "tracepoints need tracefs, which is not mounted"),
-				    "mount it with: sudo mount -t tracefs tracefs " USUAL_ROOT);
-	return (*root = strdup(path)) ? NULL : error_no_memory();
-}
 
 static struct ringtap_error *visit_system(struct tracepoint tracepoint, const char *pattern,
 					  tracepoint_visitor *visit, void *context)
@@ -115,7 +60,7 @@ static struct ringtap_error *read_part(const struct tracepoint *tracepoint, cons
 			  tracepoint->name, part);
 	if (*text)
 		return NULL;
-	return errno == EACCES ? unreadable(tracepoint->root)
+	return errno == EACCES ? tracefs_unreadable(tracepoint->root)
 			       : error_system(errno, "cannot read the %s of %s", part,
 					      tracepoint->full_name);
 }
@@ -176,6 +121,8 @@ struct ringtap_error *tracepoints_add(struct ringtap_events *events, const char 
 	struct nearest nearest = { .word = word };
 
 	if (error || events->specs.count > before)
+		return error;
+	if ((error = tracefs_check_contents(root)))
 		return error;
 	/* `perf probe` creates its events in these systems. */
 	if (!strcmp(systems, "probe") || starts_with(systems, "probe_") ||

@@ -3,9 +3,7 @@
 
 #include "event/nearest.h"
 #include "event/spec.h"
-
-/* Finds a readable tracefs, or uses `given` unless that is NULL. The caller frees `*root`. */
-MUST_CHECK struct ringtap_error *tracefs_find(const char *given, char **root);
+#include "event/tracefs.h"
 
 struct tracepoint {
 	const char *root;

@@ -17,7 +17,6 @@ from harness import (
     run,
     tell,
     tool,
-    with_mounts,
     with_tracefs,
     workload,
 )
@@ -167,12 +166,6 @@ def test_a_wrong_event_is_refused_before_the_command_starts(flags, advice):
     assert result.returncode != 0
     assert advice in result.stderr
     assert not Path("ran").exists()
-
-
-def test_tracefs_is_asked_for_and_not_mounted():
-    bare = with_mounts("umount -a -l -t tracefs")
-    result = record("-e", GETPPID, "--", "true", under=bare, status=None).result
-    assert "sudo mount -t tracefs" in result.stderr
 
 
 def listed(*words, **options):

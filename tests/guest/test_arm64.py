@@ -15,7 +15,8 @@ DEPTH = 30
 def guest():
     programs = [ARM64.workload(name) for name in ("deep", "excursions", "on_cue")]
     signed = {f"/signed/{name}": ARM64.workload(name, SIGNED) for name in ("deep", "excursions")}
-    with boot(ARM64, programs, signed) as guest:
+    libpfm = f"usr/lib/{ARM64.triplet}/libpfm.so.4"
+    with boot(ARM64, programs, signed | {libpfm: ARM64.library_root / libpfm}) as guest:
         yield guest
 
 
@@ -104,6 +105,18 @@ def test_stat_scales_counters_that_take_turns(guest):
     assert min(float(count[4]) for count in counts) < 70
     for count in counts:
         assert int(count[0]) == pytest.approx(float(clock[0]) * 1e6, rel=0.25)
+
+
+def test_a_vendors_name_counts_and_samples_on_the_pmu(guest):
+    """libpfm4 does not know QEMU's processor. Every Arm core has this event at the same code."""
+    ringtap = "LIBPFM_FORCE_PMU=arm_ac57 ringtap"
+    name = "arm_ac57::CPU_CYCLES"
+    text = guest.run(f"{ringtap} stat -x, -e '{{cycles,{name}}}' deep {DEPTH} 64 5").stderr
+    generic, vendors = (int(line.split(",")[0]) for line in text.splitlines())
+    assert vendors == pytest.approx(generic, rel=0.25)
+    guest.run(f"{ringtap} record {PERIOD} -e {name}:u -o vendor.data -- deep {DEPTH} 256 20")
+    assert_whole(Recording(guest.fetch("vendor.data")).stacks().under("heavy"))
+    assert "l1d_cache_refill" in guest.run(f"{ringtap} list vendor").stdout.split()
 
 
 @pytest.fixture(scope="module")

@@ -79,6 +79,54 @@ def test_another_users_process_is_refused(guest):
     assert f"process {roots.pid}: it belongs to another user" in said
 
 
+TRACEFS = "/sys/kernel/tracing"
+SWITCH = "sched:sched_switch"
+TRACEPOINT_USES = [
+    f"ringtap record -o switches.data -e {SWITCH} true",
+    f"ringtap stat -x, -e {SWITCH} true",
+    f"ringtap list {SWITCH}",
+]
+
+
+@pytest.fixture
+def closes_tracefs(guest):
+    yield
+    guest.run(f"mount -o remount,mode=700,gid=0 {TRACEFS}; rm -f switches.data*")
+
+
+@pytest.mark.usefixtures("closes_tracefs")
+def test_the_cure_for_tracefs_and_privilege_works(guest):
+    with paranoid(guest, 3):
+        cause, cure = guest.run(TRACEPOINT_USES[0], user=True, status=125).stderr.splitlines()
+        assert "may not read" in cause
+        assert "kernel.perf_event_paranoid is 3" in cause
+        guest.run(cure.partition("with: ")[2].replace("sudo ", ""))
+        assert "ringtap:" not in guest.run("; ".join(TRACEPOINT_USES[1:]), user=True).stderr
+        assert f" of {SWITCH}, " in guest.run(TRACEPOINT_USES[0], user=True).stderr
+
+
+@pytest.mark.usefixtures("closes_tracefs")
+@pytest.mark.parametrize(
+    ("use", "status", "level"), list(zip(TRACEPOINT_USES, (125, 125, 0), (-1, 1, -1), strict=True))
+)
+def test_a_tracepoint_names_the_level_that_it_needs(guest, use, status, level):
+    guest.run(f"mount -o remount,mode=750,gid=1000 {TRACEFS}")
+    with paranoid(guest, 2):
+        cause, cure = guest.run(use, user=True, status=status).stderr.splitlines()
+    assert cause.endswith("privilege: kernel.perf_event_paranoid is 2")
+    assert cure.endswith(f"sysctl kernel.perf_event_paranoid={level}")
+    with paranoid(guest, level):
+        assert "privilege" not in guest.run(use, user=True).stderr
+
+
+@pytest.mark.usefixtures("closes_tracefs")
+def test_system_calls_are_counted_without_privilege(guest):
+    guest.run(f"mount -o remount,mode=750,gid=1000 {TRACEFS}")
+    command = "ringtap stat -x, -e syscalls:sys_enter_getppid storm 1 70"
+    with paranoid(guest, 2):
+        assert guest.run(command, user=True).stderr.startswith("70,")
+
+
 def test_hidden_kernel_symbols_give_one_labelled_frame(guest):
     # The first recording leaves the kernel's names in ringtap's cache.
     assert kernel_parts(guest.record(f"-F 1000 -- {IN_KERNEL}")) != {("[kernel]",)}

@@ -248,6 +248,57 @@ static void mistakes_get_a_cure_and_add_nothing(void **state)
 			  "mount -t tracefs");
 }
 
+static void times_are_events_that_take_no_counter(void **state)
+{
+	const struct event_spec *specs =
+		parse("Duration_Time:u,{user_time,system_time/name=s/}", 3);
+
+	(void)state;
+	assert_int_equal(specs[0].time, TIME_DURATION);
+	assert_int_equal(specs[1].time, TIME_USER);
+	assert_int_equal(specs[2].time, TIME_SYSTEM);
+	assert_string_equal(specs[2].count_unit.unit, "ns");
+}
+
+#ifdef __x86_64__
+/* The codes are those of Intel's manual for Skylake, whose table main() chooses. */
+static void a_vendors_names_give_their_codes(void **state)
+{
+	static const struct {
+		const char *text;
+		uint64_t config, config1;
+		bool is_user_only;
+	} cases[] = {
+		{ "mem_load_retired.l1_miss", 0x8d1, 0, false },
+		{ "mem_load_retired.l1_miss:upp", 0x8d1, 0, true },
+		{ "MEM_LOAD_RETIRED:L1_MISS:u", 0x8d1, 0, true },
+		{ "skl::MEM_LOAD_RETIRED:L1_MISS", 0x8d1, 0, false },
+		{ "uops_issued.any:u:c=2:i", 0x280010e, 0, true },
+		{ "uops_issued.any/edge,period=9/u", 0x4010e, 0, true },
+		{ "cpu_core/umask=2,uops_issued.any/", 0x20e, 0, false },
+		{ "mem_trans_retired:load_latency:ldlat=30", 0x1cd, 30, false },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		const struct event_spec *spec = parse(cases[i].text, 1);
+
+		assert_string_equal(spec->name, cases[i].text);
+		assert_int_equal(spec->attr.exclude_kernel, cases[i].is_user_only);
+		assert_int_equal(spec->attr.sample_type, 0);
+		/* The other kind of core has other codes. */
+		assert_int_equal(spec->variants.count, 1);
+		assert_int_equal(spec->variants.items[0].type, 4);
+		assert_int_equal(spec->variants.items[0].config, cases[i].config);
+		assert_int_equal(spec->variants.items[0].config1, cases[i].config1);
+	}
+	assert_fails_with(add("cpu_atom/uops_issued.any/"), "not for cpu_atom");
+	assert_fails_with(add("mem_load_retired"), "ringtap list mem_load_retired");
+	assert_fails_with(add("mem_load_retird.l1_miss"), "mean mem_load_retired.l1_miss");
+	assert_fails_with(add("hsw::uops_issued"), "no event");
+}
+#endif
+
 static void any_text_is_taken_whole_or_not_at_all(void **state)
 {
 	static const char *const pieces[] = { "cs",   "sched", "*", "mem", "8", "cpu_core",
@@ -280,10 +331,15 @@ int main(void)
 		cmocka_unit_test(a_group_shares_its_modifiers),
 		cmocka_unit_test(places_are_read),
 		cmocka_unit_test(a_filter_goes_to_the_latest_tracepoints),
+		cmocka_unit_test(times_are_events_that_take_no_counter),
+#ifdef __x86_64__
+		cmocka_unit_test(a_vendors_names_give_their_codes),
+#endif
 		cmocka_unit_test(an_attr_is_taken_up_to_its_size),
 		cmocka_unit_test(mistakes_get_a_cure_and_add_nothing),
 		cmocka_unit_test(any_text_is_taken_whole_or_not_at_all),
 	};
 
+	setenv("LIBPFM_FORCE_PMU", "skl", 1);
 	return cmocka_run_group_tests(tests, make_machine, remove_machine);
 }
