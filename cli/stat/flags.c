@@ -6,7 +6,14 @@
 enum {
 	FLAG_APPEND = FLAG_AFTER_SELECTION,
 	FLAG_NO_SCALE,
-	FLAG_NO_BIG_NUM
+	FLAG_NO_BIG_NUM,
+	FLAG_TIMEOUT,
+	FLAG_INTERVAL_COUNT,
+	FLAG_PER_THREAD,
+	FLAG_PER_CORE,
+	FLAG_PER_DIE,
+	FLAG_PER_SOCKET,
+	FLAG_PER_NODE
 };
 
 static const struct flag flags[] = {
@@ -17,10 +24,28 @@ static const struct flag flags[] = {
 	{ 'd', "detailed", NULL,
 	  "Add the data caches; twice, also the instruction cache and TLBs" },
 	{ 'r', "repeat", "N", "Run the command N times, and show the means with their spread" },
-	{ 'I', "interval-print", "TIME", "Show what was counted every so many milliseconds" },
-	{ 'A', "no-aggr", NULL, "With -a, -C or -G, show each CPU's counts" },
 	{ 'n', "null", NULL, "Count nothing, and only time the command" },
 	{ FLAG_NO_SCALE, "no-scale", NULL, "Do not scale up events that had to share a counter" },
+	{ 0 },
+};
+
+static const struct flag time_flags[] = {
+	{ 0, NULL, NULL, "When to count" },
+	{ 'D', "delay", "TIME", "Begin after so many milliseconds" },
+	{ FLAG_TIMEOUT, "timeout", "TIME", "Stop after so many milliseconds, and end the command" },
+	{ 'I', "interval-print", "TIME", "Show what was counted every so many milliseconds" },
+	{ FLAG_INTERVAL_COUNT, "interval-count", "N", "Stop after N of those; a command runs on" },
+	{ 0 },
+};
+
+static const struct flag split_flags[] = {
+	{ 0, NULL, NULL, "Splitting the counts" },
+	{ FLAG_PER_THREAD, "per-thread", NULL, "With -p, -t, -u or -a, show each thread's counts" },
+	{ 'A', "no-aggr", NULL, "With -a, -C or -G, show each CPU's counts" },
+	{ FLAG_PER_CORE, "per-core", NULL, "Likewise each core's" },
+	{ FLAG_PER_DIE, "per-die", NULL, "Likewise each die's" },
+	{ FLAG_PER_SOCKET, "per-socket", NULL, "Likewise each socket's" },
+	{ FLAG_PER_NODE, "per-node", NULL, "Likewise each NUMA node's" },
 	{ 0 },
 };
 
@@ -41,10 +66,11 @@ static const struct usage usage = {
 	.synopsis = "[FLAGS] [--] COMMAND [ARGUMENTS]",
 	.summary =
 		"Counts events for a command and all that it starts, or for another target, and shows\nthem in the layout of perf stat. The exit status is the command's.",
-	.flags = { flags, target_flags, output_flags },
+	.flags = { flags, target_flags, time_flags, split_flags, output_flags },
 	.examples = "ringtap stat -- make\n"
 		    "ringtap stat -r 10 -e cycles,instructions -- ./solver\n"
-		    "ringtap stat -I 1000 -x , -p 4211",
+		    "ringtap stat -I 1000 -x , -p 4211\n"
+		    "ringtap stat --per-thread --timeout 5s -p 4211",
 	.lacking = " -T --control --interval-clear --summary --transaction ",
 	.takes_arguments = true,
 };
@@ -57,15 +83,48 @@ static bool choose_layout(struct stat_request *request, enum stat_layout layout)
 	return true;
 }
 
+static bool choose_split(struct stat_request *request, enum split split)
+{
+	if (request->split && request->split != split) {
+		say("%s and %s split the counts in two ways", split_styles[request->split].flag,
+		    split_styles[split].flag);
+		say("choose one");
+		return false;
+	}
+	request->split = split;
+	request->session.per_thread = split == SPLIT_THREAD;
+	return true;
+}
+
+static bool parse_span(const char *flag, uint64_t *nanoseconds)
+{
+	if (!parse_duration(flag, optarg, MILLISECOND, nanoseconds))
+		return false;
+	if (*nanoseconds >= MILLISECOND)
+		return true;
+	say("%s: that is too short", flag);
+	say("give 1 millisecond or more");
+	return false;
+}
+
 static bool take_flag(struct stat_request *request, int key)
 {
 	switch (key) {
 	case 'r':
 		return parse_count("-r", optarg, 1, 1000000, &request->runs);
 	case 'I':
-		return parse_duration("-I", optarg, MILLISECOND, &request->interval) &&
-		       (request->interval >= MILLISECOND ||
-			refuse("-I: that is too short", "give 1 millisecond or more"));
+		return parse_span("-I", &request->interval);
+	case FLAG_INTERVAL_COUNT:
+		return parse_count("--interval-count", optarg, 1, INT64_MAX,
+				   &request->interval_limit);
+	case FLAG_TIMEOUT:
+		return parse_span("--timeout", &request->timeout);
+	case 'D':
+		if (is_word(optarg, "-1"))
+			return refuse(
+				"-D -1 waits for --control, which ringtap stat does not have",
+				"give a time, or start the program and count it later with -p PID");
+		return parse_duration("-D", optarg, MILLISECOND, &request->delay);
 	case 'x':
 		request->separator = strcmp(optarg, "\\t") ? optarg : "\t";
 		return choose_layout(request, LAYOUT_SEPARATED);
@@ -75,8 +134,17 @@ static bool take_flag(struct stat_request *request, int key)
 		request->detail++;
 		return true;
 	case 'A':
-		request->is_by_cpu = true;
-		return true;
+		return choose_split(request, SPLIT_CPU);
+	case FLAG_PER_THREAD:
+		return choose_split(request, SPLIT_THREAD);
+	case FLAG_PER_CORE:
+		return choose_split(request, SPLIT_CORE);
+	case FLAG_PER_DIE:
+		return choose_split(request, SPLIT_DIE);
+	case FLAG_PER_SOCKET:
+		return choose_split(request, SPLIT_SOCKET);
+	case FLAG_PER_NODE:
+		return choose_split(request, SPLIT_NODE);
 	case 'n':
 		request->only_times = true;
 		return true;
@@ -103,6 +171,23 @@ static bool has_tasks(const struct ringtap_session_options *session)
 	return session->pids || session->tids || session->user;
 }
 
+static bool check_split(const struct stat_request *request)
+{
+	const struct ringtap_session_options *session = &request->session;
+	const struct split_style *style = &split_styles[request->split];
+
+	if (request->split == SPLIT_THREAD)
+		return (!session->cgroups &&
+			(has_tasks(session) || (session->cpus && is_word(session->cpus, "all")))) ||
+		       refuse("--per-thread shows the threads that a target has at the start, so it takes -p, -t, -u or -a",
+			      "start the program, and count it with -p PID");
+	if (!request->split || session->cpus || session->cgroups)
+		return true;
+	say("%s shows each %s, and the target is not CPUs", style->flag, style->noun);
+	say("add -a, or -C with some CPUs");
+	return false;
+}
+
 static bool check_request(const struct stat_request *request)
 {
 	if (!request->command && !selection_has_target(&request->selection))
@@ -113,9 +198,13 @@ static bool check_request(const struct stat_request *request)
 	if (has_tasks(&request->session) && request->session.cpus)
 		return refuse("stat counts either threads or CPUs",
 			      "leave out -a and -C, or -p, -t and -u");
-	if (request->is_by_cpu && !request->session.cpus && !request->session.cgroups)
-		return refuse("-A shows each CPU, and the target is not CPUs",
-			      "add -a, or -C with some CPUs");
+	if (!check_split(request))
+		return false;
+	if (request->interval_limit && !request->interval)
+		return refuse("--interval-count counts intervals, and there are none",
+			      "give their length with -I, or stop after a time with --timeout");
+	if (request->interval_limit && request->timeout)
+		return refuse("--interval-count and --timeout both say when to stop", "choose one");
 	if (request->only_times &&
 	    (selection_has_target(&request->selection) || request->selection.latest_events ||
 	     request->detail || request->interval || request->layout != LAYOUT_TABLE))
@@ -142,8 +231,9 @@ static bool add_implied_events(const struct stat_request *request)
 		"L1-dcache-prefetches,L1-dcache-prefetch-misses",
 	};
 	struct ringtap_events *events = request->selection.events;
+	bool is_of_cpus = request->session.cpus || request->session.cgroups;
 	const char *clock =
-		request->session.cpus || request->session.cgroups ? "cpu-clock" : "task-clock";
+		is_of_cpus && request->split != SPLIT_THREAD ? "cpu-clock" : "task-clock";
 
 	if (!request->selection.latest_events && (failed(ringtap_events_add(events, clock)) ||
 						  failed(ringtap_events_add(events, usual))))

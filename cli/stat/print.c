@@ -8,12 +8,14 @@
 
 enum {
 	NAME_WIDTH = 32,
+	THREAD_NAME_WIDTH = 16,
 	METRIC_WIDTH = 38,
 	INTERVALS_PER_HEADING = 25
 };
 
 /* The fields that every layout prints for one event. */
 struct line {
+	const struct counted_event *event;
 	const struct tally *tally;
 	const char *absence; /* the text to print in place of the value, or NULL */
 	double value;
@@ -29,9 +31,9 @@ static int unit_width(const struct stat_results *results)
 {
 	size_t width = strlen("unit");
 
-	for (size_t i = 0; i < results->count; i++)
-		if (name_width(results->tallies[i].unit) > width)
-			width = name_width(results->tallies[i].unit);
+	for (size_t i = 0; i < results->event_count; i++)
+		if (name_width(results->events[i].unit) > width)
+			width = name_width(results->events[i].unit);
 	return (int)width;
 }
 
@@ -40,29 +42,33 @@ static bool is_whole(double number)
 	return number >= 0x1p53 || number == (double)(uint64_t)number;
 }
 
-static struct line line_of(const struct stat_results *results, const struct tally *tally)
+static struct line line_of(const struct stat_results *results, const struct part *part,
+			   size_t index)
 {
+	const struct counted_event *event = &results->events[index];
+	const struct tally *tally = &part->tallies[index];
 	struct line line = {
+		.event = event,
 		.tally = tally,
-		.value = tally->value.mean * tally->scale,
-		.decimals = is_whole(tally->scale) ? 0 : 2,
-		.unit = tally->unit,
+		.value = tally->value.mean * event->scale,
+		.decimals = is_whole(event->scale) ? 0 : 2,
+		.unit = event->unit,
 		.percent_running = tally->enabled.mean > 0
 					   ? 100 * (tally->running.mean / tally->enabled.mean)
 					   : 100,
 		.has_spread = results->elapsed.length > 1,
-		.metric = metric_of(results, tally),
+		.metric = metric_of(results, part, index),
 	};
 
 	if (!tally->value.length)
-		line.absence = tally->is_supported ? "<not counted>" : "<not supported>";
+		line.absence = event->is_supported ? "<not counted>" : "<not supported>";
 	return line;
 }
 
 static void print_table_line(FILE *stream, const struct line *line, int unit_room)
 {
 	const struct metric *metric = &line->metric;
-	size_t width = name_width(line->tally->name);
+	size_t width = name_width(line->event->name);
 	double spread = series_spread(&line->tally->value);
 
 	if (line->absence)
@@ -70,7 +76,7 @@ static void print_table_line(FILE *stream, const struct line *line, int unit_roo
 	else
 		fprintf(stream, "%'18.*f ", line->decimals, line->value);
 	fprintf(stream, "%s%*s ", line->unit, unit_room - (int)name_width(line->unit), "");
-	text_print(stream, line->tally->name);
+	text_print(stream, line->event->name);
 	fprintf(stream, "%*s", width < NAME_WIDTH ? NAME_WIDTH - (int)width : 0, "");
 	if (!metric->unit)
 		fprintf(stream, "%*s", METRIC_WIDTH, "");
@@ -95,7 +101,7 @@ static void print_separated_line(FILE *stream, const struct line *line, const ch
 	else
 		fprintf(stream, "%.*f", line->decimals, line->value);
 	fprintf(stream, "%s%s%s", separator, line->unit, separator);
-	text_print(stream, line->tally->name);
+	text_print(stream, line->event->name);
 	if (line->has_spread)
 		fprintf(stream, "%s%.2f%%", separator, series_spread(&line->tally->value));
 	fprintf(stream, "%s%.0f%s%.2f%s", separator, line->tally->running.mean, separator,
@@ -123,7 +129,7 @@ static void print_json_members(FILE *stream, const struct line *line)
 	fputs(", \"unit\" : \"", stream);
 	print_json_text(stream, line->unit);
 	fputs("\", \"event\" : \"", stream);
-	print_json_text(stream, line->tally->name);
+	print_json_text(stream, line->event->name);
 	fputc('"', stream);
 	if (line->has_spread)
 		fprintf(stream, ", \"variance\" : %.2f", series_spread(&line->tally->value));
@@ -133,54 +139,126 @@ static void print_json_members(FILE *stream, const struct line *line)
 		line->metric.unit ?: "");
 }
 
-static void print_cpu(FILE *stream, const struct stat_request *request, const struct tally *tally)
+/* A thread's name ends, and its id begins, in a fixed column. */
+static void print_table_label(FILE *stream, enum split split, const char *label)
 {
-	char cpu[16] = "all"; /* an event that is not supported has one line */
+	const char *id = split == SPLIT_THREAD ? strrchr(label, '-') : NULL;
+	int width = split_styles[split].width;
 
-	if (!request->is_by_cpu)
+	if (!id) {
+		fprintf(stream, "%-*s ", width, label);
 		return;
-	if (tally->cpu >= 0)
-		snprintf(cpu, sizeof(cpu), "%s%d", request->layout == LAYOUT_JSON ? "" : "CPU",
-			 tally->cpu);
-	if (request->layout == LAYOUT_TABLE)
-		fprintf(stream, "%-7s ", cpu);
-	else if (request->layout == LAYOUT_SEPARATED)
-		fprintf(stream, "%s%s", cpu, request->separator);
-	else
-		fprintf(stream, "\"cpu\" : \"%s\", ", cpu);
+	}
+	int indent = THREAD_NAME_WIDTH - (int)(name_width(label) - strlen(id));
+
+	fprintf(stream, "%*s%.*s%-*s ", indent > 0 ? indent : 0, "", (int)(id - label), label,
+		width - THREAD_NAME_WIDTH, id);
+}
+
+struct printing {
+	FILE *stream;
+	const struct stat_request *request;
+	const struct stat_results *results;
+	const double *seconds; /* when an interval ended, or NULL */
+	int unit_room;
+};
+
+static void print_label(const struct printing *printing, const char *label, unsigned cpus)
+{
+	const struct stat_request *request = printing->request;
+	bool has_cpus = split_sums_cpus(request->split);
+	FILE *stream = printing->stream;
+
+	switch (request->layout) {
+	case LAYOUT_TABLE:
+		print_table_label(stream, request->split, label);
+		if (has_cpus)
+			fprintf(stream, "%4u ", cpus);
+		break;
+	case LAYOUT_SEPARATED:
+		fprintf(stream, "%s%s", label, request->separator);
+		if (has_cpus)
+			fprintf(stream, "%u%s", cpus, request->separator);
+		break;
+	case LAYOUT_JSON:
+		fprintf(stream, "\"%s\" : \"", split_styles[request->split].member);
+		print_json_text(stream,
+				label + (request->split == SPLIT_CPU ? strspn(label, "CPU") : 0));
+		fputs("\", ", stream);
+		if (has_cpus)
+			fprintf(stream, "\"aggregate-number\" : %u, ", cpus);
+		break;
+	}
+}
+
+/* `label` is NULL if the counts are not split. */
+static void print_line(const struct printing *printing, const struct line *line, const char *label)
+{
+	const struct stat_request *request = printing->request;
+	FILE *stream = printing->stream;
+
+	if (request->layout == LAYOUT_JSON)
+		fputc('{', stream);
+	if (printing->seconds && request->layout == LAYOUT_TABLE)
+		fprintf(stream, "%16.9f ", *printing->seconds);
+	else if (printing->seconds && request->layout == LAYOUT_SEPARATED)
+		fprintf(stream, "%.9f%s", *printing->seconds, request->separator);
+	else if (printing->seconds)
+		fprintf(stream, "\"interval\" : %.9f, ", *printing->seconds);
+	if (label)
+		print_label(printing, label, line->event->is_supported ? line->tally->cpus : 0);
+	switch (request->layout) {
+	case LAYOUT_TABLE:
+		print_table_line(stream, line, printing->unit_room);
+		break;
+	case LAYOUT_SEPARATED:
+		print_separated_line(stream, line, request->separator);
+		break;
+	case LAYOUT_JSON:
+		print_json_members(stream, line);
+		fputs("}\n", stream);
+		break;
+	}
+}
+
+/*
+ * An event that is not split has the line of the whole: in every part if it is not supported, and
+ * else in the first. Of all the machine's threads, those that counted nothing are left out.
+ */
+static void print_in_part(const struct printing *printing, size_t part_index, size_t index)
+{
+	const struct stat_results *results = printing->results;
+	const struct counted_event *event = &results->events[index];
+	const struct part *part = &results->parts[part_index];
+	bool is_brief = printing->request->split == SPLIT_THREAD && printing->request->session.cpus;
+
+	if (event->is_split ? !part_tally(part, index)
+			    : part_index && (event->is_supported || is_brief))
+		return;
+	struct line line = line_of(results, event->is_split ? part : &results->whole, index);
+
+	if (!is_brief || !event->is_split || line.value > 0)
+		print_line(printing, &line, part->label);
 }
 
 /* `seconds` is when an interval ended, or NULL. */
 static void print_lines(FILE *stream, const struct stat_request *request,
 			const struct stat_results *results, const double *seconds)
 {
-	int unit_room = unit_width(results);
+	const struct printing printing = { stream, request, results, seconds, unit_width(results) };
+	const size_t events = results->event_count, parts = results->part_count;
 
-	for (size_t i = 0; i < results->count; i++) {
-		struct line line = line_of(results, &results->tallies[i]);
+	for (size_t i = 0; !parts && i < events; i++) {
+		struct line line = line_of(results, &results->whole, i);
 
-		switch (request->layout) {
-		case LAYOUT_TABLE:
-			if (seconds)
-				fprintf(stream, "%16.9f ", *seconds);
-			print_cpu(stream, request, line.tally);
-			print_table_line(stream, &line, unit_room);
-			break;
-		case LAYOUT_SEPARATED:
-			if (seconds)
-				fprintf(stream, "%.9f%s", *seconds, request->separator);
-			print_cpu(stream, request, line.tally);
-			print_separated_line(stream, &line, request->separator);
-			break;
-		case LAYOUT_JSON:
-			fputc('{', stream);
-			if (seconds)
-				fprintf(stream, "\"interval\" : %.9f, ", *seconds);
-			print_cpu(stream, request, line.tally);
-			print_json_members(stream, &line);
-			fputs("}\n", stream);
-			break;
-		}
+		print_line(&printing, &line, request->split ? "all" : NULL);
+	}
+	/* A core's or socket's lines stand together, and otherwise an event's do. */
+	for (size_t i = 0; i < parts * events; i++) {
+		if (split_sums_cpus(request->split))
+			print_in_part(&printing, i / events, i % events);
+		else
+			print_in_part(&printing, i % parts, i / parts);
 	}
 }
 
@@ -251,17 +329,29 @@ void stat_print_summary(FILE *stream, const struct stat_request *request,
 		fprintf(stream, " (%s runs)", figure_count(results->elapsed.length).text);
 	fputs(":\n\n", stream);
 	print_lines(stream, request, results, NULL);
-	if (results->count)
+	if (results->event_count)
 		fputc('\n', stream);
 	print_times(stream, request, results);
 	fputc('\n', stream);
+}
+
+static void print_heading(FILE *stream, enum split split, int unit_room)
+{
+	const struct split_style *style = &split_styles[split];
+
+	fputs("#           time ", stream);
+	if (split == SPLIT_THREAD)
+		fprintf(stream, "%20s     ", "comm-pid");
+	else if (split)
+		fprintf(stream, "%-*s %s", style->width, style->noun,
+			split_sums_cpus(split) ? "cpus " : "");
+	fprintf(stream, "            counts %*s events\n", unit_room, "unit");
 }
 
 void stat_print_interval(FILE *stream, const struct stat_request *request,
 			 const struct stat_results *results, uint64_t number, uint64_t time)
 {
 	if (request->layout == LAYOUT_TABLE && number % INTERVALS_PER_HEADING == 0)
-		fprintf(stream, "#           time %s            counts %*s events\n",
-			request->is_by_cpu ? "CPU     " : "", unit_width(results), "unit");
+		print_heading(stream, request->split, unit_width(results));
 	print_lines(stream, request, results, &(double){ (double)time / 1e9 });
 }

@@ -15,6 +15,7 @@
 #include "watching/launch.h"
 
 enum {
+	STATUS_TERMINATED = 128 + SIGTERM,
 	LOOK_AGAIN = 100 /* milliseconds between checks that a target still exists */
 };
 
@@ -24,9 +25,12 @@ struct stat_run {
 	struct ringtap_counters *counters;
 	struct stat_results results;
 	FILE *stream;
+	bool has_opened; /* in this run or an earlier one */
+	/* Of the present run: */
 	uint64_t began;
 	uint64_t last_read;
 	uint64_t intervals;
+	int64_t followed_time; /* the index of a time event that is read at every look, or -1 */
 };
 
 /* stderr gets a buffered stream, so that the command's output does not land inside our lines. */
@@ -123,22 +127,111 @@ static uint64_t next_reading(const struct stat_run *run)
 			: UINT64_MAX;
 }
 
-static bool count_to_end(struct stat_run *run)
+/* Waits for a signal, for the time `due`, or for the next look at the target. */
+static void pause_until(struct stat_run *run, uint64_t due)
 {
+	uint64_t now = monotonic_now(), wait = due > now ? ((due - now) / MILLISECOND) + 1 : 0;
+
+	if (is_readable(run->launch.signals, wait < LOOK_AGAIN ? (int)wait : LOOK_AGAIN))
+		launch_take_signal(&run->launch);
+}
+
+static uint64_t time_after(uint64_t start, uint64_t span)
+{
+	return span < UINT64_MAX - start ? start + span : UINT64_MAX;
+}
+
+/* Returns whether that much time has passed, and the run is still not over. */
+static bool outlasts(struct stat_run *run, uint64_t span)
+{
+	uint64_t due = time_after(monotonic_now(), span);
+
+	while (!is_over(run) && monotonic_now() < due)
+		pause_until(run, due);
+	return !is_over(run);
+}
+
+static bool enable(struct stat_run *run, bool enabled)
+{
+	return !run->counters || !failed(ringtap_counters_enable(run->counters, enabled));
+}
+
+/* With -D, waits and then starts the counters and the clock. */
+static bool sit_out_delay(struct stat_run *run)
+{
+	if (!run->request.delay)
+		return true;
+	bool begins = outlasts(run, run->request.delay);
+
+	if (!begins && run->request.layout == LAYOUT_TABLE)
+		say("the run ended within the delay of -D, so nothing was counted");
+	run->began = run->last_read = monotonic_now();
+	return !begins || enable(run, true);
+}
+
+/* A process that is not our child takes its CPU time with it, so that is read at every look. */
+static bool find_followed_time(struct stat_run *run)
+{
+	const struct ringtap_session_options *session = &run->request.session;
+	const struct ringtap_count *count;
+
+	if (!session->pids && !session->tids && !session->user && !session->per_thread)
+		return true;
+	for (uint32_t i = 0; !failed(ringtap_counters_read(run->counters, i, &count)); i++) {
+		if (!count)
+			return true;
+		if (count->is_time && count->is_supported)
+			run->followed_time = i;
+	}
+	return false;
+}
+
+static bool follow_time(struct stat_run *run)
+{
+	const struct ringtap_count *count;
+
+	return run->followed_time < 0 ||
+	       !failed(ringtap_counters_read(run->counters, (uint32_t)run->followed_time, &count));
+}
+
+enum ending {
+	ENDING_FAILURE,
+	ENDING_NATURAL, /* the target ended, or a signal came */
+	ENDING_TIMEOUT,
+	ENDING_LAST_INTERVAL
+};
+
+static enum ending count_to_end(struct stat_run *run)
+{
+	const struct stat_request *request = &run->request;
+	uint64_t deadline = time_after(run->began, request->timeout ?: UINT64_MAX);
+
 	while (!is_over(run)) {
 		uint64_t now = monotonic_now(), due = next_reading(run);
 
-		if (now >= due) {
-			if (!take_reading(run))
-				return false;
-			now = due;
-		}
-		uint64_t wait = ((due - now) / MILLISECOND) + 1;
-
-		if (is_readable(run->launch.signals, wait < LOOK_AGAIN ? (int)wait : LOOK_AGAIN))
-			launch_take_signal(&run->launch);
+		if (now >= deadline)
+			return enable(run, false) && take_reading(run) ? ENDING_TIMEOUT
+								       : ENDING_FAILURE;
+		if (!(now >= due ? take_reading(run) : follow_time(run)))
+			return ENDING_FAILURE;
+		if (request->interval_limit && run->intervals == request->interval_limit)
+			return enable(run, false) ? ENDING_LAST_INTERVAL : ENDING_FAILURE;
+		pause_until(run, due < deadline ? due : deadline);
 	}
-	return true;
+	return ENDING_NATURAL;
+}
+
+/* Unlike launch_interrupt(), this lets the further runs of -r take place. */
+static void end_command(struct stat_run *run)
+{
+	if (!run->request.command)
+		return;
+	pid_t pid = ringtap_command_pid(run->launch.command);
+
+	kill(pid, SIGTERM);
+	if (outlasts(run, PATIENCE * MILLISECOND))
+		say("%s (process %d) has not ended on the SIGTERM of --timeout: waiting for it",
+		    run->launch.name, pid);
 }
 
 static bool open_counters(struct stat_run *run)
@@ -149,27 +242,40 @@ static bool open_counters(struct stat_run *run)
 
 	ringtap_counters_close(run->counters);
 	run->counters = NULL;
-	for (size_t i = 0; i < run->results.count; i++)
-		memset(&run->results.tallies[i].last_read, 0,
-		       sizeof(run->results.tallies[i].last_read));
+	run->followed_time = -1;
+	results_restart(&run->results);
 	if (request->command && !launch_spawn(&run->launch, request->command, &options))
 		return false;
 	if (request->only_times)
 		return true;
-	session->starts_paused = selection_has_target(&request->selection);
-	session->command = session->starts_paused ? NULL : run->launch.command;
+	bool has_target = selection_has_target(&request->selection);
+
+	session->starts_paused = has_target || request->delay;
+	session->command = has_target ? NULL : run->launch.command;
 	/*
 	 * Log only for the table layout. A program that parses the output sees the same in the
 	 * events' names.
 	 */
-	session->log = request->layout == LAYOUT_TABLE && !run->began ? say_logged : NULL;
-	return !failed(ringtap_counters_open(session, &run->counters)) &&
-	       !(session->starts_paused && failed(ringtap_counters_enable(run->counters, true)));
+	session->log = request->layout == LAYOUT_TABLE && !run->has_opened ? say_logged : NULL;
+	run->has_opened = true;
+	return !failed(ringtap_counters_open(session, &run->counters)) && find_followed_time(run) &&
+	       (!has_target || request->delay || enable(run, true));
 }
 
-static double nanoseconds_of(struct timeval time)
+static uint64_t nanoseconds_of(struct timeval time)
 {
-	return ((double)time.tv_sec * 1e9) + ((double)time.tv_usec * 1e3);
+	return ((uint64_t)time.tv_sec * SECOND) + ((uint64_t)time.tv_usec * 1000);
+}
+
+static void take_usage(struct stat_run *run)
+{
+	uint64_t user = nanoseconds_of(run->launch.usage.ru_utime);
+	uint64_t system = nanoseconds_of(run->launch.usage.ru_stime);
+
+	run->results.user_time = (double)user;
+	run->results.system_time = (double)system;
+	if (run->counters && run->launch.has_ended)
+		ringtap_counters_command_ended(run->counters, user, system);
 }
 
 /* Returns whether there are counts. */
@@ -181,12 +287,17 @@ static bool count_once(struct stat_run *run, int *status)
 	run->began = run->last_read = monotonic_now();
 	if ((*status = launch_run(&run->launch)))
 		return false;
-	bool succeeded = count_to_end(run);
+	enum ending ending = sit_out_delay(run) ? count_to_end(run) : ENDING_FAILURE;
 
+	if (ending == ENDING_TIMEOUT)
+		end_command(run);
 	*status = launch_await(&run->launch);
-	run->results.user_time = nanoseconds_of(run->launch.usage.ru_utime);
-	run->results.system_time = nanoseconds_of(run->launch.usage.ru_stime);
-	if (succeeded && take_reading(run))
+	/* A command that ends as it was told to has not failed. */
+	if (ending == ENDING_TIMEOUT && *status == STATUS_TERMINATED &&
+	    !run->launch.was_interrupted)
+		*status = 0;
+	take_usage(run);
+	if (ending != ENDING_FAILURE && (ending != ENDING_NATURAL || take_reading(run)))
 		return true;
 	*status = STATUS_RECORD_FAILED;
 	return false;

@@ -3,6 +3,7 @@
 
 #include <ringtap/counters.h>
 
+#include "stat/split.h"
 #include "watching/selection.h"
 
 enum stat_layout {
@@ -16,10 +17,14 @@ struct stat_request {
 	struct selection selection;
 	char **command; /* NULL if there is none */
 	uint64_t runs;
-	uint64_t interval; /* nanoseconds; 0 for none */
+	/* These three are in nanoseconds. For them and the limit, 0 means none. */
+	uint64_t delay;
+	uint64_t timeout;
+	uint64_t interval;
+	uint64_t interval_limit;
 	unsigned detail;
 	bool is_unscaled;
-	bool is_by_cpu;
+	enum split split;
 	bool only_times;	/* no event is counted */
 	bool has_plain_numbers; /* whatever the locale */
 	enum stat_layout layout;
@@ -43,27 +48,52 @@ void series_add(struct series *series, double value);
 double series_error(const struct series *series);
 double series_spread(const struct series *series);
 
-/* One event, over all runs or over one interval. */
-struct tally {
+struct counted_event {
 	char *name;
 	char *unit;   /* printable */
 	double scale; /* the value of one count, in the unit */
-	bool is_snapshot;
 	struct perf_event_attr attr;
+	bool is_snapshot;
 	bool is_supported;
-	int32_t cpu;	     /* -1 for all */
+	bool is_split; /* its tallies are in the parts, and not in the whole */
+};
+
+bool event_is(const struct counted_event *event, uint32_t type, uint64_t config);
+bool event_is_clock(const struct counted_event *event);
+
+struct reading {
+	uint64_t value, enabled, running;
+	unsigned cpus; /* how many counts it is the sum of */
+};
+
+/* One event in one part, over all runs or over one interval. */
+struct tally {
 	struct series value; /* counts, from the runs in which it got a counter */
 	struct series enabled;
 	struct series running;
-	struct {
-		uint64_t value, enabled, running;
-	} last_read;
+	struct reading last;
+	struct reading next; /* the reading in progress */
+	unsigned cpus;	     /* 0 if the part does not count the event */
 };
+
+/* The whole target, or one of its threads, CPUs, cores and so on. */
+struct part {
+	struct part_key key;
+	char *label;
+	struct tally *tallies; /* by event */
+	size_t tally_count;
+};
+
+/* Returns NULL if the part does not count that event. */
+const struct tally *part_tally(const struct part *part, size_t event);
 
 /* Times are in nanoseconds. */
 struct stat_results {
-	struct tally *tallies;
-	size_t count;
+	struct counted_event *events;
+	size_t event_count;
+	struct part whole;
+	struct part *parts; /* in the order of their keys */
+	size_t part_count;
 	struct series elapsed;
 	double user_time;
 	double system_time;
@@ -74,6 +104,8 @@ bool results_read(struct stat_results *results, struct ringtap_counters *counter
 		  const struct stat_request *request);
 /* Forgets the sums, for the next interval. */
 void results_clear(struct stat_results *results);
+/* Forgets the last readings, for counters that start anew. */
+void results_restart(struct stat_results *results);
 void results_release(struct stat_results *results);
 
 /* A figure derived from several counts, such as instructions per cycle. */
@@ -87,7 +119,7 @@ struct metric {
 	} kind;
 };
 
-struct metric metric_of(const struct stat_results *results, const struct tally *tally);
+struct metric metric_of(const struct stat_results *results, const struct part *part, size_t index);
 
 void stat_print_summary(FILE *stream, const struct stat_request *request,
 			const struct stat_results *results);

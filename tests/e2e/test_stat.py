@@ -155,7 +155,12 @@ def test_output_goes_to_a_file_as_text():
 
 
 @pytest.mark.parametrize(
-    "words", ["", "-x, -j true", "-r2 -I10 true", "-I0 true", "--append true", "-e nonsense true"]
+    "words",
+    [
+        *("", "-x, -j true", "-r2 -I10 true", "-I0 true", "--append true", "-e nonsense true"),
+        *("--per-thread true", "--per-socket true", "--per-core -A true", "--timeout 0 true"),
+        *("--interval-count 2 true", "-I10 --interval-count 2 --timeout 50 true", "-D -1 true"),
+    ],
 )
 def test_mistakes_get_a_cause_and_a_cure(words):
     assert len(ringtap("stat", *words.split(), status=125).stderr.splitlines()) == 2

@@ -247,7 +247,7 @@ def test_big_numbers_follow_the_locale():
         ("perf report -g graph,period", "only folded and flat", "count"),
         ("perf report --json -T", "are for text", "-s tid"),
         ("perf script report flamegraph", "'report' is not one", "ringtap export"),
-        ("perf stat --per-core touch ran", "--per-core is a flag", "-A"),
+        ("perf stat --per-core touch ran", "--per-core shows each core", "add -a"),
         ("perf stat --topdown touch ran", "--topdown is a flag", "-d"),
         ("perf stat -A touch ran", "-A shows each CPU", "add -a"),
         ("perf stat --null -e cs touch ran", "only times a command", "leave it out"),

@@ -1,6 +1,7 @@
 """Two packages, each a NUMA node with two cores: readers, their placement, and CPU hotplug."""
 
 import contextlib
+import json
 import re
 from collections import Counter
 
@@ -153,6 +154,74 @@ def test_cpu_goes_away_and_comes_back(guest, events):
     counts = [event["samples"] for event in recording.info()["events"]]
     assert len(counts) == len(events)
     assert min(counts) >= 4350
+
+
+# Each CPU makes calls of its own order of magnitude, so a sum shows whose are in it.
+UNEVEN_WORK = "taskset -c 0 sh -c '{}'".format(
+    "; ".join(f"taskset -c {cpu} storm 1 {10 ** (cpu + 1)}" for cpu in range(4))
+)
+CALLS = "syscalls:sys_enter_getppid"
+
+
+def stat_uneven_work(guest, flags):
+    return guest.run(f"ringtap stat {flags} {UNEVEN_WORK}").stderr.splitlines()
+
+
+def test_stat_sums_by_core(guest):
+    lines = stat_uneven_work(guest, f"-x, -C 1-3 --per-core -r2 -e {CALLS},cycles,duration_time")
+    rows = [line.split(",") for line in lines]
+    # The number of the second package's die depends on the kernel.
+    assert [(re.sub(r"-D\d+", "", row[0]), row[1], row[2]) for row in rows if row[4] == CALLS] == [
+        ("S0-C1", "1", "100"),
+        ("S1-C0", "1", "1000"),
+        ("S1-C1", "1", "10000"),
+    ]
+    assert [row[4] for row in rows] == [CALLS, "cycles", "duration_time", *[CALLS, "cycles"] * 2]
+    assert rows[1][:3] == ["S0-D0-C1", "0", "<not supported>"]
+
+
+@pytest.mark.parametrize(
+    ("level", "labels"), [("socket", "S0 S1"), ("die", r"S0-D0 S1-D\d"), ("node", "N0 N1")]
+)
+def test_stat_sums_intervals_by_package(guest, level, labels):
+    lines = stat_uneven_work(guest, f"-j -C 1-3 --per-{level} -I100 -e {CALLS}")
+    sums = Counter()
+    for row in map(json.loads, lines):
+        sums[row[level], row["aggregate-number"]] += float(row["counter-value"])
+    assert re.fullmatch(labels, " ".join(label for label, _ in sums))
+    assert [(cpus, count) for (_, cpus), count in sums.items()] == [(1, 100), (2, 11000)]
+
+
+def test_stat_has_perfs_columns_for_cores_and_sockets(guest):
+    script = f"ringtap stat -C 2-3 --per-$level -I10 --interval-count 1 -e {CALLS}"
+    lines = guest.run(f"for level in core socket; do {script}; done").stderr.splitlines()
+    assert lines[0] == "#           time core               cpus             counts unit events"
+    assert re.match(rf".{{16}} S1-D\d-C0 {{14}}1 {{18}}0 {{6}}{CALLS}", lines[1])
+    assert lines[3] == "#           time socket cpus             counts unit events"
+    assert re.match(rf".{{16}} S1 {{8}}2 {{18}}0 {{6}}{CALLS}", lines[4])
+
+
+def test_stat_has_the_cpu_time_of_each_socket_and_of_a_cgroup(guest):
+    events = "-x, -e user_time,system_time"
+    work = f"taskset -c 3 sh -c '{work_once('busy')}' >/dev/null"
+    text = guest.run(f"""
+        mkdir /sys/fs/cgroup/timed
+        echo +pids >/sys/fs/cgroup/cgroup.subtree_control
+        ringtap stat -a --per-socket {events} ringtap stat -G timed {events} \\
+            sh -c "echo 0 >/sys/fs/cgroup/timed/cgroup.procs; {work}"
+    """).stderr
+    rows = [line.split(",") for line in text.splitlines()]
+    assert int(rows[0][0]) > 0
+    assert [(row[0], row[1], row[4]) for row in rows[2:]] == [
+        (socket, "2", event) for socket in ("S0", "S1") for event in ("user_time", "system_time")
+    ]
+    assert int(rows[4][2]) > 0
+
+
+def test_stat_shows_the_machines_threads_that_counted_something(guest):
+    text = guest.run(f"ringtap stat -x, -a --per-thread -e {CALLS} storm 2 50").stderr
+    # The command is held as a copy of ringtap while the threads are listed.
+    assert re.fullmatch(rf"ringtap-\d+,100,,{CALLS},.*\n", text)
 
 
 def test_stat_reads_a_shared_counter_once_in_each_package(guest):
