@@ -5,7 +5,8 @@
 #include "unwind/switches.h"
 
 enum {
-	AGREEMENTS = 3,
+	/* Two callers that take turns pass for one about once in 30,000 times. */
+	AGREEMENTS = 16,
 	/* A goroutine's stack ends at a multiple of this, so the remainder stands for a depth. */
 	STACK_UNIT = 2048,
 	FIRST_SIZE = 2048,
@@ -101,13 +102,16 @@ static bool read_callers(struct far_stacks *far, struct rule_cache *cache, struc
 						  walk->addresses[known - 2]));
 }
 
-/* Returns false if memory ran out. */
+/*
+ * A thread that lacks a CPU shows the same callers to any number of readings, so one confirms them
+ * only if the thread `has_run` since the last. Returns false if memory ran out.
+ */
 static bool note_reading(struct crossing *crossing, const uint64_t *callers, size_t count,
-			 uint64_t now)
+			 uint64_t now, bool has_run)
 {
 	if (count == crossing->callers.count &&
 	    memcmp(callers, crossing->callers.items, count * sizeof(*callers)) == 0) {
-		crossing->agreements = MIN(crossing->agreements + 1, AGREEMENTS);
+		crossing->agreements = MIN(crossing->agreements + has_run, AGREEMENTS);
 		return true;
 	}
 	size_t shared = 0;
@@ -135,11 +139,14 @@ bool far_stacks_complete(struct far_stacks *far, struct rule_cache *cache, struc
 
 	if (!shortage_check(shortage, crossing))
 		return false;
-	if (crossing->read_at < walk->time || now - crossing->read_at >= interval) {
+	const bool has_run = crossing->read_at < walk->time;
+
+	if (has_run || now - crossing->read_at >= interval) {
 		crossing->read_at = now;
 		if (read_callers(far, cache, &reading) &&
-		    !shortage_check(shortage, note_reading(crossing, walk->addresses + walk->count,
-							   reading.count - walk->count, now)))
+		    !shortage_check(shortage,
+				    note_reading(crossing, walk->addresses + walk->count,
+						 reading.count - walk->count, now, has_run)))
 			return false;
 	}
 	const bool is_known = !crossing->is_fickle && crossing->agreements == AGREEMENTS &&

@@ -4,9 +4,9 @@
  *
  * They are read from the living process, which by then may be in another call. So readings are
  * compared, for each *crossing*: a switch, the function that it runs, and the depth of its caller.
- * A sample is completed if several readings, from before it until after it, all show the same
+ * A sample is completed if 16 readings, from before it until after it, all show the same
  * callers. Readings are as frequent as samples, and meet other callers as often. A crossing whose
- * callers have once lasted for only a reading or two is never completed again. Its samples get
+ * callers have once lasted for fewer is never completed again. Its samples get
  * only the inner callers that all readings share.
  *
  * One thread uses a set. All zeros is an empty one.
@@ -23,7 +23,8 @@ struct far_stacks {
 
 /*
  * For a walk that has ended at a switch: appends callers, and returns true if those are all.
- * `now` is the time by the samples' clock. Readings less than `interval` apart count as one.
+ * `now` is the time by the samples' clock. Samples that are older than the last reading cause
+ * another only once `interval` has passed.
  */
 bool far_stacks_complete(struct far_stacks *far, struct rule_cache *cache, struct walk *walk,
 			 uint64_t now, uint64_t interval);
