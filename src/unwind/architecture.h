@@ -50,6 +50,8 @@ struct architecture {
 			  struct row *row);
 
 	/* The rest may be NULL. */
+	/* Whether the kernel has built a signal's frame at `start`, and `address` lies in it. */
+	bool (*is_in_signal_frame)(const struct window *window, uint64_t start, uint64_t address);
 	/* Whether Go planted this return address, in runtime.goexit, at the base of a goroutine. */
 	bool (*is_goroutine_base)(const struct image *image, uint64_t return_address);
 	void (*row_of_go_frame)(const struct go_frame *frame, struct row *row);

@@ -4,10 +4,14 @@
 #define MOV_X0_TO_X0 UINT32_C(0xaa0003e0)
 #define MOV_RT_SIGRETURN_TO_X8 UINT32_C(0xd2801168)
 #define SVC_0 UINT32_C(0xd4000001)
+#define VECTOR_RECORD_HEADER (UINT64_C(528) << 32 | 0x46508001)
 
 /* In a signal frame, x0 follows the siginfo, the ucontext's start and the fault address. */
 enum {
-	SAVED_REGISTERS_AT = 128 + 176 + 8
+	SAVED_REGISTERS_AT = 128 + 176 + 8,
+	/* The first record after those is always that of the vector registers. */
+	VECTOR_RECORD_AT = SAVED_REGISTERS_AT + 280,
+	SIGNAL_FRAME_SIZE = VECTOR_RECORD_AT + 4096
 };
 
 static bool is_call(uint32_t instruction)
@@ -22,6 +26,15 @@ static bool is_signal_return(const struct image *image, uint64_t address)
 
 	return code_read(image, address, code, sizeof(code)) && code[0] == MOV_RT_SIGRETURN_TO_X8 &&
 	       code[1] == SVC_0;
+}
+
+static bool is_in_signal_frame(const struct window *window, uint64_t start, uint64_t address)
+{
+	uint64_t header;
+
+	return address - start < SIGNAL_FRAME_SIZE &&
+	       window_load(window, start + VECTOR_RECORD_AT, &header) &&
+	       header == VECTOR_RECORD_HEADER;
 }
 
 static bool recognise(const struct image *image, uint64_t address, bool is_exact, struct row *row)
@@ -102,6 +115,7 @@ const struct architecture architecture_arm64 = {
 	.address_mask = (UINT64_C(1) << 48) - 1,
 	.decode = arm64_describe,
 	.recognise = recognise,
+	.is_in_signal_frame = is_in_signal_frame,
 	.is_goroutine_base = is_goroutine_base,
 	.row_of_go_frame = row_of_go_frame,
 };

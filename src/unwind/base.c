@@ -77,12 +77,23 @@ static bool starts_fiber(struct rule_cache *cache, const struct walk *walk)
 	return !has_callers && is_end_of_memory(walk, at);
 }
 
+/*
+ * The kernel changes a thread's registers one by one as it delivers a signal. A walk from a mix of
+ * old and new ones ends in the signal's frame, whose zeros look like a base.
+ */
+static bool may_be_torn(const struct architecture *architecture, const struct walk *walk)
+{
+	return architecture->is_in_signal_frame &&
+	       architecture->is_in_signal_frame(&walk->window, walk->stack_pointers[0],
+						walk->last.sp);
+}
+
 bool base_is_reached(struct rule_cache *cache, struct walk *walk, enum stack_end end,
 		     unsigned strays)
 {
 	const uint64_t return_address = walk->last.address + 1;
 
-	if (walk->last.is_exact || !walk->count)
+	if (walk->last.is_exact || !walk->count || may_be_torn(cache->source.architecture, walk))
 		return false;
 	if (end == STACK_END_NO_MAPPING)
 		return is_junk(walk, return_address) &&

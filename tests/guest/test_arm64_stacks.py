@@ -6,27 +6,26 @@ from c_libraries import assert_everyday_is_whole
 from guests import ARM64, boot, fetched
 
 PERIOD = "-c 250000"
-# A sample that lands in the kernel as it delivers a signal can hold half of the new registers.
-IN_USER_CODE = f"-e cycles:u {PERIOD}"
 NO_TABLES = ("-fno-asynchronous-unwind-tables", "-fno-unwind-tables", "-g0")
 # On a busy host, an emulated CPU can yield under ten samples in 50 ms.
 LONGER = "-DMILLISECONDS=200"
 
 
-def on_musl(*flags):
+def on_musl(name, *flags):
     root = fetched("arm64") / "sysroot" / "usr"
     library = root / "lib" / "aarch64-linux-musl"
     headers = ("-nostdinc", "-isystem", root / "include" / "aarch64-linux-musl")
     parts = (library / name for name in ("crt1.o", "crti.o", "libc.a", "crtn.o"))
     linking = ("-static", "-nostdlib", "-Wl,--start-group", *parts, "-lgcc", "-Wl,--end-group")
-    return ARM64.workload("everyday", LONGER, *flags, *headers, *linking)
+    return ARM64.workload(name, *flags, *headers, *linking)
 
 
 @pytest.fixture(scope="module")
 def guest():
     cross = {"GOARCH": "arm64", "CC": f"{ARM64.triplet}-gcc"}
     files = {
-        "/on-musl/everyday": on_musl(*NO_TABLES),
+        "/on-musl/everyday": on_musl("everyday", LONGER, *NO_TABLES),
+        "/on-musl/half_delivered": on_musl("half_delivered", *NO_TABLES),
         "/bare/everyday": ARM64.workload("everyday", LONGER, *NO_TABLES),
         "/go/program": go_programs.build("1.26", "-s -w", **cross),
         "/cgo/program": go_programs.build("1.26", cgo=True, **cross),
@@ -36,11 +35,17 @@ def guest():
 
 
 def test_musl(guest):
-    assert_everyday_is_whole(guest.record(f"{IN_USER_CODE} -- /on-musl/everyday"), "__clone")
+    assert_everyday_is_whole(guest.record(f"{PERIOD} -- /on-musl/everyday"), "__clone")
 
 
 def test_code_without_tables_or_frame_pointers(guest):
-    assert_everyday_is_whole(guest.record(f"{IN_USER_CODE} -- /bare/everyday"))
+    assert_everyday_is_whole(guest.record(f"{PERIOD} -- /bare/everyday"))
+
+
+def test_a_signal_that_is_half_delivered_gives_no_false_base(guest):
+    stacks = guest.record(f"{PERIOD} -- /on-musl/half_delivered").stacks().under("handler")
+    whole = go_programs.whole(stacks)
+    assert stacks and whole == whole.under("main")
 
 
 def test_go(guest):
