@@ -4,7 +4,19 @@ import argparse
 import os
 import sys
 
-from bench import annotate, compiling, deep, drain, reading, runtimes, scale, stacks, startup, storm
+from bench import (
+    annotate,
+    compiling,
+    deep,
+    drain,
+    reading,
+    runtimes,
+    scale,
+    stacks,
+    startup,
+    storm,
+    tracing,
+)
 from bench.runner import BenchError, Benchmark, interleave
 from bench.runtimes.programs import PROGRAMS as RUNTIMES_PROGRAMS
 from bench.runtimes.run import measure as measure_runtimes
@@ -15,6 +27,7 @@ from bench.table import print_figures, print_targets
 BENCHMARKS: dict[str, Benchmark] = {
     "compile": compiling,
     "storm": storm,
+    "trace": tracing,
     "start-up": startup,
     "reading": reading,
     "annotate": annotate,

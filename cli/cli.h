@@ -20,6 +20,10 @@ enum {
 int command_record(int argc, char **argv);
 int command_top(int argc, char **argv);
 int command_stat(int argc, char **argv);
+int command_trace(int argc, char **argv);
+int command_sched(int argc, char **argv);
+int command_lock(int argc, char **argv);
+int command_kvm(int argc, char **argv);
 int command_report(int argc, char **argv);
 int command_annotate(int argc, char **argv);
 int command_export(int argc, char **argv);

@@ -1,5 +1,6 @@
 #include "reading/reading.h"
 
+#include <ringtap/interval.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -55,7 +56,7 @@ const struct flag pid_letter_flags[] = {
 
 const struct flag view_flags[] = {
 	{ FLAG_VIEW, "view", "TIME",
-	  "Of a recording made with --off-cpu, show cpu, waiting\nor wall time (default: wall)" },
+	  "Of a recording made with --off-cpu, show cpu, waiting\nor wall time (default: wall); of one by trace, sched, lock or\nkvm: syscalls, cpu-waits, locks or vm-exits" },
 	{ FLAG_SUM, "sum", "FIELD", "Weigh a tracepoint's samples by this field of theirs" },
 	{ 0 },
 };
@@ -82,14 +83,23 @@ static const int clause_keys[CLAUSE_COUNT] = {
 
 static bool take_view(struct reading *reading)
 {
+	static const char *const views[] = { "cpu",	  "waiting", "wall",	 "syscalls",
+					     "cpu-waits", "locks",   "vm-exits", NULL };
+	const int times = 3;
 	int choice = 0;
 
-	if (!parse_choice("--view", optarg, (const char *const[]){ "cpu", "waiting", "wall", NULL },
-			  &choice))
+	if (!parse_choice("--view", optarg, views, &choice))
 		return false;
-	ringtap_query_set_time(reading->query,
-			       (enum ringtap_measure_kind)(RINGTAP_MEASURE_CPU_TIME + choice));
-	return true;
+	if (choice < times) {
+		ringtap_query_set_time(reading->query, (enum ringtap_measure_kind)(
+							       RINGTAP_MEASURE_CPU_TIME + choice));
+		return true;
+	}
+	RINGTAP_OPTIONS(ringtap_interval_options, options,
+			.kind = (enum ringtap_interval_kind)(RINGTAP_INTERVAL_SYSTEM_CALL + choice -
+							     times));
+
+	return !failed(ringtap_query_set_intervals(reading->query, &options));
 }
 
 bool is_pattern_flag(int key)
@@ -120,15 +130,18 @@ bool reading_take_symfs(struct reading *reading)
 	return true;
 }
 
+bool reading_add_clause(struct reading *reading, enum ringtap_clause clause, const char *text)
+{
+	reading->clauses |= 1U << clause;
+	return reading_has_query(reading) && clause_parse(reading->query, clause, text);
+}
+
 bool reading_take_flag(struct reading *reading, int key)
 {
 	key = key == 'p' ? FLAG_PID : key;
-	for (enum ringtap_clause clause = 0; clause <= RINGTAP_CLAUSE_FOLD; clause++) {
-		if (key != clause_keys[clause])
-			continue;
-		reading->clauses |= 1U << clause;
-		return reading_has_query(reading) && clause_parse(reading->query, clause, optarg);
-	}
+	for (enum ringtap_clause clause = 0; clause <= RINGTAP_CLAUSE_FOLD; clause++)
+		if (key == clause_keys[clause])
+			return reading_add_clause(reading, clause, optarg);
 	if (key == FLAG_SUM)
 		return reading_has_query(reading) &&
 		       !failed(ringtap_query_set_field(reading->query, optarg));
@@ -171,12 +184,14 @@ const char *reading_path(struct reading *reading)
 	return reading->path;
 }
 
-static bool open_recording(struct reading *reading)
+bool reading_open(struct reading *reading)
 {
 	RINGTAP_OPTIONS(ringtap_recording_options, options, .log = say_logged,
 			.no_inline = reading->no_inline, .no_join = reading->no_join,
 			.source_lines = reading->source_lines, .symfs = reading->symfs);
 
+	if (reading->recording)
+		return true;
 	progress_start();
 	return reading_has_query(reading) &&
 	       !failed(ringtap_recording_open(reading_path(reading), &options,
@@ -225,7 +240,7 @@ static bool read_records(struct reading *reading, struct visitor visitor)
 	}
 	progress_set_naming();
 	say_idle_patterns(query);
-	if (!reading_all_samples(reading))
+	if (!reading_all_samples(reading) && (reading->clauses || !reading->may_be_empty))
 		say_why_nothing_passed(
 			query, ringtap_source_health(source)->samples ? reading->clauses : 0,
 			facts);
@@ -234,7 +249,7 @@ static bool read_records(struct reading *reading, struct visitor visitor)
 
 bool reading_each_record(struct reading *reading, ringtap_visit_fn *visit, void *context)
 {
-	if (!open_recording(reading))
+	if (!reading_open(reading))
 		return false;
 	progress_yield_to_output();
 	return read_records(reading, (struct visitor){ visit, context, false });
@@ -242,7 +257,7 @@ bool reading_each_record(struct reading *reading, ringtap_visit_fn *visit, void 
 
 bool reading_scan(struct reading *reading)
 {
-	return open_recording(reading) && read_records(reading, (struct visitor){ 0 });
+	return reading_open(reading) && read_records(reading, (struct visitor){ 0 });
 }
 
 bool reading_load(struct reading *reading)
@@ -263,7 +278,10 @@ bool reading_load(struct reading *reading)
 const char *reading_event_name(const struct reading *reading, uint32_t index)
 {
 	const struct ringtap_event *event = ringtap_recording_event(reading->recording, index);
+	const struct ringtap_subject *view = ringtap_query_subject(reading->query, 0);
 
+	if (view && view->event == index)
+		return view->name;
 	return index == RINGTAP_WALL_CLOCK ? "wall-clock" : event ? event->name : NULL;
 }
 

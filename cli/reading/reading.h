@@ -24,6 +24,7 @@ struct reading {
 	bool source_lines;     /* set by a command that shows files and lines */
 	bool keeps_times;      /* set by a command that shows a timeline */
 	bool stops_at_samples; /* set by a command that shows only the header */
+	bool may_be_empty;     /* set by a command that says itself when it finds nothing */
 	struct ringtap_query *query;
 	unsigned clauses; /* a bit for each that was given */
 	struct ringtap_recording *recording;
@@ -46,6 +47,7 @@ bool is_pattern_flag(int key);
 bool is_frame_flag(int key);
 /* Takes a result of flags_next() that is not the command's own. False means wrong usage. */
 bool reading_take_flag(struct reading *reading, int key);
+bool reading_add_clause(struct reading *reading, enum ringtap_clause clause, const char *text);
 /* Takes `optarg` as the value of --symfs. */
 bool reading_take_symfs(struct reading *reading);
 
@@ -53,6 +55,8 @@ bool reading_take_symfs(struct reading *reading);
 bool reading_has_query(struct reading *reading);
 /* The recording to read: -i, or else "-" if stdin is a pipe, or else perf.data. */
 const char *reading_path(struct reading *reading);
+/* Opens the recording, unless it is open. */
+bool reading_open(struct reading *reading);
 /*
  * Opens the recording and hands on its records in time order, less samples that are filtered out.
  * `visit` returns false, having said why, to give up.

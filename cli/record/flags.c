@@ -227,6 +227,9 @@ static bool check_request(const struct record_request *request)
 		return refuse(
 			"there is nothing to record",
 			"give a command, as in 'ringtap record -- ./server', a process with -p PID, or -a for the whole machine");
+	if (request->intervals.options.kind && request->push.url)
+		return refuse("--push sends samples, and not the time between them",
+			      "leave it out, or use 'ringtap record --off-cpu --push'");
 	if (request->recorder.kept_files && !request->switches_on_signal)
 		return refuse("--switch-max-files limits the files that --switch-output makes",
 			      "add --switch-output");
@@ -236,11 +239,13 @@ static bool check_request(const struct record_request *request)
 	return true;
 }
 
-int record_parse(int argc, char **argv, struct record_request *request)
+int record_parse(int argc, char **argv, enum ringtap_interval_kind intervals,
+		 struct record_request *request)
 {
 	*request = (struct record_request){
 		.session = { .size = sizeof(request->session) },
 		.recorder = { .size = sizeof(request->recorder), .path = "perf.data" },
+		.intervals = interval_choice_of(intervals),
 		.ready_fd = -1,
 	};
 	if (!selection_init(&request->selection, &request->session) ||
@@ -253,6 +258,12 @@ int record_parse(int argc, char **argv, struct record_request *request)
 			return key;
 		if (!check_detached_value(key, argv))
 			return FLAGS_WRONG;
+		if (key == 'e' && intervals == RINGTAP_INTERVAL_SYSTEM_CALL) {
+			if (!interval_choice_take_calls(&request->intervals, &request->selection,
+							optarg))
+				return FLAGS_WRONG;
+			continue;
+		}
 		/* Each of these ignores flags that are not its own. */
 		if (!selection_take_flag(&request->selection, key) ||
 		    !selection_take_sampling_flag(&request->selection, key) ||
@@ -264,6 +275,8 @@ int record_parse(int argc, char **argv, struct record_request *request)
 	request->command = optind < argc ? argv + optind : NULL;
 	return selection_check_user(&request->selection, request->command) &&
 			       check_request(request) &&
+			       interval_choice_add_events(&request->intervals,
+							  &request->selection) &&
 			       push_request_settle(&request->push, &request->selection,
 						   request->command)
 		       ? 0
@@ -274,5 +287,6 @@ void record_request_release(struct record_request *request)
 {
 	push_request_release(&request->push);
 	selection_release(&request->selection);
+	interval_choice_release(&request->intervals);
 	ringtap_events_free(request->triggers);
 }

@@ -200,7 +200,7 @@ static int record(struct record_run *run, struct record_request *request)
 	return succeeded ? status : STATUS_RECORD_FAILED;
 }
 
-int command_record(int argc, char **argv)
+int record_intervals(int argc, char **argv, int action, enum ringtap_interval_kind kind)
 {
 	struct record_request request;
 	struct record_run run = { .request = &request,
@@ -217,7 +217,7 @@ int command_record(int argc, char **argv)
 	memcpy(line + 1, argv, (size_t)argc * sizeof(*line));
 	fill_standard_descriptors();
 
-	int outcome = record_parse(argc, argv, &request);
+	int outcome = record_parse(argc - action, argv + action, kind, &request);
 
 	request.recorder.command_line = line;
 	request.recorder.owner = sudo_owner();
@@ -228,4 +228,9 @@ int command_record(int argc, char **argv)
 	record_request_release(&request);
 	free(line);
 	return status;
+}
+
+int command_record(int argc, char **argv)
+{
+	return record_intervals(argc, argv, 0, RINGTAP_INTERVAL_NONE);
 }

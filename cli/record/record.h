@@ -6,6 +6,7 @@
 
 #include "push/push.h"
 #include "record/control.h"
+#include "watching/intervals.h"
 #include "watching/launch.h"
 #include "watching/selection.h"
 
@@ -14,6 +15,7 @@ struct record_request {
 	struct ringtap_recorder_options recorder;
 	struct push_request push;
 	struct selection selection;
+	struct interval_choice intervals; /* of no kind for plain `record` */
 	struct ringtap_events *triggers;
 	char **command; /* NULL if there is none */
 	bool quiet;
@@ -32,8 +34,12 @@ struct record_request {
 	uint64_t switch_time;
 };
 
+/* The command with the events of such intervals, if any. argv[action] is the word "record". */
+int record_intervals(int argc, char **argv, int action, enum ringtap_interval_kind kind);
+
 /* Returns 0 to continue, or FLAGS_HELP or FLAGS_WRONG. Release the request in every case. */
-int record_parse(int argc, char **argv, struct record_request *request);
+int record_parse(int argc, char **argv, enum ringtap_interval_kind intervals,
+		 struct record_request *request);
 void record_request_release(struct record_request *request);
 
 /* A thread that lets a signal end the process while the main thread is blocked on a pipe. */

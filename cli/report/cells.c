@@ -51,8 +51,10 @@ struct report_cell report_cell_of(const struct report_style *style, const struct
 								       : row->frame->binary };
 	case RINGTAP_KEY_LINE:
 		return line_cell(row->frame);
-	default:
+	case RINGTAP_KEY_FUNCTION:
 		return function_cell(row->frame);
+	default:
+		return (struct report_cell){ .name = row->fields[report_field_of(key)] };
 	}
 }
 

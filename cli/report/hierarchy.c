@@ -30,6 +30,10 @@ static bool has_same_code(uint32_t keys, const struct ringtap_frame *a,
 static bool is_part_of(const struct ringtap_row *row, const struct ringtap_row *parent,
 		       uint32_t keys)
 {
+	for (size_t i = 0; i < RINGTAP_FIELD_KEY_LIMIT; i++)
+		if (keys & (uint32_t)RINGTAP_KEY_FIELD << i &&
+		    strcmp(row->fields[i], parent->fields[i]) != 0)
+			return false;
 	return (!(keys & RINGTAP_KEY_PID) || row->pid == parent->pid) &&
 	       (!(keys & RINGTAP_KEY_TID) || row->tid == parent->tid) &&
 	       (!(keys & RINGTAP_KEY_CPU) || row->cpu == parent->cpu) &&

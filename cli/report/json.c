@@ -41,8 +41,18 @@ static json_t *with_frame(json_t *object, const struct ringtap_frame *frame, uin
 	return object;
 }
 
-static json_t *describe_row(const struct ringtap_row *row, uint32_t keys)
+static json_t *describe_fields(const struct ringtap_row *row, const struct report_style *style)
 {
+	json_t *object = json_object();
+
+	for (size_t i = 0; i < style->field_key_count; i++)
+		object = object_with(object, style->field_keys[i].name, string_of(row->fields[i]));
+	return object;
+}
+
+static json_t *describe_row(const struct ringtap_row *row, const struct report_style *style)
+{
+	const uint32_t keys = style->key_set;
 	json_t *object = json_object();
 
 	if (keys & RINGTAP_KEY_COMM)
@@ -53,6 +63,8 @@ static json_t *describe_row(const struct ringtap_row *row, uint32_t keys)
 		object = object_with(object, "tid", json_integer(row->tid));
 	if (keys & RINGTAP_KEY_CPU)
 		object = object_with(object, "cpu", json_integer(row->cpu));
+	if (style->field_key_count)
+		object = object_with(object, "fields", describe_fields(row, style));
 	object = with_frame(object, row->frame, keys);
 	object = object_with(object, "self", describe_cost(row->self));
 	return object_with(object, "total", describe_cost(row->total));
@@ -65,7 +77,7 @@ static json_t *describe_rows(const struct report_subject *subject, const struct 
 
 	for (size_t i = 0; list && rows[i]; i++) {
 		if (report_row_reaches_limit(subject, style, rows[i]))
-			list = array_with(list, describe_row(rows[i], style->key_set));
+			list = array_with(list, describe_row(rows[i], style));
 	}
 	free((void *)rows);
 	return list;

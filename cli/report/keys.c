@@ -15,7 +15,7 @@ static const struct report_key keys[] = {
 	{ "tid", "tid", "TID", RINGTAP_KEY_TID, PERF_SAMPLE_TID, "" },
 };
 
-_Static_assert(COUNT_OF(keys) == REPORT_KEYS, "a style has room for every key");
+_Static_assert(COUNT_OF(keys) == REPORT_OWN_KEYS, "a style has room for every key");
 
 static const char separators[] = ", ";
 
@@ -27,22 +27,39 @@ static const struct report_key *find_key(const char *word, size_t length)
 	return NULL;
 }
 
+/* Whether a tracepoint has the field is known only once the recording is open. */
+static const struct report_key *find_field_key(struct report_style *style, const char *word,
+					       size_t length)
+{
+	struct report_field_key *field = style->field_keys;
+
+	for (; field < style->field_keys + style->field_key_count; field++)
+		if (strlen(field->name) == length && !strncmp(field->name, word, length))
+			return &field->key;
+	if (style->field_key_count == COUNT_OF(style->field_keys))
+		return NULL;
+	snprintf(field->name, sizeof(field->name), "%.*s", (int)length, word);
+	field->key = (struct report_key){ .name = field->name,
+					  .title = field->name,
+					  .bit = RINGTAP_KEY_FIELD << style->field_key_count++ };
+	return &field->key;
+}
+
 static bool add_key(struct report_style *style, const char *word, size_t length)
 {
-	const struct report_key *key = find_key(word, length);
-
-	if (key) {
-		if (!(style->key_set & key->bit))
-			style->keys[style->key_count++] = key;
-		style->key_set |= key->bit;
-		return true;
-	}
 	/* perf's name for the share, which orders every table anyway. */
 	if (length == strlen("overhead") && !strncasecmp(word, "overhead", length))
 		return true;
-	say("--sort: '%.*s' is not a key that ringtap has", (int)length, word);
-	say("choose from comm, pid, tid, cpu, dso, sym and srcline");
-	return false;
+	const struct report_key *key =
+		find_key(word, length) ?: find_field_key(style, word, length);
+
+	if (!key)
+		return refuse("--sort: a table has at most four fields of tracepoints as keys",
+			      "leave some out");
+	if (!(style->key_set & key->bit))
+		style->keys[style->key_count++] = key;
+	style->key_set |= key->bit;
+	return true;
 }
 
 void report_add_usual_keys(struct report_style *style)

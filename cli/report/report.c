@@ -34,7 +34,7 @@ struct request {
 
 static const struct flag report_flags[] = {
 	{ 's', "sort", "KEYS",
-	  "Make a row for each comm, pid, tid, cpu, dso, sym\nor srcline, or several (default: dso,sym)" },
+	  "Make a row for each comm, pid, tid, cpu, dso, sym, srcline\nor field of a tracepoint, or several (default: dso,sym)" },
 	{ 'F', "fields", "LIST",
 	  "Show these columns: overhead, overhead_children, sample,\nperiod, and keys of -s; +LIST adds to the usual ones" },
 	{ 'H', "hierarchy", NULL,
@@ -298,6 +298,11 @@ static bool load_report(struct request *request)
 	struct report *report = &request->report;
 
 	settle_style(request);
+	for (size_t i = 0; i < report->style.field_key_count; i++)
+		if (!reading_has_query(&report->reading) ||
+		    failed(ringtap_query_add_field_key(report->reading.query,
+						       report->style.field_keys[i].name)))
+			return false;
 	if (!reading_load(&report->reading) || !report_sum_up(report))
 		return false;
 	progress_stop();

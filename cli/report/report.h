@@ -4,7 +4,8 @@
 #include "reading/reading.h"
 
 enum {
-	REPORT_KEYS = 7,
+	REPORT_OWN_KEYS = 7,
+	REPORT_KEYS = REPORT_OWN_KEYS + RINGTAP_FIELD_KEY_LIMIT,
 	REPORT_COLUMNS = REPORT_KEYS + 4
 };
 
@@ -52,6 +53,11 @@ struct report_style {
 	const struct report_key *keys[REPORT_KEYS]; /* in the order of their columns */
 	size_t key_count;
 	uint32_t key_set;
+	struct report_field_key {
+		struct report_key key;
+		char name[128];
+	} field_keys[RINGTAP_FIELD_KEY_LIMIT]; /* the keys that are fields of tracepoints */
+	size_t field_key_count;
 	struct report_column fields[REPORT_COLUMNS]; /* of -F; their keys are among `keys` */
 	size_t field_count;
 	bool has_only_fields; /* in place of the usual figures */
@@ -115,6 +121,12 @@ static inline void cost_add(struct ringtap_cost *sum, struct ringtap_cost cost)
 	sum->samples += cost.samples;
 	if (__builtin_add_overflow(sum->weight, cost.weight, &sum->weight))
 		sum->weight = UINT64_MAX;
+}
+
+/* The index among a row's fields of a key that is one. */
+static inline int report_field_of(const struct report_key *key)
+{
+	return __builtin_ctz(key->bit / RINGTAP_KEY_FIELD);
 }
 
 /* Adds the keys of --sort. */

@@ -98,7 +98,9 @@ static void print_event_heading(const struct report_subject *subject)
 	text_print(stdout, subject->name);
 	printf(": %s sample%s", figure_count(subject->cost.samples).text,
 	       subject->cost.samples == 1 ? "" : "s");
-	if (subject->measure->is_time && subject->cost.weight)
+	if (subject->measure->kind == RINGTAP_MEASURE_INTERVALS)
+		printf(", %s in all threads", figure_duration(subject->cost.weight).text);
+	else if (subject->measure->is_time && subject->cost.weight)
 		printf(", %s %s", figure_duration(subject->cost.weight).text,
 		       !subject->measure->has_waits ? "of CPU time"
 		       : subject->event == RINGTAP_WALL_CLOCK

@@ -13,13 +13,15 @@ enum ringtap_measure_kind {
 	RINGTAP_MEASURE_CPU_TIME,
 	RINGTAP_MEASURE_WAITING_TIME,
 	RINGTAP_MEASURE_WALL_TIME,
-	RINGTAP_MEASURE_FIELD, /* the sum of a field of a tracepoint */
+	RINGTAP_MEASURE_FIELD,	   /* the sum of a field of a tracepoint */
+	RINGTAP_MEASURE_INTERVALS, /* see ringtap/interval.h */
 };
 
 /* It lives as long as the session or recording that it came from. */
 struct ringtap_measure {
 	enum ringtap_measure_kind kind;
-	const char *name; /* "count", "CPU time", "waiting time", "wall time" or "sum of FIELD" */
+	const char
+		*name; /* such as "count", "CPU time", "sum of FIELD" or "time in system calls" */
 	const char *unit; /* "events", "nanoseconds" or the field's name */
 	bool is_time;	  /* the unit is nanoseconds */
 	bool has_waits;	  /* some samples may be waits, whose number says nothing about time */

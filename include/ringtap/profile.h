@@ -47,6 +47,12 @@ enum ringtap_key {
 	RINGTAP_KEY_BINARY = 1 << 4,
 	RINGTAP_KEY_FUNCTION = 1 << 5,
 	RINGTAP_KEY_LINE = 1 << 6,
+	/* The first of ringtap_query_add_field_key(). Each further one is the next bit. */
+	RINGTAP_KEY_FIELD = 1 << 7,
+};
+
+enum {
+	RINGTAP_FIELD_KEY_LIMIT = 4
 };
 
 /* Only the fields that the table's keys cover mean anything. */
@@ -58,6 +64,7 @@ struct ringtap_row {
 	int32_t tid;
 	int32_t cpu;
 	const struct ringtap_frame *frame;
+	const char *fields[RINGTAP_FIELD_KEY_LIMIT]; /* as text, which lives as long as the query */
 };
 
 struct ringtap_table;

@@ -36,7 +36,7 @@ enum ringtap_clause {
 RINGTAP_API RINGTAP_CHECK struct ringtap_error *ringtap_query_new(struct ringtap_query **query);
 RINGTAP_API void ringtap_query_free(struct ringtap_query *query);
 
-/* Clauses, the measure and the field are set before the first read. */
+/* Clauses, the measure and fields are set before the first read. */
 RINGTAP_API RINGTAP_CHECK struct ringtap_error *
 ringtap_query_add_name(struct ringtap_query *query, enum ringtap_clause clause, const char *name);
 /* Both ends belong to the range. */
@@ -55,6 +55,12 @@ RINGTAP_API void ringtap_query_set_time(struct ringtap_query *query,
  */
 RINGTAP_API RINGTAP_CHECK struct ringtap_error *ringtap_query_set_field(struct ringtap_query *query,
 									const char *field);
+/*
+ * Makes a field of tracepoints, as "fd" or "sched_switch.next_pid", a key that tables can have: see
+ * RINGTAP_KEY_FIELD. Samples without it have the value "-".
+ */
+RINGTAP_API RINGTAP_CHECK struct ringtap_error *
+ringtap_query_add_field_key(struct ringtap_query *query, const char *field);
 /* A set of enum ringtap_key for its tables. By default they are the binary and the function. */
 RINGTAP_API void ringtap_query_set_keys(struct ringtap_query *query, uint32_t keys);
 
@@ -98,7 +104,8 @@ struct ringtap_subject {
 	const char *name;
 	const struct ringtap_measure *measure;
 	uint64_t samples;
-	bool is_time_view; /* the chosen time, which comes first and may have no samples */
+	bool is_time_view; /* the chosen time or intervals, which comes first and may have no
+			      samples */
 };
 
 /* NULL past the last. The result is valid until the next call. */

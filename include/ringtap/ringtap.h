@@ -13,10 +13,12 @@
 #include <ringtap/figure.h>
 #include <ringtap/file.h>
 #include <ringtap/graph.h>
+#include <ringtap/interval.h>
 #include <ringtap/measure.h>
 #include <ringtap/profile.h>
 #include <ringtap/query.h>
 #include <ringtap/recorder.h>
 #include <ringtap/recording.h>
+#include <ringtap/tally.h>
 
 #endif

@@ -141,7 +141,7 @@ struct ringtap_event {
 	const struct perf_event_attr *attr; /* read no more than attr->size bytes */
 	uint64_t samples;		    /* delivered so far */
 	bool is_waiting;		    /* its samples are waits */
-	/* NULL unless its samples weigh one of their fields: see ringtap_event_measure(). */
+	/* NULL unless its samples weigh a field or an interval: see ringtap_event_measure(). */
 	const struct ringtap_measure *field_measure;
 };
 

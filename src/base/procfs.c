@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "base/file.h"
@@ -83,6 +84,14 @@ char *procfs_head(int32_t tid, const char *name, char head[PROCFS_HEAD_SIZE])
 	char path[PATH_SIZE];
 
 	return file_head(path_of(tid, name, path), head, PROCFS_HEAD_SIZE);
+}
+
+bool procfs_in_first_namespace(void)
+{
+	const ino_t first = 0xeffffffc;
+	struct stat namespace;
+
+	return !stat("/proc/self/ns/pid", &namespace) && namespace.st_ino == first;
 }
 
 int procfs_open(int32_t tid, const char *name)

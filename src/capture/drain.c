@@ -158,6 +158,14 @@ static struct ringtap_error *follow_up(struct ringtap_session *session, bool tic
 	return was_truncated || ticked ? resume_traces(session) : NULL;
 }
 
+/* Of those that a span needs. */
+static uint64_t records_shed(const struct ringtap_session *session)
+{
+	const struct ringtap_health counts = pool_counts(&session->pool);
+
+	return counts.lost_sideband + (session->tap.has_tracepoints ? counts.dropped : 0);
+}
+
 struct ringtap_error *session_drain(struct ringtap_session *session, bool flush)
 {
 	const struct alarms alarms = acknowledge(session);
@@ -176,10 +184,9 @@ struct ringtap_error *session_drain(struct ringtap_session *session, bool flush)
 	uint64_t now = tap_now(&session->tap);
 
 	binary_store_next_round(session->tracker.binaries);
-	if (!tracker_collect(&session->tracker, flush ? UINT64_MAX : now) ||
+	if (!spans_check_losses(&session->spans, now, is_crowded, records_shed(session)) ||
+	    !tracker_collect(&session->tracker, flush ? UINT64_MAX : now) ||
 	    !tracker_repair(&session->tracker, now) ||
-	    !spans_check_losses(&session->spans, now, is_crowded,
-				pool_counts(&session->pool).lost_sideband) ||
 	    !spans_follow(&session->spans, session->pool.readers.items, now) ||
 	    (session->tap.target.kind == TARGET_CGROUPS &&
 	     !tracker_describe_newcomers(&session->tracker)))

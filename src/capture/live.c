@@ -58,12 +58,21 @@ static bool take_record(void *sink, const struct perf_event_header *record)
 		delivery->ran_out_of_memory |=
 			note_decode(record, false, &note) && !source_take_note(source, &note);
 	} else {
-		delivery->ran_out_of_memory |= !source_take_record(source, layout, record);
+		delivery->ran_out_of_memory |= !source_take_record(source, record);
 		give(delivery,
 		     &(struct ringtap_record){ record, record_time(layout, record), NULL });
 	}
 	give_made(delivery);
 	return true;
+}
+
+static struct ringtap_error *describe(struct ringtap_source *source)
+{
+	struct ringtap_session *session = session_of(source);
+
+	if (!metadata_has(&session->metadata, FEATURE_TRACING_DATA))
+		feature_add_tracing_data(&session->metadata, &session->tap.set);
+	return metadata_failed(&session->metadata) ? error_no_memory() : NULL;
 }
 
 /* Time order, and the caller's own thread, take a single reader. */
@@ -79,15 +88,15 @@ static struct ringtap_error *prepare(struct ringtap_session *session)
 			error_new(RINGTAP_ERROR_UNSUPPORTED,
 				  "a hardware trace is not delivered as records"),
 			"drain the session with a recorder, or read the trace with ringtap_aux_map()");
-	feature_add_tracing_data(&session->metadata, &session->tap.set);
-	if (metadata_failed(&session->metadata))
-		return error_no_memory();
+	struct ringtap_error *error = describe(&session->source);
+
+	if (error)
+		return error;
 	/* A recorder that failed to open has left its readers. */
 	pool_release(&session->pool);
 	session->pool = (struct pool){ 0 };
 	settings.readers = settings.affinity = RINGTAP_GROUPING_ALL;
-	struct ringtap_error *error = pool_open(&session->pool, &session->tracker, &settings);
-
+	error = pool_open(&session->pool, &session->tracker, &settings);
 	session->is_read_by_caller = !error;
 	return error;
 }
@@ -115,6 +124,7 @@ static struct ringtap_error *read_rings(struct ringtap_source *source, enum ring
 			? session_snapshot(session)
 			: session_drain(session, reach == RINGTAP_REACH_ALL);
 	if (!error && reach != RINGTAP_REACH_SETTLED) {
+		source->seen_until = session->tracker.horizon;
 		lives_split_all(&source->lives, session->tracker.horizon);
 		give_made(&delivery);
 	}
@@ -146,8 +156,9 @@ static const struct ringtap_health *find_health(struct ringtap_source *source)
 
 struct ringtap_source *ringtap_session_source(struct ringtap_session *session)
 {
-	static const struct source_operations operations = { read_rings, wait_for_rings, find_event,
-							     find_health, NULL };
+	static const struct source_operations operations = { read_rings, wait_for_rings,
+							     find_event, find_health,
+							     NULL,	 describe };
 	const struct tap *tap = &session->tap;
 
 	if (!session->source.operations)
@@ -157,6 +168,11 @@ struct ringtap_source *ringtap_session_source(struct ringtap_session *session)
 			.log = &tap->log,
 			.processes = &session->tracker.processes,
 			.metadata = &session->metadata,
+			.layout = tap_layout(tap),
+			.clock = tap_clock,
+			.clock_context = tap,
+			.command =
+				tap->target.kind == TARGET_COMMAND ? tap->target.ids.items[0] : 0,
 			.waiting_event = tap->times_waits ? (uint32_t)tap->event_count - 1 : 0,
 		};
 	return &session->source;

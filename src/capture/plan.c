@@ -149,6 +149,7 @@ static struct ringtap_error *add_asked_for(struct tap *tap, const struct ringtap
 								: RING_SAMPLES;
 		event->is_paused = tap->sampling.options->starts_paused;
 		tracers += event->spec.has_aux;
+		tap->has_tracepoints |= spec->attr.type == PERF_TYPE_TRACEPOINT;
 		if (event->spec.attr.inherit != tap_event(tap, leader)->spec.attr.inherit)
 			return refuse(
 				"a probe is not inherited, so it cannot share a group with an event that is",

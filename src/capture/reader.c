@@ -91,15 +91,32 @@ static bool is_duplicate(struct reader *reader, const struct sample *sample, int
 	return false;
 }
 
+/*
+ * Some kernels give a wake-up to the woken thread's events too, with the registers and stack of
+ * whoever was running. Nothing is read or kept of a program outside the target.
+ */
+static bool is_outsider(const struct tap *tap, const struct sample *sample)
+{
+	const char *system = tap_event(tap, sample->fields.event)->spec.system;
+
+	return tap->target.kind != TARGET_CPUS && system && !strcmp(system, "sched");
+}
+
 static void attribute(struct reader *reader, struct sample *sample)
 {
 	id_list *strangers = &reader->strangers;
 	int32_t pid = sample->fields.pid;
 
 	process_table_attribute(reader->processes, sample);
-	if (unlikely(!sample->thread) && pid > 0 && strangers->count < STRANGER_LIMIT &&
-	    (!strangers->count || *vector_last(strangers) != pid))
+	if (likely(sample->thread))
+		return;
+	if (is_outsider(reader->tap, sample)) {
+		sample->registers = NULL;
+		sample->stack_size = 0;
+	} else if (pid > 0 && strangers->count < STRANGER_LIMIT &&
+		   (!strangers->count || *vector_last(strangers) != pid)) {
 		reader->ran_out_of_memory |= !vector_push(strangers, pid);
+	}
 }
 
 void reader_settle_locations(struct reader *reader)
@@ -166,18 +183,32 @@ static bool describe_managed_frames(struct reader *reader, const struct sample *
 	return true;
 }
 
+static const struct thread *woken_by(const struct reader *reader,
+				     const struct ringtap_sample *sample, uint32_t tid_at)
+{
+	if (sample->raw_size < tid_at + sizeof(uint32_t))
+		return NULL;
+	return process_table_version(reader->processes,
+				     (int32_t)load_u32((const char *)sample->raw + tid_at),
+				     sample->time);
+}
+
+static bool is_about_target(const struct reader *reader, const struct event_spec *spec,
+			    const struct ringtap_sample *sample)
+{
+	return spec->woken_at ? woken_by(reader, sample, spec->woken_at)
+			      : process_table_thread(reader->processes, sample->pid, sample->tid,
+						     sample->time);
+}
+
 static void read_wake_up(struct reader *reader, const struct perf_event_header *record)
 {
 	const struct tap *tap = reader->tap;
 	struct sample sample;
 
-	if (!sample_decode(&tap->set.events.items[tap->wake_up_event].layout, record, &sample) ||
-	    sample.fields.raw_size < tap->wake_ups.tid_at + sizeof(uint32_t))
+	if (!sample_decode(&tap->set.events.items[tap->wake_up_event].layout, record, &sample))
 		return;
-	const int32_t tid =
-		(int32_t)load_u32((const char *)sample.fields.raw + tap->wake_ups.tid_at);
-	const struct thread *woken =
-		process_table_version(reader->processes, tid, sample.fields.time);
+	const struct thread *woken = woken_by(reader, &sample.fields, tap->wake_ups.tid_at);
 
 	if (!woken)
 		return;
@@ -185,7 +216,7 @@ static void read_wake_up(struct reader *reader, const struct perf_event_header *
 	note_encode(&(struct note){ .kind = PRIVATE_WOKEN,
 				    .time = sample.fields.time,
 				    .pid = woken->pid,
-				    .tid = tid },
+				    .tid = woken->tid },
 		    &reader->note);
 	reader->ran_out_of_memory |= reader->note.failed;
 	if (!reader->note.failed &&
@@ -208,8 +239,7 @@ static void read_sample(struct reader *reader, const struct perf_event_header *r
 		return;
 	}
 	if (unlikely(tap_event(tap, index)->spec.sees_all_tasks) &&
-	    !process_table_thread(reader->processes, sample.fields.pid, sample.fields.tid,
-				  sample.fields.time))
+	    !is_about_target(reader, &tap_event(tap, index)->spec, &sample.fields))
 		return;
 	sample.fields.event = index;
 	attribute(reader, &sample);
@@ -262,6 +292,7 @@ static void note_place_of(struct reader *reader, const struct perf_event_header 
 	struct sample sample;
 
 	if (sample_decode(&tap_event(reader->tap, index)->layout, record, &sample)) {
+		sample.fields.event = index;
 		attribute(reader, &sample);
 		note_locations(reader, &sample);
 	}

@@ -9,6 +9,21 @@
 /* A new span takes a look at every thread, which would add to an overload. */
 #define SHORTEST_LOSS (50 * MILLISECOND)
 
+static bool are_kept(const struct spans *spans)
+{
+	return spans->tap->times_waits || spans->tap->has_tracepoints;
+}
+
+static bool send_notes(struct spans *spans)
+{
+	struct buffer *notes = &spans->notes;
+
+	if (notes->size)
+		buffer_add(&spans->tracker->outbox, notes->bytes, notes->size);
+	buffer_release(notes);
+	return !spans->tracker->outbox.failed;
+}
+
 static bool add_note(struct spans *spans, const struct note *note)
 {
 	note_encode(note, &spans->notes);
@@ -78,7 +93,7 @@ static bool is_sampled(const struct spans *spans, const struct thread *thread)
 
 static bool take_census(struct spans *spans, struct reader *reader)
 {
-	if (spans->tap->target.is_on_some_cpus)
+	if (spans->tap->target.is_on_some_cpus || !spans->tap->times_waits)
 		return true;
 	map_for_each(slot, &spans->tracker->processes.threads)
 		if (is_sampled(spans, slot->pointer) &&
@@ -89,7 +104,7 @@ static bool take_census(struct spans *spans, struct reader *reader)
 
 bool spans_begin(struct spans *spans, uint64_t time)
 {
-	if (!spans->tap->times_waits || spans->is_open)
+	if (!are_kept(spans) || spans->is_open)
 		return true;
 	/* A command that has yet to start has no threads. */
 	spans->owes_census = spans->tracker->processes.threads.count;
@@ -109,19 +124,22 @@ bool spans_end(struct spans *spans, uint64_t time)
 
 bool spans_check_losses(struct spans *spans, uint64_t now, bool is_crowded, uint64_t shed)
 {
-	if (!spans->tap->times_waits || spans->tap->overwrites)
+	if (!are_kept(spans) || spans->tap->overwrites)
 		return true;
-	const bool has_lost = ((is_crowded || spans->lost_since) &&
-			       tap_has_lost_switches(spans->tap, &spans->switches_lost)) ||
-			      shed > spans->records_shed;
+	const bool has_shed = shed > spans->records_shed;
+	const bool has_lost = ((is_crowded || spans->was_crowded || spans->lost_since) &&
+			       tap_has_lost_pairs(spans->tap, &spans->records_lost)) ||
+			      has_shed;
+	/* What the last pass has shed is older than that pass. Otherwise all was well up to it. */
+	const uint64_t sound_until = has_shed ? spans->pass_before : spans->tracker->horizon;
 
 	spans->records_shed = shed;
+	spans->was_crowded = is_crowded;
+	spans->pass_before = spans->tracker->horizon;
 	if (has_lost && !spans->lost_since) {
-		/* Up to the last pass, all was well. */
-		const uint64_t since = MAX(spans->tracker->horizon, spans->since + 1);
-
 		spans->lost_since = spans->is_open ? now : 0;
-		return mark(spans, SPAN_LOSES, since);
+		return mark(spans, SPAN_LOSES, MAX(sound_until, spans->since + 1)) &&
+		       send_notes(spans);
 	}
 	if (has_lost || !spans->lost_since || now < spans->lost_since + SHORTEST_LOSS)
 		return true;
@@ -141,14 +159,7 @@ static bool add_due_notes(struct spans *spans, struct reader *reader, uint64_t n
 
 bool spans_follow(struct spans *spans, struct reader *reader, uint64_t now)
 {
-	struct buffer *notes = &spans->notes;
-
-	if (!add_due_notes(spans, reader, now))
-		return false;
-	if (notes->size)
-		buffer_add(&spans->tracker->outbox, notes->bytes, notes->size);
-	buffer_release(notes);
-	return !spans->tracker->outbox.failed;
+	return add_due_notes(spans, reader, now) && send_notes(spans);
 }
 
 bool spans_note_snapshot(struct spans *spans, struct reader *reader, uint64_t oldest, uint64_t now)

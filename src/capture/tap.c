@@ -74,12 +74,21 @@ static bool has_full_ring(const struct tap *tap)
 	return false;
 }
 
-bool tap_has_lost_switches(const struct tap *tap, uint64_t *known)
+bool tap_has_lost_pairs(const struct tap *tap, uint64_t *known)
 {
 	const uint64_t before = *known;
 
-	if (!open_event_lost(&tap->set.events.items[tap->switch_event], known))
-		return has_full_ring(tap);
+	*known = 0;
+	for (size_t i = FIRST_EVENT; i < tap->set.events.count; i++) {
+		const struct open_event *event = &tap->set.events.items[i];
+		uint64_t lost;
+
+		if (i != tap->switch_event && event->spec.attr.type != PERF_TYPE_TRACEPOINT)
+			continue;
+		if (!open_event_lost(event, &lost))
+			return has_full_ring(tap);
+		*known += lost;
+	}
 	return *known > before;
 }
 

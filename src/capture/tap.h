@@ -52,7 +52,8 @@ struct tap {
 	struct wake_ups wake_ups;
 
 	bool has_switches;
-	bool times_waits; /* the last event that was asked for gives the stacks of waits */
+	bool times_waits;     /* the last event that was asked for gives the stacks of waits */
+	bool has_tracepoints; /* among the events that were asked for */
 	bool keeps_raw_stacks;
 	bool follows_data; /* mappings of data are recorded too */
 	bool is_per_thread;
@@ -89,8 +90,11 @@ uint64_t tap_clock(const void *tap);
 MUST_CHECK bool tap_index_events(struct tap *tap);
 /* Adds the losses that the events have counted. Returns false if the kernel does not count them. */
 bool tap_count_losses(const struct tap *tap, uint64_t *samples, uint64_t *sideband);
-/* Whether switch records have been lost since `*known` were. It updates that number. */
-bool tap_has_lost_switches(const struct tap *tap, uint64_t *known);
+/*
+ * Whether switch records, or a tracepoint's samples, have been lost since `*known` were. It updates
+ * that number.
+ */
+bool tap_has_lost_pairs(const struct tap *tap, uint64_t *known);
 /* Disables every event for good. */
 MUST_CHECK struct ringtap_error *tap_stop(struct tap *tap);
 void tap_release(struct tap *tap);

@@ -119,8 +119,8 @@ static void choose_stacks(const struct sampling *sampling, struct event_spec *sp
  */
 void sampling_choose_reach(const struct sampling *sampling, struct event_spec *spec)
 {
-	spec->attr.inherit = sampling->inherits && !spec->probe;
-	spec->sees_all_tasks = sampling->follows_processes && spec->probe;
+	spec->attr.inherit = sampling->inherits && !spec->probe && !spec->woken_at;
+	spec->sees_all_tasks = (sampling->follows_processes && spec->probe) || spec->woken_at;
 }
 
 void sampling_configure(const struct sampling *sampling, struct event_spec *spec,

@@ -1,6 +1,7 @@
 #include "event/spec.h"
 
 #include "base/file.h"
+#include "event/path_probe.h"
 #include "event/pmu.h"
 
 static bool copy_text(char **to, const char *from)
@@ -62,6 +63,7 @@ void ringtap_events_free(struct ringtap_events *events)
 	vector_for_each(spec, &events->specs)
 		event_spec_release(spec);
 	vector_release(&events->specs);
+	path_probe_remove(events->path_probe);
 	free(events);
 }
 

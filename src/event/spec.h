@@ -50,6 +50,8 @@ struct event_spec {
 	 */
 	bool follows_frame_pointers; /* its stacks are the kernel's chains */
 	bool sees_all_tasks;
+	/* If not 0, it is a wake-up that sees all tasks, with the woken one's id at this offset. */
+	uint32_t woken_at;
 	enum ringtap_call_graph call_graph;
 	uint32_t stack_window;
 	enum choice overwrite;
@@ -64,6 +66,7 @@ struct event_spec {
 struct ringtap_events {
 	VECTOR(struct event_spec) specs;
 	size_t last_added; /* the index of the first spec of the latest addition */
+	char *path_probe;  /* see path_probe.h; NULL unless the list has defined it */
 };
 
 /* Returns false if memory ran out. Release `to` even then. */

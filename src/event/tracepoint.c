@@ -97,6 +97,23 @@ static struct ringtap_error *add_one(void *context, const struct tracepoint *tra
 	return describe(spec, tracepoint);
 }
 
+struct ringtap_error *tracepoint_add(struct ringtap_events *events, const char *name,
+				     bool *is_there)
+{
+	AUTO_FREE char *root = NULL;
+	struct ringtap_error *error = tracefs_find(NULL, &root);
+	char system[NAME_MAX], path[PATH_MAX];
+
+	if (error)
+		return error;
+	snprintf(system, sizeof(system), "%.*s", (int)strcspn(name, ":"), name);
+	const struct tracepoint tracepoint = { root, system, name + strlen(system) + 1, name };
+
+	snprintf(path, sizeof(path), "%s/events/%s/%s", root, system, tracepoint.name);
+	*is_there = !faccessat(AT_FDCWD, path, F_OK, AT_EACCESS) || errno != ENOENT;
+	return *is_there ? add_one(events, &tracepoint) : NULL;
+}
+
 static struct ringtap_error *offer_one(void *context, const struct tracepoint *tracepoint)
 {
 	struct nearest *nearest = context;

@@ -25,6 +25,9 @@ MUST_CHECK struct ringtap_error *tracepoints_visit(const char *root, const char 
 /* Adds a spec for each matching tracepoint. It is an error if none matches. */
 MUST_CHECK struct ringtap_error *tracepoints_add(struct ringtap_events *events, const char *root,
 						 const char *systems, const char *names);
+/* The same for one whose name is exact. `*is_there` says whether the kernel has it. */
+MUST_CHECK struct ringtap_error *tracepoint_add(struct ringtap_events *events, const char *name,
+						bool *is_there);
 /* Finds the system and format of a spec that has only its attr. */
 MUST_CHECK struct ringtap_error *tracepoint_describe(struct event_spec *spec, const char *root);
 MUST_CHECK struct ringtap_error *tracepoints_offer(const char *root, struct nearest *nearest);

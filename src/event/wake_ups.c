@@ -1,16 +1,15 @@
 #include "event/wake_ups.h"
 
 #include <stdio.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 /* glibc's sys/mount.h has these only since 2.36. */
 #include <linux/mount.h>
 
 #include "base/file.h"
+#include "base/procfs.h"
 #include "event/tracepoint.h"
 
 #define FORMAT "events/sched/sched_wakeup/format"
-#define FIRST_PID_NAMESPACE 0xeffffffc /* its inode */
 
 /* A mount that is attached nowhere: no other process sees it, and it ends with its descriptor. */
 static int open_private_tracefs(void)
@@ -34,21 +33,26 @@ static char *read_format(void)
 	return mount < 0 ? NULL : file_text("/proc/self/fd/%d/" FORMAT, mount);
 }
 
+uint32_t wake_up_tid_offset(const char *format)
+{
+	static const char label[] = " pid;\toffset:";
+	const char *found = strstr(format, label);
+
+	return found ? (uint32_t)strtoul(found + strlen(label), NULL, 10) : 0;
+}
+
 bool wake_ups_find(struct wake_ups *wake_ups)
 {
-	static const char id_label[] = "\nID: ", tid_label[] = " pid;\toffset:";
-	struct stat namespace;
+	static const char id_label[] = "\nID: ";
 
-	/* A tracepoint's fields hold the ids of the first pid namespace. */
-	if (stat("/proc/self/ns/pid", &namespace) || namespace.st_ino != FIRST_PID_NAMESPACE)
+	if (!procfs_in_first_namespace())
 		return false;
 	AUTO_FREE char *format = read_format();
 	const char *id = format ? strstr(format, id_label) : NULL;
-	const char *tid = format ? strstr(format, tid_label) : NULL;
 
-	if (!id || !tid)
+	if (!id)
 		return false;
 	wake_ups->id = strtoull(id + strlen(id_label), NULL, 10);
-	wake_ups->tid_at = (uint32_t)strtoul(tid + strlen(tid_label), NULL, 10);
-	return true;
+	wake_ups->tid_at = wake_up_tid_offset(format);
+	return wake_ups->tid_at;
 }

@@ -13,3 +13,5 @@ struct wake_ups {
 
 /* Returns false if this process may not use it, or could not make sense of its ids. */
 MUST_CHECK bool wake_ups_find(struct wake_ups *wake_ups);
+/* The offset of the woken thread's id, from the format of a wake-up; or 0. */
+uint32_t wake_up_tid_offset(const char *format);

@@ -121,8 +121,9 @@ bool export_folded(struct ringtap_profile *profile, const struct ringtap_export_
 {
 	AUTO(folder_release) struct folder folder = { 0 };
 	const uint32_t event = options->event;
-	const bool has_waits = profile_has_waits(profile, event);
 	const struct ringtap_measure *measure = subject_of(profile, options).measure;
+	const bool has_waits =
+		profile_has_waits(profile, event) || measure->kind == RINGTAP_MEASURE_INTERVALS;
 	const bool uses_weights =
 		has_waits || (!options->counts_samples && (measure->kind == RINGTAP_MEASURE_FIELD ||
 							   !samples_weigh_alike(profile, event)));

@@ -337,6 +337,7 @@ static const char *type_of(struct subject subject)
 	case RINGTAP_MEASURE_WALL_TIME:
 		return "wall";
 	case RINGTAP_MEASURE_FIELD:
+	case RINGTAP_MEASURE_INTERVALS:
 		return subject.measure->name;
 	default:
 		return subject.event ?: "events";

@@ -117,19 +117,10 @@ static void decode_head(const uint64_t *word, const struct layout *layout, struc
 bool sample_decode(const struct layout *layout, const struct perf_event_header *record,
 		   struct sample *sample)
 {
-	static const struct sample blank = {
-		.fields = { .pid = -1, .tid = -1, .cpu = -1, .comm = "" }
-	};
 	struct cursor cursor = cursor_over(record + 1, record->size - sizeof(*record));
 	const uint64_t *head = cursor_bytes(&cursor, layout->sample_head_size);
-	const struct sample *start = &blank;
 
-	/*
-	 * Hide the zeros from GCC, which would otherwise clear the struct with a string
-	 * instruction that is slow to start.
-	 */
-	__asm__("" : "+r"(start));
-	*sample = *start;
+	sample_clear(sample);
 	sample->record = record;
 	if (unlikely(!head))
 		return false;

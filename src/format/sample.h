@@ -51,7 +51,24 @@ struct sample {
 	/* In a query's copy of a sample, the frames that are left after folding; or NULL. */
 	const struct located_frame *folded;
 	uint32_t folded_count;
+	const char *const *field_keys; /* likewise, the values of its keys that are fields */
+	const struct ringtap_interval *interval; /* that it stands for, or NULL */
 };
+
+static inline void sample_clear(struct sample *sample)
+{
+	static const struct sample blank = {
+		.fields = { .pid = -1, .tid = -1, .cpu = -1, .comm = "" }
+	};
+	const struct sample *start = &blank;
+
+	/*
+	 * Hide the zeros from GCC, which would otherwise clear the struct with a string
+	 * instruction that is slow to start.
+	 */
+	__asm__("" : "+r"(start));
+	*sample = *start;
+}
 
 static inline const struct sample *sample_of(const struct ringtap_sample *fields)
 {

@@ -76,7 +76,10 @@ static struct recent_attributes *attributes_of(struct ringtap_profile *profile,
 
 	if (likely(known && recent->thread == thread && known->tid == fields->tid &&
 		   known->pid == fields->pid && known->event == fields->event &&
-		   known->cpu == fields->cpu && known->status == fields->stack))
+		   known->cpu == fields->cpu && known->status == fields->stack &&
+		   (!sample->field_keys ||
+		    !memcmp((const void *)known->fields, (const void *)sample->field_keys,
+			    sizeof(known->fields)))))
 		return recent;
 	struct attributes attributes = {
 		.comm = intern_text(&profile->comms, fields->comm),
@@ -89,6 +92,8 @@ static struct recent_attributes *attributes_of(struct ringtap_profile *profile,
 	};
 	uint32_t number;
 
+	for (size_t i = 0; sample->field_keys && i < RINGTAP_FIELD_KEY_LIMIT; i++)
+		attributes.fields[i] = sample->field_keys[i];
 	if (!attributes.comm ||
 	    !intern(&profile->attribute_sets, &attributes, sizeof(attributes), &number))
 		return NULL;

@@ -19,8 +19,9 @@ struct attributes {
 	int32_t pid;
 	int32_t tid;
 	int32_t cpu;
-	uint32_t status;  /* enum ringtap_stack_status */
-	uint32_t is_wait; /* wide, so that there is no padding */
+	uint32_t status;			     /* enum ringtap_stack_status */
+	uint32_t is_wait;			     /* wide, so that there is no padding */
+	const char *fields[RINGTAP_FIELD_KEY_LIMIT]; /* equal ones are the same pointer */
 };
 
 /* The sum of the samples that have the same attributes and stack. */

@@ -51,6 +51,8 @@ static struct entry *entry_of(struct builder *builder, uint32_t set_number, uint
 						      builder->groups.examples.items[group]),
 	};
 
+	for (size_t i = 0; i < RINGTAP_FIELD_KEY_LIMIT; i++)
+		entry.row.fields[i] = attributes->fields[i] ?: "-";
 	if (!vector_push(&table->entries, entry) ||
 	    !map_set_number(&builder->entry_numbers, key, table->entries.count))
 		return NULL;
@@ -61,7 +63,7 @@ static bool add_bucket(struct builder *builder, const struct bucket *bucket)
 {
 	const struct trie_node *stacks = builder->profile->stacks.nodes.items;
 	const uint32_t keys = builder->groups.keys;
-	const struct attributes attributes = {
+	struct attributes attributes = {
 		.comm = keys & RINGTAP_KEY_COMM ? bucket->attributes->comm : "",
 		.pid = keys & RINGTAP_KEY_PID ? bucket->attributes->pid : -1,
 		.tid = keys & RINGTAP_KEY_TID ? bucket->attributes->tid : -1,
@@ -70,6 +72,9 @@ static bool add_bucket(struct builder *builder, const struct bucket *bucket)
 	uint32_t set_number;
 	bool is_innermost = true;
 
+	for (size_t i = 0; i < RINGTAP_FIELD_KEY_LIMIT; i++)
+		if (keys & (uint32_t)RINGTAP_KEY_FIELD << i)
+			attributes.fields[i] = bucket->attributes->fields[i];
 	if (!intern(&builder->attribute_sets, &attributes, sizeof(attributes), &set_number))
 		return false;
 	for (uint32_t stack = bucket->stack; stack; stack = stacks[stack].parent) {
@@ -101,7 +106,7 @@ static int compare_entries(const void *first, const void *second)
 
 	return COMPARE(b->self.weight, a->self.weight) ?: COMPARE(b->total.weight, a->total.weight)
 	       ?: strcmp(a->frame->function, b->frame->function) ?: strcmp(a->comm, b->comm)
-	       ?: COMPARE(a->tid, b->tid);
+	       ?: COMPARE(a->tid, b->tid) ?: strverscmp(a->fields[0], b->fields[0]);
 }
 
 static int compare_totals(const void *first, const void *second)

@@ -1,6 +1,8 @@
 /* Making a query. */
 #include "query/query.h"
 
+#include "interval/kinds.h"
+
 struct ringtap_error *ringtap_query_new(struct ringtap_query **result)
 {
 	struct ringtap_query *query = calloc(1, sizeof(*query));
@@ -21,6 +23,8 @@ void ringtap_query_free(struct ringtap_query *query)
 	vector_release(&query->shares);
 	vector_release(&query->samples);
 	vector_release(&query->reduced);
+	field_keys_release(&query->field_keys);
+	pairing_release(&query->pairing);
 	free(query->field);
 	free(query);
 }
@@ -110,6 +114,17 @@ struct ringtap_error *ringtap_query_set_field(struct ringtap_query *query, const
 		return error;
 	free(query->field);
 	return (query->field = strdup(field)) ? NULL : error_no_memory();
+}
+
+struct ringtap_error *ringtap_query_add_field_key(struct ringtap_query *query, const char *field)
+{
+	return check_unread(query) ?: field_keys_add(&query->field_keys, field);
+}
+
+struct ringtap_error *ringtap_query_set_intervals(struct ringtap_query *query,
+						  const struct ringtap_interval_options *options)
+{
+	return check_unread(query) ?: pairing_choose(&query->pairing, options);
 }
 
 void ringtap_query_set_keys(struct ringtap_query *query, uint32_t keys)

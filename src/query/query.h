@@ -1,7 +1,9 @@
 /* The inside of a query, for the files of this folder. */
 #pragma once
 
+#include "interval/pairing.h"
 #include "query/filter.h"
+#include "source/field_keys.h"
 
 struct time_share {
 	double from; /* percent */
@@ -14,6 +16,8 @@ struct ringtap_query {
 	enum ringtap_measure_kind time;	  /* RINGTAP_MEASURE_COUNT unless one was chosen */
 	char *field;
 	uint32_t keys;
+	struct field_keys field_keys;
+	struct pairing pairing; /* without rules unless intervals were chosen */
 
 	struct ringtap_source *source; /* NULL until the first read */
 	VECTOR(uint64_t) samples;      /* that have passed, by event */

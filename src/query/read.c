@@ -52,8 +52,19 @@ static struct ringtap_error *bind_source(struct ringtap_query *query, struct rin
 		return error_advise(error_new(RINGTAP_ERROR_NOT_FOUND,
 					      "%s does not hold waiting time", source->name),
 				    "record it with `off_cpu`");
-	struct ringtap_error *error = query->field ? source_sum_field(source, query->field) : NULL;
+	if (query->pairing.rules && (query->field || query->time))
+		return error_advise(
+			error_new(RINGTAP_ERROR_INVALID, "intervals weigh their own time"),
+			"choose either them, a field to sum, or another time");
+	struct ringtap_error *error =
+		source->operations->describe ? source->operations->describe(source) : NULL;
 
+	if (!error && query->field)
+		error = source_sum_field(source, query->field);
+	if (!error && query->field_keys.count)
+		error = field_keys_bind(&query->field_keys, source);
+	if (!error && query->pairing.rules)
+		error = pairing_bind(&query->pairing, source);
 	if (error || (query->shares.count && (error = turn_shares_into_times(query, source))))
 		return error;
 	clause_merge_ranges(&query->filter.clauses[RINGTAP_CLAUSE_TIME]);
@@ -83,10 +94,14 @@ static bool count_and_visit(struct passage *passage, const struct ringtap_record
 static bool visit_copy(struct passage *passage, const struct ringtap_record *record)
 {
 	struct filter *filter = &passage->query->filter;
+	struct field_keys *keys = &passage->query->field_keys;
 	struct sample copy = *sample_of(record->sample);
+	const char *values[RINGTAP_FIELD_KEY_LIMIT] = { 0 };
 
-	if (!filter_fold(filter, &copy))
+	if (!filter_fold(filter, &copy) ||
+	    (keys->count && !field_keys_read(keys, record->sample, values)))
 		return give_up(passage);
+	copy.field_keys = keys->count ? values : NULL;
 	filter_clip(filter, &copy.fields);
 	return count_and_visit(passage, &(struct ringtap_record){ record->header, copy.fields.time,
 								  &copy.fields });
@@ -100,11 +115,38 @@ static bool pass_record(void *context, const struct ringtap_record *record)
 
 	if (!record->sample)
 		return passage->visit(passage->context, record);
-	if (!filter->is_used)
+	if (!filter->is_used && !passage->query->field_keys.count)
 		return count_and_visit(passage, record);
 	if (!filter_test(filter, sample_of(record->sample), &passes))
 		return give_up(passage);
 	return !passes || visit_copy(passage, record);
+}
+
+static bool pair_record(void *context, const struct ringtap_record *record)
+{
+	struct passage *passage = context;
+	struct pairing *pairing = &passage->query->pairing;
+	bool is_taken;
+
+	if (!pairing_take(pairing, record, &is_taken))
+		return give_up(passage);
+	return !pairing->is_declined && (is_taken || pass_record(passage, record));
+}
+
+static struct ringtap_error *read_intervals(struct passage *passage, enum ringtap_reach reach)
+{
+	struct ringtap_source *source = passage->query->source;
+	struct pairing *pairing = &passage->query->pairing;
+
+	pairing->visit = pass_record;
+	pairing->context = passage;
+	pairing->is_declined = false;
+	struct ringtap_error *error = ringtap_source_read(source, reach, pair_record, passage);
+
+	if (!error && !pairing->is_declined &&
+	    (source->clock ? reach != RINGTAP_REACH_SETTLED : source->has_ended))
+		pairing_finish(pairing);
+	return error;
 }
 
 struct ringtap_error *ringtap_query_read(struct ringtap_query *query, struct ringtap_source *source,
@@ -114,7 +156,10 @@ struct ringtap_error *ringtap_query_read(struct ringtap_query *query, struct rin
 	struct passage passage = { query, visit, context, false };
 	struct ringtap_error *error = query->source == source ? NULL : bind_source(query, source);
 
-	error = error ?: ringtap_source_read(source, reach, pass_record, &passage);
+	if (!error)
+		error = query->pairing.rules
+				? read_intervals(&passage, reach)
+				: ringtap_source_read(source, reach, pass_record, &passage);
 	return error ?: passage.ran_out_of_memory ? error_no_memory() : NULL;
 }
 

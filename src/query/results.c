@@ -23,7 +23,7 @@ static bool has_time_view(const struct ringtap_query *query)
 {
 	const uint32_t waiting = query->source->waiting_event;
 
-	if (!waiting)
+	if (!waiting || query->pairing.rules)
 		return false;
 	return query->time || !query->filter.clauses[RINGTAP_CLAUSE_EVENT].is_given ||
 	       (samples_of(query, 0) && samples_of(query, waiting));
@@ -51,6 +51,11 @@ const struct ringtap_subject *ringtap_query_subject(struct ringtap_query *query,
 	const uint32_t waiting = query->source->waiting_event;
 	const bool has_view = has_time_view(query);
 
+	if (query->pairing.rules && !index--) {
+		describe(query, query->pairing.event, true);
+		query->subject.name = query->pairing.rules->subject;
+		return &query->subject;
+	}
 	if (has_view && !index--)
 		return describe(query,
 				query->time == RINGTAP_MEASURE_CPU_TIME	      ? 0
@@ -59,7 +64,7 @@ const struct ringtap_subject *ringtap_query_subject(struct ringtap_query *query,
 				true);
 	for (uint32_t event = 0; event < query->samples.count; event++)
 		if (samples_of(query, event) && !(has_view && (!event || event == waiting)) &&
-		    !index--)
+		    !(query->pairing.rules && event == query->pairing.event) && !index--)
 			return describe(query, event, false);
 	return NULL;
 }

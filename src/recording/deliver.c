@@ -286,8 +286,7 @@ bool deliver(struct ringtap_recording *recording, const struct ordered_record *o
 	if (record->type == PERF_RECORD_EXIT ||
 	    (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC))
 		count_elapsed(recording, ordered->time);
-	if (!source_take_record(&recording->source,
-				&recording->file.metadata.events.items[0]->layout, record))
+	if (!source_take_record(&recording->source, record))
 		return false;
 	if (recording_decode_note(recording, record, &note))
 		return follow_note(recording, &note);

@@ -137,7 +137,7 @@ struct ringtap_error *ringtap_recording_next(struct ringtap_recording *recording
 	for (recording->record.header = NULL; !recording->record.header && !is_over && !error;)
 		error = advance(recording, &is_over);
 	if (unlikely(is_over)) {
-		recording->has_ended = true;
+		recording->source.has_ended = true;
 		finish(recording);
 		error = recording_list_warnings(recording) ? NULL : error_no_memory();
 	}

@@ -23,7 +23,7 @@ static struct ringtap_error *read_file(struct ringtap_source *source, enum ringt
 	struct ringtap_recording *recording = recording_of(source);
 	size_t left = reach == RINGTAP_REACH_SETTLED ? STRETCH : SIZE_MAX;
 
-	while (left-- && !recording->has_ended) {
+	while (left-- && !source->has_ended) {
 		const struct ringtap_record *record;
 		struct ringtap_error *error = ringtap_recording_next(recording, &record);
 
@@ -35,7 +35,7 @@ static struct ringtap_error *read_file(struct ringtap_source *source, enum ringt
 
 static bool has_more(struct ringtap_source *source)
 {
-	return !recording_of(source)->has_ended;
+	return !source->has_ended;
 }
 
 static struct ringtap_event *find_event(struct ringtap_source *source, uint32_t index)
@@ -69,10 +69,10 @@ static struct ringtap_error *find_span(struct ringtap_source *source, uint64_t *
 	return error;
 }
 
-static const struct source_operations of_file = { read_file, has_more, find_event, find_health,
-						  find_span };
-static const struct source_operations of_stream = { read_file, has_more, find_event, find_health,
-						    NULL };
+static const struct source_operations of_file = { read_file,   has_more,  find_event,
+						  find_health, find_span, NULL };
+static const struct source_operations of_stream = { read_file,	 has_more, find_event,
+						    find_health, NULL,	   NULL };
 
 struct ringtap_source *ringtap_recording_source(struct ringtap_recording *recording)
 {
@@ -137,7 +137,8 @@ static bool set_up_model(struct ringtap_recording *recording,
 					 .name = file->name,
 					 .log = &file->log,
 					 .processes = &recording->processes,
-					 .metadata = &file->metadata };
+					 .metadata = &file->metadata,
+					 .layout = &file->metadata.events.items[0]->layout };
 	if (!(recording->binaries = binary_store_new(false)) ||
 	    !binary_store_search_widely(recording->binaries, options->symfs, &file->log) ||
 	    !process_table_init(&recording->processes, recording->binaries) ||

@@ -25,7 +25,6 @@ struct ringtap_recording {
 	struct process_table processes;
 	struct unwinder *unwinder; /* made for the first raw stack */
 	bool no_join;
-	bool has_ended;
 	char *path;		/* NULL for a stream, which cannot be read twice */
 	struct map deep_stacks; /* see overflow.h */
 

@@ -94,14 +94,13 @@ bool source_take_sample_slowly(struct ringtap_source *source, struct sample *sam
 }
 
 /* The idle task does not wait, and nor does a thread that leaves its CPU for the last time. */
-bool source_take_record(struct ringtap_source *source, const struct layout *layout,
-			const struct perf_event_header *record)
+bool source_take_record(struct ringtap_source *source, const struct perf_event_header *record)
 {
 	if (!source->waiting_event ||
 	    (record->type != PERF_RECORD_SWITCH && record->type != PERF_RECORD_SWITCH_CPU_WIDE &&
 	     record->type != PERF_RECORD_EXIT))
 		return true;
-	struct trailer trailer = record_trailer(layout, record);
+	struct trailer trailer = record_trailer(source->layout, record);
 	const struct thread *thread =
 		process_table_version(source->processes, trailer.tid, trailer.time);
 	const bool has_exited =
@@ -114,6 +113,17 @@ bool source_take_record(struct ringtap_source *source, const struct layout *layo
 	return true;
 }
 
+/* Where only some CPUs are recorded, a thread may at any time be on another. */
+static void follow_span(struct ringtap_source *source, const struct note *note)
+{
+	if (note->value == SPAN_BEGINS && source->is_in_gap)
+		source->last_gap = note->time;
+	if (note->value == SPAN_GOES_ON || note->value == SPAN_ENDS)
+		source->seen_until = note->time;
+	if (note->value != SPAN_GOES_ON)
+		source->is_in_gap = note->value != SPAN_BEGINS;
+}
+
 bool source_take_note(struct ringtap_source *source, const struct note *note)
 {
 	const struct thread *thread =
@@ -121,6 +131,8 @@ bool source_take_note(struct ringtap_source *source, const struct note *note)
 
 	if (note->kind == PRIVATE_MANAGED)
 		return managed_names_take(&source->managed, note);
+	if (note->kind == PRIVATE_SPAN)
+		follow_span(source, note);
 	if (!source->waiting_event)
 		return true;
 	if (!source->lives.period)

@@ -22,6 +22,8 @@ struct source_operations {
 	 * once. */
 	struct ringtap_error *(*find_span)(struct ringtap_source *source, uint64_t *first,
 					   uint64_t *last);
+	/* Fills in the metadata ahead of the first read. NULL if it is there from the start. */
+	struct ringtap_error *(*describe)(struct ringtap_source *source);
 };
 
 struct ringtap_source {
@@ -32,6 +34,18 @@ struct ringtap_source {
 	const struct process_table *processes;
 	const struct metadata *metadata; /* holds the formats of tracepoints */
 	uint32_t waiting_event;		 /* 0 if there is none: it is never the first */
+	const struct layout *layout;	 /* of the records that are not samples */
+	/* Only a session has these: the samples' clock, and the command that it holds or 0. */
+	uint64_t (*clock)(const void *context);
+	const void *clock_context;
+	int32_t command;
+	/* Its owner keeps these up to date. */
+	uint64_t seen_until; /* no record from before this is still to come; or 0 */
+	bool has_ended;
+
+	/* From the spans: whether records may be missing now, and when that was last so. */
+	bool is_in_gap;
+	uint64_t last_gap;
 
 	struct symbolizer *symbolizer;
 	struct managed_names managed; /* they outlast the symbolizer, as notes come only once */
@@ -75,7 +89,7 @@ MUST_CHECK static inline bool source_take_sample(struct ringtap_source *source,
 }
 
 /* After either of these, deliver what source_next_made() gives. */
-MUST_CHECK bool source_take_record(struct ringtap_source *source, const struct layout *layout,
+MUST_CHECK bool source_take_record(struct ringtap_source *source,
 				   const struct perf_event_header *record);
 MUST_CHECK bool source_take_note(struct ringtap_source *source, const struct note *note);
 /* The next sample that lives.h has made, valid until the next call of any of these; or NULL. */

@@ -102,3 +102,6 @@ struct cursor tracepoint_field(struct tracepoint_record *record,
 
 /* print.c: appends the record's text, without a terminator. */
 void tracepoint_print(struct tracepoint_record *record, struct buffer *text);
+/* The same for one of its fields. */
+void tracepoint_print_field(struct tracepoint_record *record, const struct tep_format_field *field,
+			    struct buffer *text);

@@ -256,9 +256,10 @@ static void add_by_library(struct tracepoint_record *record, struct buffer *text
 	trace_seq_destroy(&words);
 }
 
-static void add_field(struct tracepoint_record *record, struct buffer *text,
-		      const struct tep_format_field *field)
+void tracepoint_print_field(struct tracepoint_record *record, const struct tep_format_field *field,
+			    struct buffer *text)
 {
+	record->bytes.swapped = record->format->swapped;
 	const size_t size = (unsigned)field->size;
 	struct tracepoint_step step = { .conversion =
 						field->flags & TEP_FIELD_IS_SIGNED ? 'd' : 'u',
@@ -291,7 +292,7 @@ static void list_fields(struct tracepoint_record *record, struct buffer *text)
 	for (const struct tep_format_field *field = record->format->event->format.fields; field;
 	     field = field->next) {
 		buffer_printf(text, " %s=", field->name ?: "");
-		add_field(record, text, field);
+		tracepoint_print_field(record, field, text);
 	}
 }
 

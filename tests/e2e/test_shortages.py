@@ -228,6 +228,11 @@ def waits():
     return recorded("--off-cpu", "-F", 200, program=(workload("waits"), 1), under=with_tracefs())
 
 
+def intervals(command, *program):
+    ringtap(command, "record", "-g", "--", *program, under=with_tracefs())
+    return ("-i", Path("perf.data").absolute(), "--symfs", new_folder())
+
+
 def two_builds():
     before = Path(inlined()[1]).rename("before.data").absolute()
     Path("after").mkdir()
@@ -259,6 +264,13 @@ READINGS = {
     "perf-map": (FOLDED, ";made ", perf_map),
     "off-cpu": (FOLDED, "doze", waits),
     "filters": (f"{FOLDED} --focus wor.|main --ignore ato[fi] --fold Cle.k", "work", inlined),
+    "trace": (
+        "trace -S --json",
+        "dawdle",
+        lambda: intervals("trace", workload("system_calls"), "slow", 1),
+    ),
+    "lock": ("lock --json", "want", lambda: intervals("lock", workload("wakers"), "mutex")),
+    "keys": ("report -s prev_comm", "sleep", lambda: tracepoint("sched:sched_switch")),
     "diff": ("diff --json", "work", two_builds),
 }
 

@@ -259,16 +259,18 @@ def boot(
     two_nodes=False,
     kernel=None,
     kernel_flags="",
+    cpu=None,
 ):
     """Boots a guest for the length of the block.
 
     `programs` go into /bin, with their libraries. `files` is {path in the guest: path here}.
     With `two_nodes`, CPUs 0-1 are one package and NUMA node, and CPUs 2-3 another.
-    With `kernel=OLD_KERNEL`, an x86-64 guest runs Linux 5.10.
+    With `kernel=OLD_KERNEL`, an x86-64 guest runs Linux 5.10. `cpu` is a model of QEMU's.
     """
     command = [
         *architecture.qemu.split(),
         *(TWO_NODES if two_nodes else f"-smp {cpus}").split(),
+        *(("-cpu", cpu) if cpu else ()),
         *("-accel", "tcg", "-m", 1024, "-no-reboot"),
         *("-nodefaults", "-nic", "none", "-display", "none", "-serial", "stdio"),
         *("-kernel", _kernel_in(fetched(kernel or architecture.name))),

@@ -1,8 +1,11 @@
 """The cross-built recorder on arm64, whose emulated PMU delivers real `cycles` samples."""
 
+import json
+
 import pytest
 from guests import ARM64, boot
-from harness import Recording, run, tool
+from harness import Recording, ringtap, run, tool
+from intervals import assert_mixed_calls_are_counted, lines_of
 from workers import assert_worked, worker
 
 # A fixed period, since the kernel is slow to find the one for a frequency. QEMU counts 1 GHz.
@@ -13,7 +16,7 @@ DEPTH = 30
 
 @pytest.fixture(scope="module")
 def guest():
-    programs = [ARM64.workload(name) for name in ("deep", "excursions", "on_cue")]
+    programs = [ARM64.workload(name) for name in ("deep", "excursions", "on_cue", "system_calls")]
     signed = {f"/signed/{name}": ARM64.workload(name, SIGNED) for name in ("deep", "excursions")}
     libpfm = f"usr/lib/{ARM64.triplet}/libpfm.so.4"
     with boot(ARM64, programs, signed | {libpfm: ARM64.library_root / libpfm}) as guest:
@@ -158,3 +161,13 @@ def test_a_hybrid_machine_counts_and_lists_cycles(guest, hybrid):
 def test_a_generic_event_opens_on_a_named_pmu(guest, flags):
     recording = guest.record(f"{PERIOD} {flags} -e 'armv8*/cycles/' -- deep {DEPTH} 256 10")
     assert_whole(recording.stacks().under("heavy"))
+
+
+def test_system_calls_have_arm64s_names_and_flags_on_any_machine(guest):
+    guest.run("ringtap trace record -m 2M -o calls.data /bin/system_calls mixed", status=3)
+    path = guest.fetch("calls.data")
+    summary = json.loads(ringtap("trace", "-i", path, "-s", "--json").stdout)
+    assert_mixed_calls_are_counted(summary, access="faccessat")
+    output = guest.run("ringtap trace --json -m 2M -e openat /bin/system_calls descriptors").stdout
+    arguments = [call["arguments"] for call in lines_of(output)]
+    assert ["AT_FDCWD", '"."', "O_RDONLY|O_DIRECTORY|O_CLOEXEC"] in arguments

@@ -1,0 +1,22 @@
+/* The rules of each kind of interval, and what they share in choosing events. */
+#pragma once
+
+#include "interval/pairing.h"
+
+extern const struct rules system_call_rules;
+extern const struct rules cpu_wait_rules;
+extern const struct rules lock_wait_rules;
+extern const struct rules vm_exit_rules;
+
+/* Sets the pairing's rules and options, in place of any earlier ones. */
+MUST_CHECK struct ringtap_error *pairing_choose(struct pairing *pairing,
+						const struct ringtap_interval_options *options);
+
+enum tracepoint_use {
+	USE_STACKS = 1 << 0,   /* it follows the session's call graph; otherwise it has none */
+	USE_OPTIONAL = 1 << 1, /* a kernel may lack it */
+};
+
+/* `use` is a set of enum tracepoint_use. `filter` may be NULL. */
+MUST_CHECK struct ringtap_error *add_tracepoint(struct ringtap_events *events, const char *name,
+						unsigned use, const char *filter);
