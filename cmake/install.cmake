@@ -59,11 +59,17 @@ set(CPACK_PRE_BUILD_SCRIPTS "${CMAKE_CURRENT_LIST_DIR}/debian.cmake")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
     "ringtap records whole stacks without frame pointers, in perf's file format.
-This package has the command, the libraries and their headers.")
+This package has the command, the libraries, their headers and the Python package.")
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 # These are loaded on demand, so dpkg-shlibdeps cannot see them.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libcurl4, libdebuginfod1, libllvm14, libpfm4")
+if(TARGET ringtap_python)
+  set(CPACK_RINGTAP_PYTHON_FOLDER "${PROJECT_BINARY_DIR}/python")
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "python3 (>= 3.11), python3-pandas")
+  set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA "${CMAKE_CURRENT_LIST_DIR}/prerm")
+  set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+endif()
 include(CPack)

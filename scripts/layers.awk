@@ -2,7 +2,7 @@
 # A layer of src/ includes only itself and earlier layers. Other files include no layer.
 
 BEGIN {
-	order = "base format ring event binary process unwind symbol runtime tracepoint source recording target counters capture recorder profile interval query compare annotation export libperf"
+	order = "base format ring event binary process unwind symbol runtime tracepoint source schema recording target counters capture recorder profile interval query compare annotation export libperf"
 	for (i = split(order, names); i > 0; i--)
 		rank[names[i]] = i
 }
