@@ -1,9 +1,10 @@
-/* One recording from start to finish, in a single call that holds the GIL only for its callback. */
+/* One recording from start to finish, in a single call without the GIL. */
 #include "native.h"
 
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 
 struct job {
@@ -11,7 +12,8 @@ struct job {
 	struct ringtap_recorder_options output;
 	const char *event_names; /* may be NULL */
 	char **argv;		 /* empty unless a command is recorded */
-	int stop; /* a descriptor that becomes readable when the recording is to end */
+	/* A socket. It gets the command's pid, or 0, at the start, and is readable at the end. */
+	int channel;
 
 	struct ringtap_events *events;
 	struct ringtap_command *command;
@@ -85,7 +87,7 @@ static struct ringtap_error *begin(struct job *job)
 
 static struct ringtap_error *drain_until_stopped(struct job *job)
 {
-	struct pollfd ready[] = { { .fd = job->stop, .events = POLLIN },
+	struct pollfd ready[] = { { .fd = job->channel, .events = POLLIN },
 				  { .fd = ringtap_session_fd(job->session), .events = POLLIN } };
 	struct ringtap_error *error = NULL;
 
@@ -96,16 +98,26 @@ static struct ringtap_error *drain_until_stopped(struct job *job)
 	return error ?: ringtap_recorder_finish(job->recorder);
 }
 
-static void release_job(struct job *job)
+static struct ringtap_error *run(struct job *job)
 {
-	PyThreadState *thread = PyEval_SaveThread();
+	struct ringtap_error *error = begin(job);
 
+	if (!error) {
+		const int32_t pid = job->command ? ringtap_command_pid(job->command) : 0;
+
+		send(job->channel, &pid, sizeof(pid), MSG_NOSIGNAL);
+		error = drain_until_stopped(job);
+	}
 	ringtap_recorder_close(job->recorder);
 	ringtap_session_close(job->session);
 	ringtap_command_free(job->command);
 	ringtap_events_free(job->events);
+	return error;
+}
+
+static void release_words(struct job *job)
+{
 	free(job->argv);
-	PyEval_RestoreThread(thread);
 }
 
 static bool take_words(struct job *job, PyObject *words)
@@ -123,20 +135,20 @@ static PyObject *record(PyObject *Py_UNUSED(module), PyObject *arguments, PyObje
 	static char *names[] = { "path",    "command",	 "pids",       "tids",
 				 "events",  "frequency", "period",     "call_graph",
 				 "off_cpu", "user_only", "ring_pages", "compression_level",
-				 "stop",    "announce",	 NULL };
-	__attribute__((cleanup(release_job))) struct job job = {
+				 "channel", NULL };
+	__attribute__((cleanup(release_words))) struct job job = {
 		.sampling = { .size = sizeof(job.sampling), .log = log_message },
 		.output = { .size = sizeof(job.output) },
 	};
 	unsigned long long frequency, period, ring_pages;
 	int call_graph, off_cpu, user_only;
-	PyObject *words, *announce;
+	PyObject *words;
 
 	if (!PyArg_ParseTupleAndKeywords(
-		    arguments, keywords, "yO!zzzKKippKiiO:record", names, &job.output.path,
+		    arguments, keywords, "yO!zzzKKippKii:record", names, &job.output.path,
 		    &PyTuple_Type, &words, &job.sampling.pids, &job.sampling.tids, &job.event_names,
 		    &frequency, &period, &call_graph, &off_cpu, &user_only, &ring_pages,
-		    &job.output.compression_level, &job.stop, &announce) ||
+		    &job.output.compression_level, &job.channel) ||
 	    !take_words(&job, words))
 		return NULL;
 	job.sampling.frequency = frequency;
@@ -145,16 +157,7 @@ static PyObject *record(PyObject *Py_UNUSED(module), PyObject *arguments, PyObje
 	job.sampling.off_cpu = off_cpu;
 	job.sampling.user_only = user_only;
 	job.sampling.ring_pages = (size_t)ring_pages;
-	if (failed(WITHOUT_GIL(begin(&job))))
-		return NULL;
-	OWNED *result = PyObject_CallFunction(announce, "i",
-					      job.command ? ringtap_command_pid(job.command) : 0);
-
-	if (!result) {
-		abandon_command(&job);
-		return NULL;
-	}
-	return failed(WITHOUT_GIL(drain_until_stopped(&job))) ? NULL : new_none();
+	return failed(WITHOUT_GIL(run(&job))) ? NULL : new_none();
 }
 
 PyMethodDef record_functions[] = {

@@ -1,6 +1,5 @@
 """The extension in python/native. Numbers for kinds, clauses, keys and formats are the C API's."""
 
-from collections.abc import Callable
 from typing import Any, NewType
 
 Reader = NewType("Reader", object)
@@ -47,8 +46,7 @@ def record(
     user_only: bool,
     ring_pages: int,
     compression_level: int,
-    stop: int,
-    announce: Callable[[int], object],
+    channel: int,
 ) -> None: ...
 def tracepoint_id(system: str, name: str, /) -> int: ...
 def open_descriptor(attr: bytes, tid: int, cpu: int, /) -> int: ...

@@ -5,9 +5,10 @@ import functools
 import operator
 import os
 import signal
+import socket
+import struct
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future
 from typing import Literal, overload
 
 from . import _native
@@ -16,9 +17,11 @@ from ._query import Names, listed
 from ._recording import Recording, StrPath
 
 CallGraph = Literal["none", "dwarf", "fp"]
-# _native.record(), with all its arguments but `tids`, `stop` and `announce`.
+# _native.record(), with all its arguments but `tids` and `channel`.
 Job = Callable[..., None]
 
+PID = struct.Struct("i")
+REFUSED = -1
 # By enum ringtap_call_graph.
 CALL_GRAPHS = {"none": 1, "dwarf": 2, "fp": 3}
 
@@ -38,68 +41,78 @@ def record_other_threads(job: Job) -> None:
                 raise
 
 
-@contextlib.contextmanager
-def running(job: Job, of_this_process: bool) -> Iterator[Future[int]]:
-    """Records until the block ends. The future is done once it has begun, with a command's pid."""
-    began: Future[int] = Future()
-    ended: Future[None] = Future()
-    owner = os.getpid()
-    stopped, stop = os.pipe()
-    job = functools.partial(job, stop=stopped, announce=began.set_result)
+class Run:
+    """A job on its own thread, which goes on until the with block ends.
 
-    def run() -> None:
+    The two threads talk through a socket, so the job never needs the GIL to go on.
+    """
+
+    def __init__(self, job: Job, of_this_process: bool) -> None:
+        self._ours, self._theirs = socket.socketpair()
+        self._ours.setblocking(True)
+        self._job = functools.partial(job, channel=self._theirs.fileno())
+        self._of_this_process = of_this_process
+        self._error: BaseException | None = None
+        self._owner = os.getpid()
+        self._thread = threading.Thread(target=self._run, name="ringtap", daemon=True)
+
+    def _run(self) -> None:
         try:
-            if of_this_process:
-                record_other_threads(job)
+            if self._of_this_process:
+                record_other_threads(self._job)
             else:
-                job(tids=None)
+                self._job(tids=None)
         except BaseException as error:
-            if not began.done():
-                began.set_exception(error)
-            ended.set_exception(error)
-        else:
-            ended.set_result(None)
+            self._error = error
+            self._theirs.send(PID.pack(REFUSED))
 
-    thread = threading.Thread(target=run, name="ringtap", daemon=True)
-    thread.start()
-    try:
-        yield began
-    finally:
-        # A child that was forked in the block shares the pipe, and lacks the thread.
-        if os.getpid() == owner:
-            os.write(stop, b"\0")
-            thread.join()
-        os.close(stop)
-        os.close(stopped)
-    if os.getpid() == owner:
-        ended.result()
+    def wait_for_start(self) -> int:
+        """The pid of the command, 0 without one, or REFUSED."""
+        return int(PID.unpack(self._ours.recv(PID.size, socket.MSG_PEEK))[0])
+
+    def is_ours(self) -> bool:
+        """False in a child that was forked meanwhile: that has the socket, but not the thread."""
+        return os.getpid() == self._owner
+
+    def __enter__(self) -> "Run":
+        self._thread.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self.is_ours():
+            self._ours.send(b"\0")
+            self._thread.join()
+        self._ours.close()
+        self._theirs.close()
+        if self._error and self.is_ours():
+            raise self._error
 
 
 def record_command(job: Job, recording: Recording) -> Recording:
-    with running(job, of_this_process=False) as began:
+    with Run(job, of_this_process=False) as run:
         try:
-            recording.returncode = os.waitstatus_to_exitcode(os.waitpid(began.result(), 0)[1])
+            if (pid := run.wait_for_start()) != REFUSED:
+                recording.returncode = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
         except ChildProcessError:
             pass  # With SIGCHLD ignored, the wait lasts as long and gives no status.
         except BaseException:
-            if began.exception() is None:
+            if (pid := run.wait_for_start()) != REFUSED:
                 with contextlib.suppress(ProcessLookupError, ChildProcessError):
-                    os.kill(began.result(), signal.SIGKILL)
-                    os.waitpid(began.result(), 0)
+                    os.kill(pid, signal.SIGKILL)
+                    os.waitpid(pid, 0)
             raise
     return recording._open()
 
 
 @contextlib.contextmanager
 def record_block(job: Job, recording: Recording, of_this_process: bool) -> Iterator[Recording]:
-    owner, has_begun = os.getpid(), False
+    run, has_begun = Run(job, of_this_process), False
     try:
-        with running(job, of_this_process) as began:
-            began.result()
-            has_begun = True
-            yield recording
+        with run:
+            if has_begun := run.wait_for_start() != REFUSED:
+                yield recording
     finally:
-        if has_begun and os.getpid() == owner:
+        if has_begun and run.is_ours():
             recording._open()
 
 

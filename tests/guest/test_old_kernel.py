@@ -3,13 +3,16 @@
 Debian's has PERF_FORMAT_LOST as a backport. A preloaded library takes that away again.
 """
 
+import os
 import re
+from pathlib import Path
 
 import pytest
 from guests import OLD_KERNEL, X86_64, boot
-from harness import run, tool
+from harness import REPOSITORY, run, tool
 from workers import GETPPID, assert_worked, work_once, worker
 
+BUILD = Path(os.environ.get("RINGTAP", REPOSITORY / "build/ringtap")).absolute().parent
 RATE = "-F 1000"
 RECORDER = "$(cat /run/recorder)"
 
@@ -18,6 +21,7 @@ RECORDER = "$(cat /run/recorder)"
 def guest():
     programs = [X86_64.workload(name) for name in ("on_cue", "storm", "waits")]
     files = {"/no_lost_format.so": X86_64.workload("no_lost_format", "-shared", "-fPIC")}
+    files["/ringtap-static"] = BUILD / "ringtap-static"
     with boot(programs=programs, files=files, kernel=OLD_KERNEL) as guest:
         assert guest.run("uname -r").stdout.startswith("5.10.")
         yield guest
@@ -47,6 +51,11 @@ def test_a_command_has_names_on_both_sides_of_the_kernel(guest):
     assert_worked(recording.stacks(), "w")
     assert recording.stacks().under("call_repeatedly", "syscall").under("do_syscall_64")
     assert "work" in guest.run("ringtap report").stdout.split()
+
+
+def test_the_static_binary_records_and_reports(guest):
+    guest.run(f"/ringtap-static record {RATE} -o static.data -- sh -c '{work_once('w')}'")
+    assert "work" in guest.run("/ringtap-static report -i static.data").stdout.split()
 
 
 def test_mappings_get_the_build_ids_that_the_kernel_leaves_out(guest):

@@ -5,7 +5,7 @@ import shutil
 from xml.etree import ElementTree
 
 import pytest
-from harness import need_root, new_folder, run, workload
+from harness import REPOSITORY, WORKLOADS, need_root, new_folder, run, workload
 
 
 @pytest.fixture(scope="module")
@@ -38,6 +38,22 @@ def do_the_main_job(ringtap):
 
 def test_the_debs_command_does_the_main_job(unpacked):
     do_the_main_job(unpacked / "usr/bin/ringtap")
+
+
+def test_the_debs_python_package_works_and_is_removed_whole(unpacked):
+    packages = unpacked / "usr/lib/python3/dist-packages"
+    env = {"PYTHONPATH": str(packages), "PYTHONDONTWRITEBYTECODE": ""}
+    output = run("/usr/bin/python3", WORKLOADS / "profiles_itself.py", env=env).stdout
+    assert output == f"{packages}/ringtap/__init__.py\n<module> work\n"
+    assert (packages / "ringtap/py.typed").exists()
+    assert list(packages.rglob("*.pyc"))
+    run(unpacked / "DEBIAN/prerm", "remove", env={"DPKG_ROOT": str(unpacked)})
+    assert not list(packages.rglob("*.pyc"))
+
+
+def test_the_readme_names_the_glibc_that_the_deb_requires(deb):
+    version = re.search(r"libc6 \(>= ([\d.]+)\)", run("dpkg-deb", "--field", deb).stdout)[1]
+    assert f"glibc {version}, which the package requires" in (REPOSITORY / "README.md").read_text()
 
 
 def test_the_deb_depends_on_the_package_of_each_library_that_it_needs(deb, unpacked):

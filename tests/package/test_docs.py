@@ -51,7 +51,18 @@ def test_the_readme_leads_to_every_page():
 
 def test_the_pages_that_sources_name_exist():
     named = set()
-    for folder in ("bench", "cli", "examples", "include", "man", "scripts", "src", "tests", "web"):
+    for folder in (
+        "bench",
+        "cli",
+        "examples",
+        "include",
+        "man",
+        "python",
+        "scripts",
+        "src",
+        "tests",
+        "web",
+    ):
         for path in filter(lambda path: path.is_file(), (REPOSITORY / folder).rglob("*")):
             named.update(re.findall(rb"\bdocs/[\w-]+\.md", path.read_bytes()))
     assert named
