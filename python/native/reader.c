@@ -33,7 +33,10 @@ static PyObject *open_reader(PyObject *Py_UNUSED(module), PyObject *arguments)
 	options.no_inline = !has_inlines;
 	options.source_lines = has_lines;
 	struct reader *reader = calloc(1, sizeof(*reader));
-	OWNED *handle = reader ? PyCapsule_New(reader, READER, close_reader) : PyErr_NoMemory();
+
+	if (!reader)
+		return PyErr_NoMemory();
+	OWNED *handle = PyCapsule_New(reader, READER, close_reader);
 
 	if (!handle) {
 		free(reader);

@@ -53,7 +53,7 @@ def test_the_debs_python_package_works_and_is_removed_whole(unpacked):
 
 def test_the_readme_names_the_glibc_that_the_deb_requires(deb):
     version = re.search(r"libc6 \(>= ([\d.]+)\)", run("dpkg-deb", "--field", deb).stdout)[1]
-    assert f"glibc {version}, which the package requires" in (REPOSITORY / "README.md").read_text()
+    assert f"require glibc {version}." in (REPOSITORY / "README.md").read_text()
 
 
 def test_the_deb_depends_on_the_package_of_each_library_that_it_needs(deb, unpacked):

@@ -45,17 +45,18 @@ def pip(build):
     options = re.findall(r"^(RINGTAP_(?:CCACHE|LTO|WERROR):BOOL=\w+)", cache, re.M)
     settings = new_folder() / "settings.cfg"
     settings.write_text(f"[build_ext]\nbuild_temp = {build.name}\n")
-    # The harness gives programs another home, where ccache would start empty.
-    folder = subprocess.check_output(["ccache", "--get-config", "cache_dir"], text=True)
+    # ccache would miss in the harness's environment, which has another home and locale.
     env = {
-        "CCACHE_DIR": folder.strip(),
+        **os.environ,
         "CMAKE_ARGS": " ".join(f"-D{option}" for option in options),
         "DIST_EXTRA_CONFIG": str(settings),
         "PIP_CONFIG_FILE": os.devnull,
         "PIP_FIND_LINKS": "/usr/share/python-wheels",
+        "PIP_NO_CACHE_DIR": "1",
         "PIP_NO_INDEX": "1",
     }
-    return lambda *words: run(sys.executable, "-m", "pip", *words, env=env, timeout=900)
+    command = (sys.executable, "-m", "pip")
+    return lambda *words: subprocess.run([*command, *words], env=env, timeout=900, check=True)
 
 
 def install(pip, source):
