@@ -9,6 +9,8 @@ set(share "${CPACK_TEMPORARY_DIRECTORY}${CPACK_PACKAGING_INSTALL_PREFIX}/share")
 file(RENAME "${share}/zsh/site-functions" "${share}/zsh/vendor-completions")
 
 if(CPACK_RINGTAP_PYTHON_FOLDER)
+  # CPack would warn that the extension has no soname.
+  set(CMAKE_SUPPRESS_DEVELOPER_WARNINGS ON CACHE INTERNAL "")
   execute_process(
     COMMAND "${CMAKE_COMMAND}" -E env --unset=DESTDIR
             "${CMAKE_COMMAND}" --install "${CPACK_RINGTAP_PYTHON_FOLDER}" --component python --strip

@@ -144,7 +144,7 @@ static bool put_frames(struct sheet *sheet, struct column *column,
 		return put_label(sheet, column, frames, sheet->stack->count * sizeof(*frames));
 	return put_text(sheet, column,
 			column->form->content == CONTENT_BINARY ? frames[0]->binary
-								: frames[0]->function);
+								: frames[0]->identity->name);
 }
 
 /* Constant sizes let the compiler copy without a call. */

@@ -64,11 +64,12 @@ static PyObject *decode_fields(PyObject *Py_UNUSED(module), PyObject *arguments)
 	const struct ringtap_field *field;
 	struct ringtap_schema *schema;
 	struct ringtap_span bytes;
-	const char *raw;
-	Py_ssize_t size;
+	PyObject *sample;
 
-	if (!PyArg_ParseTuple(arguments, "O&y#", schema_of, &schema, &raw, &size))
+	if (!PyArg_ParseTuple(arguments, "O&S", schema_of, &schema, &sample))
 		return NULL;
+	const char *raw = PyBytes_AsString(sample);
+	const Py_ssize_t size = PyBytes_Size(sample);
 	OWNED *values = PyList_New(0);
 
 	for (uint32_t i = 0; values && (field = ringtap_schema_field(schema, i)); i++)

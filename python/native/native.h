@@ -3,11 +3,11 @@
  * them. A handle is a capsule, which Python frees with its last reference.
  *
  * Functions need the GIL unless they say otherwise. Those that return a pointer or a bool give NULL
- * or false with an exception set.
+ * or false with an exception set. No format has a "#": compiled with the headers of Python 3.13,
+ * that fails in earlier versions.
  */
 #pragma once
 
-#define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
 #include <errno.h>

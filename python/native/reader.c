@@ -74,12 +74,12 @@ PyObject *reader_frame(struct reader *reader, const struct ringtap_frame *frame)
 
 	if (known || !key)
 		return Py_XNewRef(known);
-	OWNED *made =
-		call_package("ringtap._model", "frame_from_library",
-			     Py_BuildValue("(NNNNIKi)", text_or_none(frame->function),
-					   text_or_none(frame->binary), text_or_none(frame->path),
-					   text_or_none(frame->file), frame->line,
-					   (unsigned long long)frame->offset, (int)frame->kind));
+	OWNED *made = call_package(
+		"ringtap._model", "frame_from_library",
+		Py_BuildValue("(NNNNNIKi)", text_or_none(frame->identity->name),
+			      text_or_none(frame->function), text_or_none(frame->binary),
+			      text_or_none(frame->path), text_or_none(frame->file), frame->line,
+			      (unsigned long long)frame->offset, (int)frame->kind));
 
 	return made && !PyDict_SetItem(reader->frames, key, made) ? Py_NewRef(made) : NULL;
 }

@@ -19,13 +19,14 @@ static PyObject *tracepoint_id(PyObject *Py_UNUSED(module), PyObject *arguments)
 static PyObject *open_descriptor(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
 	struct perf_event_attr attr = { 0 };
-	const char *bytes;
-	Py_ssize_t size;
+	PyObject *bytes;
 	int tid, cpu, fd;
 
-	if (!PyArg_ParseTuple(arguments, "y#ii", &bytes, &size, &tid, &cpu))
+	if (!PyArg_ParseTuple(arguments, "Sii", &bytes, &tid, &cpu))
 		return NULL;
-	memcpy(&attr, bytes, (size_t)size < sizeof(attr) ? (size_t)size : sizeof(attr));
+	const size_t size = (size_t)PyBytes_Size(bytes);
+
+	memcpy(&attr, PyBytes_AsString(bytes), size < sizeof(attr) ? size : sizeof(attr));
 	attr.size = sizeof(attr);
 	if (failed(WITHOUT_GIL(ringtap_descriptor_open(&attr, tid, cpu, &fd))))
 		return NULL;

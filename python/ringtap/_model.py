@@ -14,9 +14,13 @@ STACK_STATUSES = ("none", "whole", "joined", "cut", "unchecked")
 
 
 class Frame(NamedTuple):
-    """`file` and `line` are None if unknown. `offset` is in the binary's file."""
+    """`function` has no parameters and no clone's suffix, such as .cold. `symbol` may have both.
+
+    `file` and `line` are None if unknown. `offset` is in the binary's file.
+    """
 
     function: str
+    symbol: str
     binary: str
     path: str
     file: str | None
@@ -26,9 +30,16 @@ class Frame(NamedTuple):
 
 
 def frame_from_library(
-    function: str, binary: str, path: str, file: str | None, line: int, offset: int, kind: int
+    function: str,
+    symbol: str,
+    binary: str,
+    path: str,
+    file: str | None,
+    line: int,
+    offset: int,
+    kind: int,
 ) -> Frame:
-    return Frame(function, binary, path, file, line or None, offset, FRAME_KINDS[kind])
+    return Frame(function, symbol, binary, path, file, line or None, offset, FRAME_KINDS[kind])
 
 
 class Field(NamedTuple):

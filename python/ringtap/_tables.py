@@ -17,6 +17,7 @@ def key_set(keys: Collection[str]) -> int:
 
 
 def row_from_library(row: "_native.Row", keys: Collection[str], whole: Cost) -> Row:
+    """In a table, a frame's symbol is its function, with what sets that apart from namesakes."""
     own, total, comm, pid, tid, cpu, frame = row
     return Row(
         self_cost=Cost(*own),
@@ -28,7 +29,7 @@ def row_from_library(row: "_native.Row", keys: Collection[str], whole: Cost) -> 
         tid=tid if "tid" in keys else None,
         cpu=cpu if "cpu" in keys else None,
         binary=frame.binary if "binary" in keys else None,
-        function=frame.function if "function" in keys else None,
+        function=frame.symbol if "function" in keys else None,
         file=frame.file if "line" in keys else None,
         line=frame.line if "line" in keys else None,
     )

@@ -126,17 +126,12 @@ def test_samples_and_exports_agree_with_the_command(ledger, clauses, flags):
     recording.export("ours.folded", query=query)
     assert Path("ours.folded").read_text() == ledger.read("export", *flags).stdout
 
-    def by_name(names):
-        """An export sets namesakes apart by their parameters or files."""
-        return names.split("(")[0].split(" [")[0].split("<")[0]
-
-    ours, theirs = Counter(), Counter()
-    for sample in recording.samples(query):
-        ours[by_name(sample.stack[0].function)] += 1
-    for stack, count in ledger.stacks(*flags).items():
-        theirs[by_name(stack[-1])] += count
-    assert ours == theirs
-    assert Counter(map(by_name, recording.columns("function", query=query)["function"])) == ours
+    ours = [[frame.function for frame in sample.stack] for sample in recording.samples(query)]
+    theirs = ledger.stacks(*flags)
+    assert len(ours) == theirs.total() > 0
+    for name in ("main", "checksum", "tally"):
+        assert sum(name in stack for stack in ours) == theirs.under(name).total()
+    assert list(recording.columns("function", query=query)["function"]) == [s[0] for s in ours]
 
 
 @pytest.mark.parametrize("all_frames", [False, True])
