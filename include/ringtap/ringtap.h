@@ -2,6 +2,7 @@
 #ifndef RINGTAP_RINGTAP_H
 #define RINGTAP_RINGTAP_H
 
+#include <ringtap/descriptor.h>
 #include <ringtap/ring.h>
 
 #include <ringtap/counters.h>
@@ -19,6 +20,7 @@
 #include <ringtap/query.h>
 #include <ringtap/recorder.h>
 #include <ringtap/recording.h>
+#include <ringtap/schema.h>
 #include <ringtap/tally.h>
 
 #endif

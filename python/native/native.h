@@ -15,7 +15,6 @@
 #include <string.h>
 
 #include <ringtap/ringtap.h>
-#include <ringtap/schema.h>
 
 /* Declares a variable that owns a reference until the end of its scope. */
 #define OWNED __attribute__((cleanup(release_object))) PyObject

@@ -113,10 +113,15 @@ static PyObject *set_measure(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
 	struct reader *reader;
 	const char *field;
-	int time;
+	int time, kind;
 
-	if (!PyArg_ParseTuple(arguments, "O&iz", reader_of, &reader, &time, &field) ||
+	if (!PyArg_ParseTuple(arguments, "O&iiz", reader_of, &reader, &time, &kind, &field) ||
 	    (field && failed(ringtap_query_set_field(reader->query, field))))
+		return NULL;
+	RINGTAP_OPTIONS(ringtap_interval_options, intervals,
+			.kind = (enum ringtap_interval_kind)kind);
+
+	if (kind && failed(ringtap_query_set_intervals(reader->query, &intervals)))
 		return NULL;
 	ringtap_query_set_time(reader->query, (enum ringtap_measure_kind)time);
 	return new_none();

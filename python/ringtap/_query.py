@@ -12,7 +12,7 @@ from ._errors import InvalidError, choose, log
 Names = str | Sequence[str]
 Numbers = int | range | Sequence[int | range]
 
-# By enum ringtap_clause and enum ringtap_measure_kind.
+# By enum ringtap_clause.
 NUMBER_CLAUSES = {"time": 0, "pid": 2, "tid": 3, "cpu": 4}
 NAME_CLAUSES = {
     "event": 1,
@@ -23,7 +23,16 @@ NAME_CLAUSES = {
     "ignore": 9,
     "fold": 10,
 }
-VIEWS = {"cpu": 1, "waiting": 2, "wall": 3}
+# By enum ringtap_measure_kind and enum ringtap_interval_kind.
+VIEWS = {
+    "cpu": (1, 0),
+    "waiting": (2, 0),
+    "wall": (3, 0),
+    "syscalls": (0, 1),
+    "cpu-waits": (0, 2),
+    "locks": (0, 3),
+    "vm-exits": (0, 4),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,8 +42,8 @@ class Query:
     A sample must pass every clause that is given, and passes one by matching any of its values.
     `time` is in nanoseconds. `binary` and `function` test where the sample was taken. `focus` keeps
     the stacks through a function, `ignore` drops them, and `fold` drops only its frames: these take
-    text or regular expressions. `view` chooses the time of a recording with waits, and `weight`
-    makes a tracepoint's samples weigh that field.
+    text or regular expressions. `view` chooses the time of a recording with waits, or a kind
+    of interval, and `weight` makes a tracepoint's samples weigh that field.
     """
 
     event: Names | None = None
@@ -48,7 +57,9 @@ class Query:
     focus: Names | None = None
     ignore: Names | None = None
     fold: Names | None = None
-    view: Literal["cpu", "waiting", "wall"] | None = None
+    view: Literal["cpu", "waiting", "wall", "syscalls", "cpu-waits", "locks", "vm-exits"] | None = (
+        None
+    )
     weight: str | None = None
 
 
@@ -95,8 +106,8 @@ def apply(query: Query, reader: "_native.Reader") -> None:
     for clause, number in NUMBER_CLAUSES.items():
         for span in ranges_of(query, clause):
             _native.add_range(reader, number, span.start, span.stop - 1)
-    view = 0 if query.view is None else choose("view", query.view, VIEWS)
-    _native.set_measure(reader, view, query.weight)
+    view = (0, 0) if query.view is None else choose("view", query.view, VIEWS)
+    _native.set_measure(reader, *view, query.weight)
 
 
 def warn_of_misses(reader: "_native.Reader") -> None:

@@ -145,7 +145,7 @@ bool pairing_is_unbroken_since(const struct pairing *pairing, uint64_t time)
 {
 	const struct ringtap_source *source = pairing->source;
 
-	return !source->is_in_gap && time >= source->last_gap && time >= pairing->last_loss;
+	return !source->is_in_gap && time >= source->last_gap && time >= source->last_loss;
 }
 
 /*
@@ -155,8 +155,8 @@ bool pairing_is_unbroken_since(const struct pairing *pairing, uint64_t time)
 void pairing_close(struct pairing *pairing, struct opening *opening, uint64_t time, int32_t cpu)
 {
 	const uint64_t start = opening->start.time;
-	const bool has_stayed =
-		cpu == opening->start.cpu && time - start < BRIEF && start >= pairing->last_loss;
+	const bool has_stayed = cpu == opening->start.cpu && time - start < BRIEF &&
+				start >= pairing->source->last_loss;
 
 	if (likely(time >= start && (has_stayed || pairing_is_unbroken_since(pairing, start)))) {
 		deliver(pairing, opening, RINGTAP_INTERVAL_WHOLE, time - start);

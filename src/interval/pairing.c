@@ -178,7 +178,7 @@ bool pairing_take(struct pairing *pairing, const struct ringtap_record *record, 
 	}
 	if (type == PERF_RECORD_LOST || type == PERF_RECORD_THROTTLE ||
 	    type == PERF_RECORD_UNTHROTTLE)
-		pairing->last_loss = pairing->latest;
+		pairing->source->last_loss = pairing->latest;
 	/* A fork without a time describes a thread that was there already. */
 	if ((type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT) && record->time)
 		end_track(pairing, ringtap_source_sideband(pairing->source, record)->tid);

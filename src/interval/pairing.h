@@ -104,8 +104,7 @@ struct pairing {
 	VECTOR(struct role) roles;
 	struct map tracks;
 	struct intern_table names;
-	uint64_t latest;    /* the time of the last record */
-	uint64_t last_loss; /* when a ring last reported one */
+	uint64_t latest; /* the time of the last record */
 
 	/* Where intervals go, during a call. */
 	ringtap_visit_fn *visit;

@@ -274,6 +274,8 @@ bool deliver(struct ringtap_recording *recording, const struct ordered_record *o
 	struct sideband sideband;
 	struct note note;
 
+	if (unlikely(ordered->follows_loss))
+		recording->source.last_loss = MAX(recording->source.last_loss, ordered->time);
 	if (likely(record->type == PERF_RECORD_SAMPLE))
 		return deliver_sample(recording, ordered, false);
 	recording->record = (struct ringtap_record){ .header = record, .time = ordered->time };

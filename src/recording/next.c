@@ -60,6 +60,13 @@ static bool pass_directly(struct ringtap_recording *recording, struct ordered_re
 	       order_end_round(&recording->order);
 }
 
+/* The kernel stamps a loss later than the record that it comes ahead of, so sorting swaps them. */
+static inline void mark_loss(struct ringtap_recording *recording, struct ordered_record *record)
+{
+	record->follows_loss = recording->has_read_loss;
+	recording->has_read_loss = record->header->type == PERF_RECORD_LOST;
+}
+
 /* Reads until some record is ready. A record without a time is put in `direct`. */
 static struct ringtap_error *read_ahead(struct ringtap_recording *recording,
 					struct ordered_record *direct)
@@ -73,11 +80,15 @@ static struct ringtap_error *read_ahead(struct ringtap_recording *recording,
 
 	recording->held.raw.header = NULL;
 	for (; likely(!error); error = perf_file_next(file, &next)) {
-		struct ordered_record record = { time_of(recording, &next), next.raw.header,
+		struct ordered_record record = { time_of(recording, &next),
+						 next.raw.header,
 						 next.raw.chunk,
-						 next.raw.offset % (UINT64_C(1) << 48),
+						 next.raw.offset % (UINT64_C(1) << 47),
+						 false,
 						 (int16_t)next.event };
 
+		if (likely(record.time))
+			mark_loss(recording, &record);
 		if (unlikely(!record.header))
 			stored = order_flush(order, SIZE_MAX);
 		else if (unlikely(!record.time))

@@ -13,8 +13,9 @@ struct ordered_record {
 	uint64_t time;
 	struct perf_event_header *header;
 	struct chunk *chunk;
-	uint64_t offset : 48; /* in its file, for messages */
-	int64_t event : 16;   /* or -1 */
+	uint64_t offset : 47;	   /* in its file, for messages */
+	uint64_t follows_loss : 1; /* in its ring */
+	int64_t event : 16;	   /* or -1 */
 };
 
 enum {

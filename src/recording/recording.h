@@ -19,6 +19,7 @@ struct ringtap_recording {
 	struct order order;
 	struct deferred deferred;
 	uint64_t latest_time; /* of any record */
+	bool has_read_loss;   /* and no record with a time since */
 	uint64_t began;	      /* the time from which `info.elapsed` counts; 0 until there is one */
 	struct dialect dialect;
 	struct binary_store *binaries;

@@ -46,6 +46,7 @@ struct ringtap_source {
 	/* From the spans: whether records may be missing now, and when that was last so. */
 	bool is_in_gap;
 	uint64_t last_gap;
+	uint64_t last_loss; /* when a ring last reported one */
 
 	struct symbolizer *symbolizer;
 	struct managed_names managed; /* they outlast the symbolizer, as notes come only once */

@@ -13,6 +13,7 @@ import harness
 import numpy
 import pytest
 from synthetic import CPU, IDENTIFIER, IP, PERIOD, PID, TID, TIME, USER, Event, Writer
+from traced import Trace
 
 import ringtap
 from ringtap import Query
@@ -275,3 +276,15 @@ def test_errors_are_the_librarys():
 def test_a_bad_question_is_explained(ask, kind, words):
     with pytest.raises(kind, match=words):
         ask(opened(4, ("a", "b")))
+
+
+def test_intervals_are_samples():
+    trace = Trace("raw_")
+    trace.call(100, 70, 7, 74)
+    trace.call(300, 20, 7, 0)
+    calls, recording = Query(view="syscalls"), ringtap.open(trace.save())
+    assert [(each.stack[0].function, each.period) for each in recording.samples(calls)] == [
+        ("[fsync]", 70),
+        ("[read]", 20),
+    ]
+    assert recording.table(query=calls).measure == "time in system calls"

@@ -49,9 +49,10 @@ def test_figures_are_those_of_the_lengths(seed):
 
 
 def test_ends_with_a_loss_between_them_are_no_pair():
+    """The kernel stamps a loss later than the record that it comes ahead of."""
     trace = Trace("raw_")
     trace.hit(100, 7, "sys_enter", READ)
-    trace.lost(SECOND)
+    trace.lost(SECOND + 50)
     trace.hit(SECOND, 7, "sys_exit", READ, 1)
     trace.call(2 * SECOND, 500, 7, READ)
     assert calls_of(trace) == [("no_end", None), ("no_start", None), ("whole", 500)]

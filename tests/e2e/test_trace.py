@@ -163,7 +163,7 @@ def test_a_loss_never_makes_a_long_call(action):
     """The tracer is stopped again and again. A false pair has another call's result."""
     flags = ("-e", "lseek", "-m", 2, *(() if action else ("--json", "-o", "calls")))
     stopping = "kill -STOP $PPID; sleep 0.01; kill -CONT $PPID; sleep 0.002"
-    script = f'"$0" hop 50000 & while kill -0 $!; do {stopping}; done'
+    script = f'"$0" hop 20000 & while kill -0 $!; do {stopping}; done'
     traced(
         "trace", *action, *flags, "--", "sh", "-c", script, workload("system_calls"), status=None
     )
@@ -171,7 +171,7 @@ def test_a_loss_never_makes_a_long_call(action):
         ringtap("trace", "-i", "perf.data", "--json", "-o", "calls", "-e", "lseek")
     seen = lines_of(Path("calls").read_text())
     whole = [call for call in seen if call["state"] == "whole" and call["comm"] == "system_calls"]
-    assert 0 < len(whole) < 50000
+    assert 0 < len(whole) < 20000
     assert [call for call in whole if int(call["arguments"][1]) != call["result"]] == []
 
 

@@ -4,7 +4,7 @@ import struct
 from pathlib import Path
 
 import synthetic as s
-from specimens import identity
+from specimens import our_file
 
 TRACEPOINT, EXIT, PRIVATE, SPAN, TRACING_DATA = 2, 4, 65, 0x5205, 1
 SPAN_BEGINS, SPAN_ENDS, SPAN_LOSES = 1, 4, 5
@@ -55,6 +55,7 @@ class Trace(s.Writer):
         self.names = [name for name in FORMATS if name.startswith(prefixes)]
         super().__init__([s.Event(name, fields, (i,), i) for i, name in enumerate(self.names, 1)])
         self.machine, self.id_shift, self.records = machine, id_shift, []
+        self.is_ours = False
 
     def attr(self, event):
         return self.pack("I", TRACEPOINT) + super().attr(event)[4:]
@@ -74,8 +75,7 @@ class Trace(s.Writer):
 
     def span(self, time, mark):
         """Only ringtap's own files have these."""
-        if self.records[:1] != [identity(self)]:
-            self.records.insert(0, identity(self))
+        self.is_ours = True
         self.records.append(self.record(PRIVATE, self.words(time, 0, mark), SPAN))
 
     def hit(self, time, tid, event, *values, cpu=0, flags=0):
@@ -96,7 +96,12 @@ class Trace(s.Writer):
         for number, name in enumerate(self.names, 1):
             formats += self.words(len(format_of(number, name))) + format_of(number, name)
         features = {TRACING_DATA: formats + bytes(16), s.ARCH: self.text(self.machine)}
-        return self.file(b"".join(self.records), self.usual_features() | features)
+        records, features = b"".join(self.records), self.usual_features() | features
+        return (
+            our_file(self, records, features=features)
+            if self.is_ours
+            else self.file(records, features)
+        )
 
     def save(self):
         Path("perf.data").write_bytes(self.data())
