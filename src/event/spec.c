@@ -43,14 +43,6 @@ void event_spec_release(struct event_spec *spec)
 	*spec = (struct event_spec){ 0 };
 }
 
-bool event_is_kernel_tracepoint(const struct event_spec *spec)
-{
-	const char *system = spec->system;
-
-	return system && strcmp(system, "syscalls") != 0 && strcmp(system, "uprobes") != 0 &&
-	       !starts_with(system, "probe_") && !starts_with(system, "sdt_");
-}
-
 struct ringtap_error *ringtap_events_new(struct ringtap_events **events)
 {
 	return (*events = calloc(1, sizeof(**events))) ? NULL : error_no_memory();

@@ -81,7 +81,13 @@ static inline bool event_is_outside_core(const struct event_spec *spec)
 }
 
 /* Whether it is a tracepoint that is never hit in user space, as system calls and uprobes are. */
-bool event_is_kernel_tracepoint(const struct event_spec *spec);
+static inline bool event_is_kernel_tracepoint(const struct event_spec *spec)
+{
+	const char *system = spec->system;
+
+	return system && strcmp(system, "syscalls") != 0 && strcmp(system, "uprobes") != 0 &&
+	       !starts_with(system, "probe_") && !starts_with(system, "sdt_");
+}
 
 /* Adds a spec of zeros. Returns NULL if memory ran out; any addition moves the specs. */
 struct event_spec *events_append(struct ringtap_events *events);
