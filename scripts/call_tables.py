@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 COMPILERS = ("x86_64-linux-gnu-gcc", "aarch64-linux-gnu-gcc")
 WHOLE = 0xFFFFFFFF
+LONGEST_NAME = 29  # That numbers.h has room for.
 
 
 class Set(NamedTuple):
@@ -58,9 +59,15 @@ SETS = {
     "Y": Set("linux/mount.h", flags="MS_(?!MGC|RMT|VERBOSE).*"),
     "Z": Set("linux/fcntl.h", flags="O_(CLOEXEC|NONBLOCK|DIRECT)"),
     "a": Set("linux/fcntl.h", flags="AT_REMOVEDIR"),
+    "c": Set("linux/time.h", flags="TIMER_ABSTIME"),
     "e": Set("asm/errno.h", "E(?!WOULDBLOCK|DEADLOCK)[A-Z0-9]+"),
     "k": Set("sys/socket.h", flags="SOCK_(CLOEXEC|NONBLOCK)"),
+    "n": Set("linux/memfd.h", flags="MFD_(?!HUGE_).*"),
     "r": Set("linux/fs.h", flags="RENAME_.*"),
+    "s": Set(
+        "sys/socket.h", "SO_(?!GET_FILTER|DETACH_BPF|SECUR|TIMESTAMP(NS|ING)?$|(RCV|SND)TIMEO$).*"
+    ),
+    "v": Set("sys/socket.h", "SOL_SOCKET"),
 }
 
 
@@ -72,6 +79,7 @@ def values(compiler: str, folder: str, header: str, pattern: str) -> dict[str, i
 
     macros = re.findall(r"^#define (\w+) ", compiled(["-dM", "-E"], ""), re.MULTILINE)
     names = [name for name in macros if re.fullmatch(pattern, name)]
+    assert all(len(name.removeprefix("__NR_")) <= LONGEST_NAME for name in names)
     text = "".join(f"long is_{name} = (1L << 32) + (unsigned){name};\n" for name in names)
     found = re.findall(r"is_(\w+):\s+\.(?:quad|xword)\s+(\d+)", compiled(["-S", "-o-"], text))
     return {name: int(value) & WHOLE for name, value in found}

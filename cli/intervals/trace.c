@@ -20,7 +20,7 @@ struct trace {
 
 static const struct flag flags[] = {
 	{ 'e', "event", "NAMES",
-	  "Only these calls, as fsync,open*,%file or %desc; ! first\nmeans all others. A tracepoint is shown among them" },
+	  "Only these calls, as fsync,open*,%file,%desc,%net; ! first\nmeans all others. A tracepoint is shown among them" },
 	{ FLAG_DURATION, "duration", "TIME",
 	  "Only calls that take so many milliseconds, or as 50us" },
 	{ FLAG_FAILURE, "failure", NULL, "Only calls that fail" },

@@ -159,7 +159,9 @@ static void say_losses(const struct ringtap_health *health)
 	say("%s%s events were lost, so some counts are too low and some times are missing",
 	    health->lost_is_exact ? "" : "at least ",
 	    figure_count(health->lost + health->lost_sideband).text);
-	say("enlarge the rings with -m, watch less, or record first");
+	say(health_stacks(health)
+		    ? "each stack takes 64 KB of a ring: add --call-graph dwarf,8192, enlarge the rings with -m, or watch less"
+		    : "enlarge the rings with -m, watch less, or record first");
 }
 
 static int watch_live(struct watch *watch)

@@ -31,8 +31,8 @@ struct ringtap_interval_options {
 	size_t size;
 	enum ringtap_interval_kind kind;
 	/*
-	 * Only these system calls, as "fsync,open*,%file". The classes are %file and %desc: calls
-	 * that take a path, and calls that take or give a descriptor. A leading ! means all others.
+	 * Only these system calls, as "fsync,open*,%file". The classes are %file, %desc and
+	 * %net: calls on paths, descriptors and sockets. A leading ! means all others.
 	 */
 	const char *calls;
 	uint64_t least_duration; /* in nanoseconds */
@@ -82,11 +82,10 @@ struct ringtap_interval {
 	const char *type; /* of a lock, such as "mutex" or "kernel spinlock"; otherwise "" */
 	int32_t owner;	  /* the process in which a futex has that name; otherwise -1 */
 	int32_t vcpu;	  /* -1 if there is none, or it is not known */
-	bool is_idle;	/* the futex is no lock: its thread waits for work, or for another's end */
-	int32_t error;	/* the errno of a system call that failed; otherwise 0 */
-	int64_t result; /* of a system call that ended */
-	/* Of a wait for a CPU: the run and the sleep before it, or 0 if there was none or unknown.
-	 */
+	bool is_idle;	  /* the futex is a condition, a semaphore, a barrier or a thread's end */
+	int32_t error;	  /* the errno of a system call that failed; otherwise 0 */
+	int64_t result;	  /* of a system call that ended */
+	/* Of a wait for a CPU: the run and the sleep before it, or 0 if none is known. */
 	uint64_t ran;
 	uint64_t slept;
 	/* The wake-up that began such a wait, with the waker's thread and stack; or NULL. */

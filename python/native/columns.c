@@ -21,6 +21,9 @@ enum content {
 	CONTENT_STACK,
 	CONTENT_RAW,
 	CONTENT_TEXT,
+	CONTENT_INTERVAL,
+	CONTENT_INTERVAL_STATE,
+	CONTENT_INTERVAL_ERROR,
 };
 
 struct form {
@@ -58,6 +61,9 @@ static const struct form forms[] = {
 	LABELLED("stack", CONTENT_STACK),
 	LABELLED("raw", CONTENT_RAW),
 	LABELLED("text", CONTENT_TEXT),
+	LABELLED("interval", CONTENT_INTERVAL),
+	LABELLED("interval_state", CONTENT_INTERVAL_STATE),
+	LABELLED("interval_error", CONTENT_INTERVAL_ERROR),
 	{ "signed field", CONTENT_NUMBER_FIELD, "q", sizeof(int64_t), 0 },
 	{ "unsigned field", CONTENT_NUMBER_FIELD, "Q", sizeof(uint64_t), 0 },
 	LABELLED("other field", CONTENT_OTHER_FIELD),
@@ -162,6 +168,17 @@ static void put_member(const struct sheet *sheet, const struct column *column,
 		*cell = *member;
 }
 
+static const char *text_of_interval(enum content content, const struct ringtap_interval *interval)
+{
+	static const char *const states[] = { "whole", "no_start", "no_end", "open" };
+
+	if (!interval || (content == CONTENT_INTERVAL_ERROR && !interval->error))
+		return NULL;
+	if (content == CONTENT_INTERVAL_ERROR)
+		return ringtap_interval_error_name(interval->error) ?: "unknown";
+	return content == CONTENT_INTERVAL ? interval->name : states[interval->state];
+}
+
 static bool put_cell(struct sheet *sheet, struct column *column,
 		     const struct ringtap_sample *sample)
 {
@@ -181,6 +198,12 @@ static bool put_cell(struct sheet *sheet, struct column *column,
 	case CONTENT_TEXT:
 		sheet->error = ringtap_sample_trace_text(sample, &text);
 		return !sheet->error && put_text(sheet, column, text);
+	case CONTENT_INTERVAL:
+	case CONTENT_INTERVAL_STATE:
+	case CONTENT_INTERVAL_ERROR:
+		return put_text(
+			sheet, column,
+			text_of_interval(column->form->content, ringtap_sample_interval(sample)));
 	default:
 		return put_frames(sheet, column, sample);
 	}

@@ -12,6 +12,7 @@ Value = TypeVar("Value")
 OF_EVERY_SAMPLE = (
     *("event", "time", "pid", "tid", "cpu", "comm", "period", "ip", "address", "is_wait"),
     *("stack_status", "stack", "raw", "function", "binary", "text"),
+    *("interval", "interval_state", "interval_error"),
 )
 USUAL = ("event", "time", "pid", "tid", "cpu", "comm", "period")
 FIELD_PREFIX = "fields."

@@ -78,7 +78,9 @@ class Sample:
     """Times are in nanoseconds. `pid`, `tid` and `cpu` are -1 if they were not recorded.
 
     `period` is the sample's weight. With `is_wait`, its thread was off the CPU for that long.
-    `stack` has the innermost frame first, and is never empty.
+    `stack` has the innermost frame first, and is never empty. The last three are empty unless the
+    query's view is of intervals: a name such as "fsync"; "whole", "no_start", "no_end" or "open";
+    and a failed call's errno, such as "ENOENT".
     """
 
     event: Event
@@ -94,6 +96,9 @@ class Sample:
     stack_status: str
     stack: tuple[Frame, ...] = field(repr=False)
     raw: bytes = field(repr=False)
+    interval: str = field(repr=False)
+    interval_state: str = field(repr=False)
+    interval_error: str = field(repr=False)
 
     @property
     def fields(self) -> dict[str, FieldValue]:

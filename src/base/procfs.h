@@ -8,8 +8,7 @@
 
 /* The id by which /proc knows one of our namespace's threads, or 0 if it does not. */
 int32_t procfs_id(int32_t tid);
-/* Whether tracepoints, whose fields hold the ids of the first namespace, number threads as we do.
- */
+/* Whether we number threads as tracepoints' fields do, which is as the first namespace does. */
 bool procfs_in_first_namespace(void);
 /* Whether /proc numbers threads as we do. */
 bool procfs_is_ours(void);

@@ -9,7 +9,7 @@
 #include "format/records.h"
 #include "interval/kinds.h"
 
-#define OUTSIDE_WAKE_UPS "sched:sched_waking:outside"
+#define FROM_OUTSIDE ":outside"
 /* Events that share a tracepoint fire within this time of one another. */
 #define SAME_HIT MILLISECOND
 
@@ -66,8 +66,7 @@ static struct ringtap_error *add_outside_wake_ups(struct ringtap_events *events)
 	spec->woken_at = wake_up_tid_offset(spec->format);
 	spec->attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
 	spec->attr.exclude_callchain_user = 1;
-	free(spec->name);
-	return (spec->name = strdup(OUTSIDE_WAKE_UPS)) ? NULL : error_no_memory();
+	return add_suffix(events, FROM_OUTSIDE);
 }
 
 static struct ringtap_error *add_events(struct ringtap_events *events,
@@ -90,7 +89,7 @@ static struct ringtap_error *begin(struct pairing *pairing)
 	if (!schedule || !(schedule->name = pairing_name(pairing, "runnable")))
 		return error_no_memory();
 	schedule->has_early_wake_ups = pairing_has_event(pairing, "sched:sched_waking");
-	schedule->sees_all_wakers = pairing_has_event(pairing, OUTSIDE_WAKE_UPS);
+	schedule->sees_all_wakers = pairing_has_event(pairing, "sched:sched_waking" FROM_OUTSIDE);
 	return NULL;
 }
 

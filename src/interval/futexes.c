@@ -6,7 +6,7 @@
 
 enum {
 	/* Number of frames, from the innermost, among which a lock's own functions lie. */
-	OWN_FRAMES = 12
+	OWN_FRAMES = 16
 };
 
 /* The functions of C libraries and runtimes that wait on futexes. */
@@ -22,11 +22,14 @@ static const struct use {
 	{ "pthread_rwlock_", "rwlock", false },
 	{ "RwLock::", "rwlock", false },
 	{ "pthread_once", "once", false },
+	{ "ReentrantLock", "Java lock", false },
+	{ "ReentrantReadWriteLock", "Java lock", false },
+	{ "LWLockAcquire", "LWLock", false },
 	{ "take_gil", "GIL", false },
 	{ "ObjectMonitor::enter", "monitor", false },
-	{ "sem_wait", "semaphore", false },
-	{ "sem_timedwait", "semaphore", false },
-	{ "sem_clockwait", "semaphore", false },
+	{ "sem_wait", "semaphore", true },
+	{ "sem_timedwait", "semaphore", true },
+	{ "sem_clockwait", "semaphore", true },
 	{ "pthread_cond_", "condition", true },
 	{ "Condvar::", "condition", true },
 	{ "Parker::park", "condition", true },
@@ -35,9 +38,9 @@ static const struct use {
 	{ "pthread_barrier_", "barrier", true },
 	{ "pthread_join", "join", true },
 	{ "pthread_clockjoin", "join", true },
-}, unknown_use = { "", "futex", false }, joining = { "", "join", true };
+}, unknown_use = { "", "futex", false }, joining = { "", "join", true }, gil = { "", "GIL", false };
 
-/* The innermost match decides, unless it is a condition on which a lock is built. */
+/* The innermost match decides, unless a lock is built on that condition or semaphore. */
 static const struct use *use_in(const struct ringtap_stack *stack)
 {
 	const struct use *found = &unknown_use;
@@ -120,11 +123,17 @@ bool futexes_describe(struct futexes *futexes, struct opening *opening, uint64_t
 	}
 	if (use == &unknown_use && is_other_thread(&sample, expected))
 		use = &joining;
+	/* The C library's condition has two futexes side by side, and takes turns with them. */
+	if (!strcmp(use->type, "condition") || !strcmp(use->type, gil.type))
+		address &= ~UINT64_C(7);
+	if (!(interval->fields.name = name_of(futexes, pairing, &sample, address)))
+		return false;
+	/* A stripped Python names no function there, but its only conditions are the GIL's. */
+	if (!strcmp(use->type, "condition") && starts_with(interval->fields.name, "_PyRuntime "))
+		use = &gil;
 	interval->fields.owner = sample.fields.pid;
 	interval->fields.is_idle = use->is_idle;
-	interval->fields.type = interval->label = pairing_name(pairing, "%s", use->type);
-	return interval->label &&
-	       (interval->fields.name = name_of(futexes, pairing, &sample, address));
+	return (interval->fields.type = interval->label = pairing_name(pairing, "%s", use->type));
 }
 
 void futexes_release(struct futexes *futexes)

@@ -72,6 +72,18 @@ struct ringtap_error *add_tracepoint(struct ringtap_events *events, const char *
 	return !filter || (spec->filter = strdup(filter)) ? NULL : error_no_memory();
 }
 
+struct ringtap_error *add_suffix(struct ringtap_events *events, const char *suffix)
+{
+	struct event_spec *spec = vector_last(&events->specs);
+	char *name;
+
+	if (asprintf(&name, "%s%s", spec->name, suffix) < 0)
+		return error_no_memory();
+	free(spec->name);
+	spec->name = name;
+	return NULL;
+}
+
 struct ringtap_error *ringtap_events_add_intervals(struct ringtap_events *events,
 						   const struct ringtap_interval_options *given)
 {

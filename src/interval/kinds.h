@@ -20,3 +20,5 @@ enum tracepoint_use {
 /* `use` is a set of enum tracepoint_use. `filter` may be NULL. */
 MUST_CHECK struct ringtap_error *add_tracepoint(struct ringtap_events *events, const char *name,
 						unsigned use, const char *filter);
+/* Sets the last event apart from another copy of its tracepoint, by the end of its name. */
+MUST_CHECK struct ringtap_error *add_suffix(struct ringtap_events *events, const char *suffix);

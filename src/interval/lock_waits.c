@@ -8,11 +8,13 @@
 enum {
 	FUTEX_ENTER = 1,
 	FUTEX_EXIT,
+	RESTART,
 	KERNEL_BEGIN,
 	KERNEL_END
 };
 enum {
 	ADDRESS,
+	RESULT = ADDRESS,
 	FLAGS,
 	VALUE
 };
@@ -27,7 +29,17 @@ enum {
 };
 enum {
 	FUTEX_SLOT = 0,
-	FUTEX_LOCK_PI_2 = 13
+	FUTEX_LOCK_PI_2 = 13,
+	TO_BE_RESTARTED = -516
+};
+
+/* A stop ends a wait that has a timeout, and the same instruction then calls restart_syscall(). */
+struct waiter {
+	struct track track;
+	uint64_t address;
+	int32_t expected;
+	uint64_t ip;
+	bool may_restart;
 };
 
 static struct ringtap_error *add_events(struct ringtap_events *events,
@@ -37,6 +49,8 @@ static struct ringtap_error *add_events(struct ringtap_events *events,
 	/* The filter spares the stacks of the usual wakes. */
 	return add_tracepoint(events, "syscalls:sys_enter_futex", USE_STACKS, "op != 1 && op != 129")
 		       ?: add_tracepoint(events, "syscalls:sys_exit_futex", 0, NULL)
+		       ?: add_tracepoint(events, "syscalls:sys_enter_restart_syscall", USE_STACKS, NULL)
+		       ?: add_tracepoint(events, "syscalls:sys_exit_restart_syscall", 0, NULL)
 		       ?: add_tracepoint(events, "lock:contention_begin", USE_STACKS | USE_OPTIONAL,
 					 NULL)
 		       ?: add_tracepoint(events, "lock:contention_end", USE_OPTIONAL, NULL);
@@ -64,14 +78,22 @@ static bool is_wait(uint64_t operation)
 static bool enter_futex(struct pairing *pairing, struct track *track, const struct role *role,
 			const struct sample *sample)
 {
+	struct waiter *waiter = (struct waiter *)track;
 	struct opening *opening = pairing_open(pairing, track, FUTEX_SLOT);
+	bool waits = waiter->may_restart;
 
 	if (!opening || !sample_keep(&opening->start, sample, STACK_PART_USER))
 		return false;
+	if (role->part->job == RESTART) {
+		waits &= opening->start.ip == waiter->ip;
+	} else {
+		waits = is_wait(role_field(role, sample, FLAGS));
+		waiter->address = role_field(role, sample, ADDRESS);
+		waiter->expected = (int32_t)role_field(role, sample, VALUE);
+		waiter->ip = opening->start.ip;
+	}
 	/* An interval without a name takes its own end, and is not delivered. */
-	return !is_wait(role_field(role, sample, FLAGS)) ||
-	       futexes_describe(pairing->own, opening, role_field(role, sample, ADDRESS),
-				(int32_t)role_field(role, sample, VALUE));
+	return !waits || futexes_describe(pairing->own, opening, waiter->address, waiter->expected);
 }
 
 static const char *type_of_kernel_lock(uint64_t flags)
@@ -133,13 +155,17 @@ static bool take_sample(struct pairing *pairing, const struct role *role,
 
 	if (!track)
 		return false;
-	if (job == FUTEX_ENTER)
+	if (job == FUTEX_ENTER || job == RESTART)
 		return enter_futex(pairing, track, role, sample);
 	if (job == KERNEL_BEGIN)
 		return begin_in_kernel(pairing, track, role, sample);
 	const uint64_t slot = job == FUTEX_EXIT ? FUTEX_SLOT : role_field(role, sample, ADDRESS);
 	struct opening *opening = track_find(track, slot);
 
+	if (job == FUTEX_EXIT)
+		((struct waiter *)track)->may_restart =
+			opening && opening->interval.fields.name &&
+			(int64_t)role_field(role, sample, RESULT) == TO_BE_RESTARTED;
 	if (opening)
 		pairing_close(pairing, opening, fields->time, fields->cpu);
 	return opening || job == FUTEX_EXIT || end_alone(pairing, track, slot, sample);
@@ -153,7 +179,9 @@ static void release(struct pairing *pairing)
 
 static const struct part parts[] = {
 	{ "syscalls:sys_enter_futex", FUTEX_ENTER, true, { "uaddr", "op", "val" } },
-	{ "syscalls:sys_exit_futex", FUTEX_EXIT, false, { NULL } },
+	{ "syscalls:sys_exit_futex", FUTEX_EXIT, false, { "ret" } },
+	{ "syscalls:sys_enter_restart_syscall", RESTART, false, { NULL } },
+	{ "syscalls:sys_exit_restart_syscall", FUTEX_EXIT, false, { "ret" } },
 	{ "lock:contention_begin", KERNEL_BEGIN, true, { "lock_addr", "flags" } },
 	{ "lock:contention_end", KERNEL_END, false, { "lock_addr" } },
 	{ 0 },
@@ -165,7 +193,7 @@ const struct rules lock_wait_rules = {
 	.subject = "waits for locks",
 	.command = "lock",
 	.parts = parts,
-	.track_size = sizeof(struct track),
+	.track_size = sizeof(struct waiter),
 	.add_events = add_events,
 	.begin = begin,
 	.take_sample = take_sample,

@@ -163,6 +163,25 @@ static void end_track(struct pairing *pairing, int32_t tid)
 	track_free(pairing->rules, track);
 }
 
+/* A thread that runs a new program takes its process's id, once all the others have ended. */
+static bool follow_exec(struct pairing *pairing, int32_t pid)
+{
+	if (map_pointer(&pairing->tracks, (uint32_t)pid))
+		return true;
+	map_for_each(slot, &pairing->tracks) {
+		struct track *track = slot->pointer;
+
+		if (track->pid != pid || track->tid <= 0)
+			continue;
+		if (!map_set_pointer(&pairing->tracks, (uint32_t)pid, track))
+			return false;
+		map_remove(&pairing->tracks, (uint32_t)track->tid);
+		track->tid = pid;
+		break;
+	}
+	return true;
+}
+
 bool pairing_take(struct pairing *pairing, const struct ringtap_record *record, bool *is_taken)
 {
 	const uint32_t type = record->header->type;
@@ -182,6 +201,9 @@ bool pairing_take(struct pairing *pairing, const struct ringtap_record *record, 
 	/* A fork without a time describes a thread that was there already. */
 	if ((type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT) && record->time)
 		end_track(pairing, ringtap_source_sideband(pairing->source, record)->tid);
+	if (type == PERF_RECORD_COMM && record->header->misc & PERF_RECORD_MISC_COMM_EXEC &&
+	    !follow_exec(pairing, ringtap_source_sideband(pairing->source, record)->pid))
+		return false;
 	return !pairing->rules->take_record || pairing->rules->take_record(pairing, record);
 }
 

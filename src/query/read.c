@@ -52,10 +52,10 @@ static struct ringtap_error *bind_source(struct ringtap_query *query, struct rin
 		return error_advise(error_new(RINGTAP_ERROR_NOT_FOUND,
 					      "%s does not hold waiting time", source->name),
 				    "record it with `off_cpu`");
-	if (query->pairing.rules && (query->field || query->time))
-		return error_advise(
-			error_new(RINGTAP_ERROR_INVALID, "intervals weigh their own time"),
-			"choose either them, a field to sum, or another time");
+	if (query->pairing.rules && (query->field || query->time || query->field_keys.count))
+		return error_advise(error_new(RINGTAP_ERROR_INVALID,
+					      "intervals weigh their own time, and have no fields"),
+				    "choose either them, or fields or another time");
 	struct ringtap_error *error =
 		source->operations->describe ? source->operations->describe(source) : NULL;
 

@@ -281,10 +281,15 @@ def test_a_bad_question_is_explained(ask, kind, words):
 def test_intervals_are_samples():
     trace = Trace("raw_")
     trace.call(100, 70, 7, 74)
-    trace.call(300, 20, 7, 0)
+    trace.call(300, 20, 7, 0, -5)
+    trace.hit(400, 7, "sys_exit", 0, 1)
     calls, recording = Query(view="syscalls"), ringtap.open(trace.save())
-    assert [(each.stack[0].function, each.period) for each in recording.samples(calls)] == [
-        ("[fsync]", 70),
-        ("[read]", 20),
+    seen = [
+        (s.interval, s.interval_state, s.interval_error, s.period) for s in recording.samples(calls)
+    ]
+    assert seen == [
+        ("fsync", "whole", "", 70),
+        ("read", "whole", "EIO", 20),
+        ("read", "no_start", "", 0),
     ]
     assert recording.table(query=calls).measure == "time in system calls"

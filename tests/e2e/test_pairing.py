@@ -165,6 +165,17 @@ def test_waits_for_the_kernels_locks_nest():
     ]
 
 
+def test_a_wait_on_a_futex_goes_on_after_a_stop():
+    trace = Trace("syscalls:")
+    trace.hit(100, 7, "enter_futex", 0xA0, 9, 2)
+    trace.hit(150, 7, "exit_futex", -516)
+    for start in (200, 1000):  # The second restarts some other call.
+        trace.hit(start, 7, "enter_restart_syscall")
+        trace.hit(start + 450, 7, "exit_restart_syscall", -110)
+    (row,) = json.loads(printed(trace, "lock"))["locks"]
+    assert (row["name"], row["total"]) == ("0xa0", 500)
+
+
 def test_exits_of_arm64_are_named_by_their_class():
     trace = Trace("kvm:", machine="aarch64")
     for time, kind, exit_class in ((100, 2, 1), (300, 0, 0), (500, 2, 1)):

@@ -99,6 +99,35 @@ def test_descriptors_follow_dup_close_fork_and_exec():
     assert_descriptors_have_their_paths(lines_of(result.stdout))
 
 
+def test_chosen_calls_have_the_paths_that_strace_shows():
+    need_paths()
+    command = ("--", "env", "LC_ALL=C", "cat", "/etc/hostname", "/no/such")
+    ours = lines_of(traced("trace", "--json", "-e", "openat,access", *command, status=1).stdout)
+    theirs = run(tool("strace"), "-e", "openat,access", *command, status=1).stderr
+    paths = [word for call in ours for word in call["arguments"] if word.startswith('"')]
+    assert paths == re.findall(r'^\w+\(.*?(".*")', theirs, re.MULTILINE)
+    assert '"/no/such"' in paths
+
+
+def test_descriptors_that_another_process_changes_have_no_names():
+    (call,) = lines_of(traced("trace", "--json", "-e", "write", *calls("sharing")).stdout)
+    assert call["arguments"][0].isdigit()
+
+
+@pytest.mark.parametrize("flags", [(), ("-e", "execve")])
+def test_an_exec_by_a_second_thread_is_one_whole_call(flags):
+    summary = json.loads(traced("trace", "-s", "--json", *flags, *calls("takeover")).stdout)
+    execs = by_name(summary["calls"])["execve"]
+    assert [execs[state] for state in ("whole", "no_start", "no_end", "open")] == [1, 1, 0, 0]
+
+
+def test_a_recording_shows_only_the_calls_that_were_chosen():
+    traced("trace", "record", "-g", "-e", "write,execve", *calls("descriptors"))
+    summary = json.loads(ringtap("trace", "-i", "perf.data", "-s", "--json").stdout)
+    assert set(by_name(summary["calls"])) == {"write", "execve"}
+    assert "have no fields" in ringtap("report", "--view", "syscalls", "-s", "id", status=1).stderr
+
+
 def test_a_command_begins_with_named_descriptors():
     with Path("output").open("w") as output:
         traced("trace", "-e", "write", "-o", "calls", "--", "echo", "text", stdout=output)
@@ -231,6 +260,20 @@ def test_a_field_is_a_key():
 def test_a_mutex_is_named_with_its_waits_and_their_stack():
     result = traced("lock", "--json", "--", workload("wakers"), "mutex")
     assert_gate_is_contended(json.loads(result.stdout))
+
+
+def test_pythons_gil_is_a_lock_and_its_semaphores_are_not():
+    script = """if True:
+        import threading, time
+        def work():
+            while time.thread_time() < 0.1: sum(range(999))
+        threading.Thread(target=work).start()
+        work()"""
+    rows = json.loads(traced("lock", "--json", "--", "/usr/bin/python3", "-c", script).stdout)[
+        "locks"
+    ]
+    assert not [row for row in rows if row["type"] == "semaphore" and not row["idle"]]
+    assert 1 <= sum(row["type"] == "GIL" and not row["idle"] for row in rows) <= 2
 
 
 def test_a_recording_of_locks_is_read_as_text_and_drawn():

@@ -18,6 +18,8 @@ FORMATS = {
     "sched:sched_waking": WAKE_UP,
     "syscalls:sys_enter_futex": ("uaddr op val", '""'),
     "syscalls:sys_exit_futex": ("ret", '""'),
+    "syscalls:sys_enter_restart_syscall": ("nr", '""'),
+    "syscalls:sys_exit_restart_syscall": ("ret", '""'),
     "lock:contention_begin": ("lock_addr flags", '""'),
     "lock:contention_end": ("lock_addr", '""'),
     # As on arm64.

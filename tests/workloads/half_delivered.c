@@ -3,6 +3,7 @@
  * handler and on the signal's frame, but with the link register of the code that was interrupted.
  */
 #include <signal.h>
+#include <stddef.h>
 
 void handler(int number);
 
@@ -21,7 +22,7 @@ __asm__(".type handler, %function\n"
 
 int main(void)
 {
-	signal(SIGUSR1, handler);
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = handler }, NULL);
 	for (int i = 0; i < 20; i++)
 		raise(SIGUSR1);
 	return 0;

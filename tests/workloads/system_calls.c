@@ -4,6 +4,8 @@
  *	mixed		threads, children, signals, errors and an exec, with calls that never vary
  *	descriptors	each write's size says which file its descriptor stands for
  *	slow		NUMBER sleeps of 20 ms under dawdle(), among quick ones under hurry()
+ *	takeover	a second thread runs `slow 2` in place of the program
+ *	sharing		a child that shares the descriptors replaces one, which is then written to
  *	hop		NUMBER calls of lseek() on changing CPUs; each returns its own argument
  */
 #include <fcntl.h>
@@ -105,6 +107,37 @@ DISTINCT static void hurry(void)
 	getppid();
 }
 
+static void *take_over(void *self)
+{
+	execl(self, self, "slow", "2", (char *)NULL);
+	return NULL;
+}
+
+static int takeover(char *self)
+{
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, take_over, self);
+	return pthread_join(thread, NULL) + 1;
+}
+
+static int replace(void *fd)
+{
+	close(*(int *)fd);
+	return open("/dev/null", O_WRONLY) != *(int *)fd;
+}
+
+static int sharing(void)
+{
+	static char stack[1 << 16];
+	int fd = open("first", O_WRONLY | O_CREAT, 0600);
+
+	clone(replace, stack + sizeof(stack), CLONE_FILES | SIGCHLD, &fd);
+	wait(NULL);
+	put(fd, 1);
+	return 0;
+}
+
 static int hop(long count)
 {
 	const int fd = open("/proc/self/exe", O_RDONLY);
@@ -137,6 +170,10 @@ int main(int argc, char **argv)
 		return descriptors(argv[0]);
 	if (!strcmp(argv[1], "inherit"))
 		return inherit();
+	if (!strcmp(argv[1], "takeover"))
+		return takeover(argv[0]);
+	if (!strcmp(argv[1], "sharing"))
+		return sharing();
 	if (!strcmp(argv[1], "hop"))
 		return hop(number);
 	for (long i = 0; i < number; i++) {

@@ -17,7 +17,10 @@ enum {
 		    */
 	OWN_EXIT,
 	TEXTS,
-	EXEC
+	EXEC,
+	/* These add to the first two: see calls.h. */
+	OF_DESCRIPTORS = 1 << 3,
+	OF_NARROW = 1 << 4
 };
 enum {
 	NUMBER,
@@ -40,6 +43,7 @@ static struct ringtap_error *begin(struct pairing *pairing)
 	calls->abi = abi_of_machine(cursor_left(&machine) ? feature_read_text(&machine)
 							  : system.machine);
 	calls->has_raw_events = pairing_has_event(pairing, "raw_syscalls:sys_enter");
+	calls->has_narrow_events = pairing_has_event(pairing, "raw_syscalls:sys_enter" FOR_NARROW);
 	calls->follows_descriptors = calls->has_raw_events && !pairing->options.no_descriptors &&
 				     pairing_has_event(pairing, "sched:sched_process_exec");
 	if (calls->follows_descriptors && source->command &&
@@ -97,7 +101,8 @@ static void forget_files(struct caller *caller)
 }
 
 static struct opening *open_call(struct pairing *pairing, struct caller *caller,
-				 const struct call *call, const struct sample *sample)
+				 const struct call *call, const struct role *role,
+				 const struct sample *sample)
 {
 	const bool was_in_call = caller->track.depth;
 	struct opening *opening = pairing_open(pairing, &caller->track, 0);
@@ -110,7 +115,8 @@ static struct opening *open_call(struct pairing *pairing, struct caller *caller,
 		forget_files(caller);
 	caller->call = call;
 	caller->has_arguments = false;
-	opening->interval.fields.name = call->is_chosen ? call->name : NULL;
+	opening->interval.fields.name =
+		call->is_chosen && !(role->part->job & OF_DESCRIPTORS) ? call->name : NULL;
 	return opening;
 }
 
@@ -118,7 +124,7 @@ static void read_arguments(struct caller *caller, const struct role *role,
 			   const struct sample *sample)
 {
 	caller->has_arguments = true;
-	if (likely(role->part->job == ENTER)) {
+	if (likely(role->part->job != OWN_ENTER)) {
 		for (uint32_t i = 0; i < ARGUMENT_COUNT; i++)
 			caller->arguments[i] =
 				number_field_element(role->fields[VALUES], &sample->fields, i);
@@ -133,6 +139,11 @@ static void read_arguments(struct caller *caller, const struct role *role,
 	}
 }
 
+static bool follows_descriptors(const struct calls *calls, const struct call *call)
+{
+	return calls->follows_descriptors && (!calls->has_narrow_events || call->abi == calls->abi);
+}
+
 static bool enter(struct pairing *pairing, struct caller *caller, const struct role *role,
 		  const struct sample *sample)
 {
@@ -140,10 +151,11 @@ static bool enter(struct pairing *pairing, struct caller *caller, const struct r
 	const struct call *call = call_of(pairing, abi_of(calls, caller, sample->thread),
 					  (int64_t)role_field(role, sample, NUMBER));
 
-	if (!call || !open_call(pairing, caller, call, sample))
+	if (!call || !open_call(pairing, caller, call, role, sample))
 		return false;
 	read_arguments(caller, role, sample);
-	return !calls->follows_descriptors || effects_enter(pairing, caller, sample->fields.time);
+	return !follows_descriptors(calls, call) ||
+	       effects_enter(pairing, caller, sample->fields.time);
 }
 
 /* perf takes a call's stack at its exit. */
@@ -180,15 +192,16 @@ static bool leave(struct pairing *pairing, struct caller *caller, const struct r
 		return false;
 	if (unlikely(!has_start) && (number == -1 || (call->makes_task && !result)))
 		return true;
-	if (unlikely(!has_start) && !(opening = open_call(pairing, caller, call, sample)))
+	if (unlikely(!has_start) && !(opening = open_call(pairing, caller, call, role, sample)))
 		return false;
 	opening->interval.fields.result = result;
 	opening->interval.fields.error =
 		result < 0 && result >= -ERRNO_LIMIT ? (int32_t)-result : 0;
 	/* The arguments from before a loss may be another call's. */
-	if (calls->follows_descriptors && !pairing_is_unbroken_since(pairing, opening->start.time))
+	if (follows_descriptors(calls, call) &&
+	    !pairing_is_unbroken_since(pairing, opening->start.time))
 		descriptors_close(&calls->descriptors, fields->pid, 0, UINT32_MAX);
-	else if (calls->follows_descriptors && !effects_return(calls, caller, result))
+	else if (follows_descriptors(calls, call) && !effects_return(calls, caller, result))
 		return false;
 	if (!adopt_stack(opening, sample))
 		return false;
@@ -219,7 +232,7 @@ static bool keep_texts(struct caller *caller, const struct role *role, const str
 		const char *name = field->name ?: "";
 		const bool has_pointer =
 			starts_with(name, "__") && ends_with(name + strlen("__"), "_val");
-		uint64_t pointer = 0;
+		uint64_t pointer = role->part->job == EXEC ? NEW_PROGRAM : FIRST_PATH;
 		char own[64];
 
 		if (!(field->flags & TEP_FIELD_IS_DYNAMIC))
@@ -237,33 +250,33 @@ static bool keep_texts(struct caller *caller, const struct role *role, const str
 	return true;
 }
 
-/* A thread that is not the first takes the process's id as it runs a new program. */
-static bool begin_program(struct pairing *pairing, struct caller *caller, const struct role *role,
-			  const struct sample *sample)
+/* A filter lets a number through, whatever it means to the program. */
+static bool is_misfit(const struct calls *calls, struct caller *caller, int job,
+		      const struct sample *sample)
 {
-	struct track *old = map_pointer(&pairing->tracks, role_field(role, sample, NUMBER));
-
-	if (old && old != &caller->track && old->pid == caller->track.pid && old->depth)
-		pairing_drop(old->openings.items);
-	descriptors_exec(&((struct calls *)pairing->own)->descriptors, caller->track.pid);
-	return keep_texts(caller, role, sample);
+	return calls->has_narrow_events &&
+	       (abi_of(calls, caller, sample->thread) != calls->abi) != !!(job & OF_NARROW);
 }
 
 static bool take_sample(struct pairing *pairing, const struct role *role,
 			const struct sample *sample)
 {
 	const struct ringtap_sample *fields = &sample->fields;
-	const bool has_raw_events = ((const struct calls *)pairing->own)->has_raw_events;
+	struct calls *calls = pairing->own;
+	const bool has_raw_events = calls->has_raw_events;
+	const int job = role->part->job;
 	struct caller *caller =
 		(struct caller *)pairing_track(pairing, fields->pid, fields->tid, fields->cpu);
 
 	if (!caller)
 		return false;
-	switch (role->part->job) {
+	switch (job & ~(OF_DESCRIPTORS | OF_NARROW)) {
 	case ENTER:
-		return enter(pairing, caller, role, sample);
+		return is_misfit(calls, caller, job, sample) ||
+		       enter(pairing, caller, role, sample);
 	case EXIT:
-		return leave(pairing, caller, role, sample);
+		return is_misfit(calls, caller, job, sample) ||
+		       leave(pairing, caller, role, sample);
 	case OWN_ENTER:
 		return (has_raw_events || enter(pairing, caller, role, sample)) &&
 		       keep_texts(caller, role, sample);
@@ -272,7 +285,8 @@ static bool take_sample(struct pairing *pairing, const struct role *role,
 	case TEXTS:
 		return !caller->track.depth || keep_texts(caller, role, sample);
 	default:
-		return begin_program(pairing, caller, role, sample);
+		descriptors_exec(&calls->descriptors, caller->track.pid);
+		return keep_texts(caller, role, sample);
 	}
 }
 
@@ -314,13 +328,20 @@ static void release(struct pairing *pairing)
 }
 
 static const struct part parts[] = {
+	{ "raw_syscalls:sys_enter" FOR_DESCRIPTORS,
+	  ENTER | OF_DESCRIPTORS,
+	  false,
+	  { "id", "args" } },
+	{ "raw_syscalls:sys_exit" FOR_DESCRIPTORS, EXIT | OF_DESCRIPTORS, false, { "id", "ret" } },
+	{ "raw_syscalls:sys_enter" FOR_NARROW, ENTER | OF_NARROW, false, { "id", "args" } },
+	{ "raw_syscalls:sys_exit" FOR_NARROW, EXIT | OF_NARROW, false, { "id", "ret" } },
 	{ "raw_syscalls:sys_enter", ENTER, true, { "id", "args" } },
 	{ "raw_syscalls:sys_exit", EXIT, false, { "id", "ret" } },
 	{ "syscalls:sys_enter_*", OWN_ENTER, true, { "__syscall_nr" } },
 	{ "syscalls:sys_exit_*", OWN_EXIT, false, { "__syscall_nr", "ret" } },
 	{ PATH_PROBE, TEXTS, false, { NULL } },
 	{ "probe:vfs_getname*", TEXTS, false, { NULL } },
-	{ "sched:sched_process_exec", EXEC, false, { "old_pid" } },
+	{ "sched:sched_process_exec", EXEC, false, { NULL } },
 	{ 0 },
 };
 

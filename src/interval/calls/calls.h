@@ -6,8 +6,20 @@
 #include "interval/pairing.h"
 
 enum {
-	ARGUMENT_COUNT = 6
+	ARGUMENT_COUNT = 6,
+	OPEN_TEMPORARY = 020000000 /* the bit that O_TMPFILE adds to O_DIRECTORY */
 };
+
+/* In place of a text's pointer. */
+#define FIRST_PATH UINT64_C(0)
+#define NEW_PROGRAM UINT64_MAX
+
+/*
+ * Where calls are chosen, the tracepoints have these further copies, each with a filter of its own:
+ * for other calls that change descriptors, and for the numbers of 32-bit programs.
+ */
+#define FOR_DESCRIPTORS ":descriptors"
+#define FOR_NARROW ":32-bit"
 
 /* What a call does to descriptors, besides what its signature says. */
 enum effect {
@@ -18,6 +30,7 @@ enum effect {
 	EFFECT_FCNTL,
 	EFFECT_IOCTL,
 	EFFECT_UNSHARE,
+	EFFECT_CLONE,
 };
 
 struct call {
@@ -38,7 +51,7 @@ struct caller {
 	uint64_t arguments[ARGUMENT_COUNT];
 	struct file_name *files[ARGUMENT_COUNT]; /* what those that are descriptors stood for */
 	struct file_name *opened;		 /* what its result stands for */
-	/* What the kernel has read for the call. A pointer of 0 stands for the first path. */
+	/* What the kernel has read for the call. */
 	struct copied_text {
 		uint64_t pointer;
 		size_t at;
@@ -52,6 +65,7 @@ struct calls {
 	struct map known; /* by ABI and number */
 	struct arena memory;
 	bool has_raw_events;
+	bool has_narrow_events;
 	bool follows_descriptors;
 	struct descriptors descriptors;
 	uint64_t followed_since;

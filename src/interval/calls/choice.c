@@ -41,6 +41,10 @@ static bool matches(const struct item *item, const char *call)
 		return strchr(signature_of(call), 'p');
 	if (!strcmp(item->text, "%desc"))
 		return strpbrk(signature_of(call), "fd") || strstr(signature_of(call), "=p");
+	if (!strcmp(item->text, "%net") || !strcmp(item->text, "%network"))
+		return !fnmatch(
+			"@(*sock*|accept*|bind|connect|listen|shutdown|getpeername|send[mt]*|recv*)",
+			call, FNM_EXTMATCH);
 	return !fnmatch(item->text, call, FNM_CASEFOLD);
 }
 
@@ -57,7 +61,7 @@ static struct ringtap_error *check_item(const struct item *item)
 	return nearest_advise(
 		&nearest,
 		error_new(RINGTAP_ERROR_NOT_FOUND, "there is no system call '%s'", item->text),
-		"give names or patterns, as in fsync,open*, or the class %file or %desc");
+		"give names or patterns, as in fsync,open*, or the class %file, %desc or %net");
 }
 
 struct ringtap_error *choice_check(const char *list)

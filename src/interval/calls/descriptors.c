@@ -66,7 +66,7 @@ bool descriptors_set(struct descriptors *all, int32_t pid, int32_t fd, struct fi
 	if (fd < 0 || fd >= DESCRIPTOR_LIMIT)
 		return true;
 	descriptors_close(all, pid, (uint32_t)fd, (uint32_t)fd);
-	if (!name)
+	if (!name || map_number(&all->given_up, (uint32_t)pid))
 		return true;
 	table *entries = table_of(all, pid);
 
@@ -147,10 +147,17 @@ void descriptors_close(struct descriptors *all, int32_t pid, uint32_t first, uin
 		file_name_release(take(entries->items[fd].name));
 }
 
+bool descriptors_give_up(struct descriptors *all, int32_t pid)
+{
+	descriptors_close(all, pid, 0, UINT32_MAX);
+	return map_set_number(&all->given_up, (uint32_t)pid, 1);
+}
+
 void descriptors_exec(struct descriptors *all, int32_t pid)
 {
 	table *entries = find_table(all, pid);
 
+	map_remove(&all->given_up, (uint32_t)pid);
 	for (size_t fd = 0; entries && fd < entries->count; fd++)
 		if (!entries->items[fd].survives_exec)
 			file_name_release(take(entries->items[fd].name));
@@ -159,6 +166,8 @@ void descriptors_exec(struct descriptors *all, int32_t pid)
 bool descriptors_fork(struct descriptors *all, int32_t parent, int32_t child, uint64_t time)
 {
 	descriptors_forget(all, child);
+	if (map_number(&all->given_up, (uint32_t)parent))
+		return descriptors_give_up(all, child);
 	const table *entries = find_table(all, parent);
 
 	for (size_t fd = 0; entries && fd < entries->count; fd++) {
@@ -185,11 +194,18 @@ void descriptors_forget(struct descriptors *all, int32_t pid)
 {
 	table_free(find_table(all, pid));
 	map_remove(&all->tables, (uint32_t)pid);
+	map_remove(&all->given_up, (uint32_t)pid);
 }
 
-void descriptors_release(struct descriptors *all)
+void descriptors_forget_all(struct descriptors *all)
 {
 	map_for_each(slot, &all->tables)
 		table_free(slot->pointer);
 	map_release(&all->tables);
+}
+
+void descriptors_release(struct descriptors *all)
+{
+	descriptors_forget_all(all);
+	map_release(&all->given_up);
 }

@@ -19,7 +19,8 @@ struct file_name *file_name_new(const char *folder, const char *path);
 void file_name_release(struct file_name *name);
 
 struct descriptors {
-	struct map tables; /* by process */
+	struct map tables;   /* by process */
+	struct map given_up; /* processes */
 };
 
 bool descriptors_know(const struct descriptors *all, int32_t pid);
@@ -38,8 +39,11 @@ MUST_CHECK bool descriptors_set(struct descriptors *all, int32_t pid, int32_t fd
 void descriptors_set_survival(struct descriptors *all, int32_t pid, uint32_t first, uint32_t last,
 			      bool survives_exec);
 void descriptors_close(struct descriptors *all, int32_t pid, uint32_t first, uint32_t last);
+/* From now on the process has no names, as it and others change one table, or its threads two. */
+MUST_CHECK bool descriptors_give_up(struct descriptors *all, int32_t pid);
 void descriptors_exec(struct descriptors *all, int32_t pid);
 MUST_CHECK bool descriptors_fork(struct descriptors *all, int32_t parent, int32_t child,
 				 uint64_t time);
 void descriptors_forget(struct descriptors *all, int32_t pid);
+void descriptors_forget_all(struct descriptors *all);
 void descriptors_release(struct descriptors *all);

@@ -20,7 +20,7 @@ enum effect effect_of(const char *call)
 		{ "dup", EFFECT_DUPLICATE },   { "dup2", EFFECT_DUPLICATE },
 		{ "dup3", EFFECT_DUPLICATE },  { "fcntl", EFFECT_FCNTL },
 		{ "fcntl64", EFFECT_FCNTL },   { "ioctl", EFFECT_IOCTL },
-		{ "unshare", EFFECT_UNSHARE },
+		{ "unshare", EFFECT_UNSHARE }, { "clone", EFFECT_CLONE },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(effects); i++)
@@ -36,7 +36,7 @@ static bool prepare_table(struct pairing *pairing, int32_t pid, uint64_t time)
 	const struct ringtap_source *source = pairing->source;
 
 	if (unlikely(!pairing_is_unbroken_since(pairing, calls->followed_since))) {
-		descriptors_release(&calls->descriptors);
+		descriptors_forget_all(&calls->descriptors);
 		calls->followed_since = time;
 	}
 	return !source->clock || source->is_in_gap || descriptors_know(&calls->descriptors, pid) ||
@@ -59,14 +59,23 @@ static void close_early(struct descriptors *descriptors, const struct caller *ca
 		descriptors_set_survival(descriptors, pid, first, second, false);
 	else if (effect == EFFECT_CLOSE_RANGE)
 		descriptors_close(descriptors, pid, first, second);
-	else if (effect == EFFECT_UNSHARE && first & CLONE_FILES)
-		descriptors_close(descriptors, pid, 0, UINT32_MAX);
 	else if ((effect == EFFECT_FCNTL && second == F_SETFD) ||
 		 (effect == EFFECT_IOCTL && (second == FIOCLEX || second == FIONCLEX)))
 		descriptors_set_survival(descriptors, pid, first, first,
 					 effect == EFFECT_IOCTL
 						 ? second == FIONCLEX
 						 : !(caller->arguments[2] & FD_CLOEXEC));
+}
+
+/* Otherwise a table of descriptors belongs to exactly the threads of one process. */
+static bool splits_or_shares(const struct caller *caller)
+{
+	const uint64_t flags = caller->arguments[0];
+
+	if (caller->call->effect == EFFECT_UNSHARE)
+		return flags & CLONE_FILES;
+	return caller->call->effect == EFFECT_CLONE &&
+	       !(flags & CLONE_FILES) != !(flags & CLONE_THREAD);
 }
 
 bool effects_enter(struct pairing *pairing, struct caller *caller, uint64_t time)
@@ -81,10 +90,11 @@ bool effects_enter(struct pairing *pairing, struct caller *caller, uint64_t time
 			caller->files[i] = descriptors_find(&calls->descriptors, caller->track.pid,
 							    (int32_t)caller->arguments[i], time);
 	close_early(&calls->descriptors, caller);
-	return true;
+	return !splits_or_shares(caller) ||
+	       descriptors_give_up(&calls->descriptors, caller->track.pid);
 }
 
-/* A path within a folder that has no name gets none either. */
+/* A path within a folder that has no name gets none either, and nor does a temporary file. */
 static bool name_opened(struct caller *caller, bool *survives_exec)
 {
 	const char *signature = caller->call->signature;
@@ -95,7 +105,8 @@ static bool name_opened(struct caller *caller, bool *survives_exec)
 
 	*survives_exec = signature[at + 1] == 'o' ||
 			 (signature[at + 1] == 'O' && !(caller->arguments[at + 1] & O_CLOEXEC));
-	return !path || (is_within && !caller->files[0]) ||
+	return !path || (signature[at + 1] == 'O' && caller->arguments[at + 1] & OPEN_TEMPORARY) ||
+	       (is_within && !caller->files[0]) ||
 	       (caller->opened = file_name_new(is_within ? caller->files[0]->text : NULL, path));
 }
 

@@ -14,11 +14,15 @@ struct plan {
 	bool follows_descriptors;
 };
 
-static bool is_recorded(const struct plan *plan, const char *call)
+static bool is_chosen(const struct plan *plan, const char *call)
 {
-	return choice_has(plan->options->calls, call) ||
-	       (plan->follows_descriptors &&
-		(effect_of(call) || ends_with(signature_of(call), "=p")));
+	return choice_has(plan->options->calls, call);
+}
+
+static bool is_for_descriptors(const struct plan *plan, const char *call)
+{
+	return plan->follows_descriptors && !is_chosen(plan, call) &&
+	       (effect_of(call) || ends_with(signature_of(call), "=p"));
 }
 
 static bool shows_descriptors(const struct ringtap_interval_options *options)
@@ -31,26 +35,19 @@ static bool shows_descriptors(const struct ringtap_interval_options *options)
 	return false;
 }
 
-/* A 32-bit program has other numbers. A call that returns from a signal ends with the number -1. */
-static void write_filter(const struct plan *plan, struct buffer *filter)
+typedef bool call_test(const struct plan *plan, const char *call);
+
+/* A call that returns from a signal ends with the number -1. */
+static void write_filter(const struct plan *plan, enum abi abi, call_test *has,
+			 struct buffer *filter)
 {
 	enum {
 		NUMBER_LIMIT = 1024
 	};
-	bool is_wanted[NUMBER_LIMIT + 1] = { 0 };
-	const bool wants_unknown = choice_has(plan->options->calls, "?");
-	const struct call_numbers *call;
+	bool is_wanted[NUMBER_LIMIT];
 
 	for (int number = 0; number < NUMBER_LIMIT; number++)
-		is_wanted[number] = wants_unknown && !call_name(plan->abi, number);
-	for (size_t i = 0; (call = call_numbers_at(i)); i++) {
-		const int own = call->numbers[plan->abi], narrow = call->numbers[ABI_I386];
-
-		if (!is_recorded(plan, call->name))
-			continue;
-		is_wanted[own < 0 ? NUMBER_LIMIT : own] = true;
-		is_wanted[narrow < 0 || plan->abi != ABI_X86_64 ? NUMBER_LIMIT : narrow] = true;
-	}
+		is_wanted[number] = has(plan, call_name(abi, number) ?: "?");
 	buffer_printf(filter, "id == -1");
 	for (int first = 0, end; first < NUMBER_LIMIT; first = end + 1) {
 		for (end = first; end < NUMBER_LIMIT && is_wanted[end];)
@@ -60,6 +57,22 @@ static void write_filter(const struct plan *plan, struct buffer *filter)
 		else if (end > first)
 			buffer_printf(filter, " || (id >= %d && id < %d)", first, end);
 	}
+}
+
+/* `has` is NULL for all calls. */
+static struct ringtap_error *add_ends(struct ringtap_events *events, const struct plan *plan,
+				      enum abi abi, call_test *has, const char *suffix)
+{
+	AUTO(buffer_release) struct buffer filter = { 0 };
+
+	if (has)
+		write_filter(plan, abi, has, &filter);
+	if (filter.failed)
+		return error_no_memory();
+	return add_tracepoint(events, "raw_syscalls:sys_enter", has == is_for_descriptors ? 0 : USE_STACKS, (char *)filter.bytes)
+		       ?: add_suffix(events, suffix)
+		       ?: add_tracepoint(events, "raw_syscalls:sys_exit", 0, (char *)filter.bytes)
+		       ?: add_suffix(events, suffix);
 }
 
 /* Adds a call's own tracepoint if that holds its texts, as newer kernels' do. */
@@ -87,7 +100,7 @@ static struct ringtap_error *add_paths(struct ringtap_events *events, const stru
 
 	for (size_t i = 0; !error && (call = call_numbers_at(i)); i++) {
 		if (call->numbers[plan->abi] < 0 || !strpbrk(signature_of(call->name), "pt") ||
-		    !is_recorded(plan, call->name))
+		    !(is_chosen(plan, call->name) || is_for_descriptors(plan, call->name)))
 			continue;
 		wants_paths = true;
 		error = add_texts_of(events, call->name);
@@ -102,21 +115,19 @@ static struct ringtap_error *add_paths(struct ringtap_events *events, const stru
 struct ringtap_error *calls_add_events(struct ringtap_events *events,
 				       const struct ringtap_interval_options *options)
 {
-	AUTO(buffer_release) struct buffer filter = { 0 };
 	struct utsname system;
 
 	uname(&system);
 	const struct plan plan = { options, abi_of_machine(system.machine),
 				   shows_descriptors(options) };
-
-	if (options->calls && plan.abi != ABI_UNKNOWN)
-		write_filter(&plan, &filter);
-	if (filter.failed)
-		return error_no_memory();
+	const bool filters = options->calls && plan.abi != ABI_UNKNOWN;
 	struct ringtap_error *error =
-		add_tracepoint(events, "raw_syscalls:sys_enter", USE_STACKS, (char *)filter.bytes)
-			?: add_tracepoint(events, "raw_syscalls:sys_exit", 0, (char *)filter.bytes);
+		add_ends(events, &plan, plan.abi, filters ? is_chosen : NULL, "");
 
+	if (!error && filters && plan.abi == ABI_X86_64)
+		error = add_ends(events, &plan, ABI_I386, is_chosen, FOR_NARROW);
+	if (!error && filters && plan.follows_descriptors)
+		error = add_ends(events, &plan, plan.abi, is_for_descriptors, FOR_DESCRIPTORS);
 	if (error || options->no_paths || plan.abi == ABI_UNKNOWN)
 		return error;
 	/* Readers follow descriptors only where this event is, as it comes with all that change

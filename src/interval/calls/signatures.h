@@ -8,7 +8,8 @@
  *	f, d		a descriptor; a folder's, which may be AT_FDCWD
  *	p, t		a path, or other text
  *	other letters	a set of names in tables.h
- *	=*, =f, =p	an address, a descriptor, or a descriptor of the call's path
+ *	=*, =o		an address, or a mode
+ *	=f, =p		a descriptor, or one of the call's path
  */
 #pragma once
 

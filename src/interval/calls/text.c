@@ -1,11 +1,11 @@
 /* A system call in words. */
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sys/socket.h>
 
 #include "interval/calls/calls.h"
 
 enum {
-	OPEN_MAKES_FILE = 0100 | 020000000, /* O_CREAT, and the bit that O_TMPFILE adds */
 	CLONE_SIGNAL = 0xff
 };
 
@@ -27,9 +27,11 @@ const char *caller_text(const struct caller *caller, size_t argument)
 	for (size_t i = 0; i < caller->copy_count; i++) {
 		const struct copied_text *copy = &caller->copies[i];
 
-		if (copy->pointer
-			    ? caller->has_arguments && copy->pointer == caller->arguments[argument]
-			    : is_first_path)
+		if (copy->pointer == NEW_PROGRAM
+			    ? is_first_path && starts_with(caller->call->name, "execve")
+		    : copy->pointer == FIRST_PATH
+			    ? is_first_path
+			    : caller->has_arguments && copy->pointer == caller->arguments[argument])
 			return (const char *)caller->texts.bytes + copy->at;
 	}
 	return NULL;
@@ -69,10 +71,23 @@ static void add_clone_flags(struct buffer *words, enum abi abi, uint32_t value)
 	}
 }
 
+/* The names of some arguments depend on the one before. */
+static char kind_of(const struct caller *caller, size_t index)
+{
+	const char kind = caller->call->signature[index];
+	const uint32_t before = index ? (uint32_t)caller->arguments[index - 1] : 0;
+
+	if (kind == 'x' && index && caller->call->signature[index - 1] == 'F' && before == F_SETFL)
+		return 'O';
+	if (kind == 's' && before != SOL_SOCKET)
+		return 'i';
+	return kind;
+}
+
 static void add_argument(struct buffer *words, const struct caller *caller, size_t index)
 {
 	const enum abi abi = caller->call->abi;
-	const char kind = caller->call->signature[index];
+	const char kind = kind_of(caller, index);
 	const uint64_t value = caller->arguments[index];
 	const char *text = kind == 'p' || kind == 't' ? caller_text(caller, index) : NULL;
 
@@ -111,6 +126,8 @@ static void add_result(struct buffer *words, const struct caller *caller,
 		buffer_printf(words, "-1 errno %d", interval->error);
 	else if (ends_with(caller->call->signature, "=*"))
 		buffer_printf(words, "%#" PRIx64, (uint64_t)interval->result);
+	else if (ends_with(caller->call->signature, "=o"))
+		buffer_printf(words, "%#03o", (uint32_t)interval->result);
 	else if (caller->opened)
 		add_descriptor(words, (int32_t)interval->result, caller->opened);
 	else
@@ -136,7 +153,7 @@ static size_t add_arguments(struct buffer *words, const struct caller *caller, b
 		return 1 + (size_t)has_path;
 	}
 	if (count > 1 && signature[count - 1] == 'm' &&
-	    !(caller->arguments[count - 2] & OPEN_MAKES_FILE))
+	    !(caller->arguments[count - 2] & (O_CREAT | OPEN_TEMPORARY)))
 		count--;
 	for (size_t i = 0; i < count; i++) {
 		add_argument(words, caller, i);
