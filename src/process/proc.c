@@ -155,6 +155,13 @@ bool proc_blocked_at(int32_t tid, uint64_t *pc, uint64_t *sp)
 	return *pc && *sp;
 }
 
+uint64_t proc_thread_run_time(int32_t tid)
+{
+	char text[PROCFS_HEAD_SIZE];
+
+	return strtoull(procfs_head(tid, "schedstat", text), NULL, 10);
+}
+
 /* The state follows the thread's name, which may itself hold parentheses. */
 char proc_thread_state(int32_t tid)
 {

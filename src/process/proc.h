@@ -21,6 +21,8 @@ size_t proc_read_memory(int32_t tid, uint64_t address, void *bytes, size_t size)
 size_t proc_probe_memory(int32_t tid, uint64_t address, void *bytes, size_t size);
 /* Where a blocked thread stands in its program. False if it runs, or that is not ours to see. */
 MUST_CHECK bool proc_blocked_at(int32_t tid, uint64_t *pc, uint64_t *sp);
+/* For how many nanoseconds a thread has run, as of the last tick; 0 if that is not known. */
+uint64_t proc_thread_run_time(int32_t tid);
 /* A thread's state as ps shows it, such as R or S; 0 if there is no such thread. */
 char proc_thread_state(int32_t tid);
 

@@ -22,6 +22,8 @@ struct crossing {
 	uint64_t read_at;
 	size_t shared; /* number of the first callers that all readings have shown */
 	uint32_t agreements;
+	int32_t tid;	   /* of the last reading */
+	uint64_t run_time; /* that thread's, then */
 	bool is_fickle;
 };
 
@@ -85,8 +87,7 @@ static enum stack_end read_and_cross(struct far_stacks *far, struct rule_cache *
 	}
 }
 
-/* Appends the callers that the process has now. What is left of earlier calls may lie among them.
- */
+/* Appends the callers that the process has now. Remains of earlier calls may lie among them. */
 static bool read_callers(struct far_stacks *far, struct rule_cache *cache, struct walk *walk)
 {
 	const uint32_t known = walk->count;
@@ -102,10 +103,7 @@ static bool read_callers(struct far_stacks *far, struct rule_cache *cache, struc
 						  walk->addresses[known - 2]));
 }
 
-/*
- * A thread that lacks a CPU shows the same callers to any number of readings, so one confirms them
- * only if the thread `has_run` since the last. Returns false if memory ran out.
- */
+/* Returns false if memory ran out. */
 static bool note_reading(struct crossing *crossing, const uint64_t *callers, size_t count,
 			 uint64_t now, bool has_run)
 {
@@ -130,6 +128,21 @@ static bool note_reading(struct crossing *crossing, const uint64_t *callers, siz
 	return true;
 }
 
+/* A thread that lacks a CPU shows the same callers to any number of readings, which prove nothing.
+ */
+static bool has_run_since_reading(struct crossing *crossing, const struct walk *walk)
+{
+	if (crossing->is_fickle || crossing->agreements == AGREEMENTS)
+		return true;
+	const uint64_t run_time = proc_thread_run_time(walk->tid);
+	const bool has_run = crossing->read_at < walk->time ||
+			     (crossing->tid == walk->tid && run_time > crossing->run_time);
+
+	crossing->tid = walk->tid;
+	crossing->run_time = run_time;
+	return has_run;
+}
+
 bool far_stacks_complete(struct far_stacks *far, struct rule_cache *cache, struct walk *walk,
 			 uint64_t now, uint64_t interval)
 {
@@ -139,9 +152,9 @@ bool far_stacks_complete(struct far_stacks *far, struct rule_cache *cache, struc
 
 	if (!shortage_check(shortage, crossing))
 		return false;
-	const bool has_run = crossing->read_at < walk->time;
+	if (crossing->read_at < walk->time || now - crossing->read_at >= interval) {
+		const bool has_run = has_run_since_reading(crossing, walk);
 
-	if (has_run || now - crossing->read_at >= interval) {
 		crossing->read_at = now;
 		if (read_callers(far, cache, &reading) &&
 		    !shortage_check(shortage,
