@@ -82,8 +82,12 @@ DISTINCT static void replace(void)
 	void *code = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
 			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-	for (int i = 0; i < 12; i++)
+	for (int i = 0; i < 12; i++) {
 		runners[i % 2](code);
+		/* A recorder that lacks a CPU must still get to see each version once. */
+		if (i < 2)
+			usleep(500000);
+	}
 }
 
 /* Whoever reads the frame's middle waits for ever. */
