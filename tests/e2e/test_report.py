@@ -313,7 +313,7 @@ def test_inlined_functions_are_marked():
 
 def test_a_key_that_cannot_be_used_says_what_to_do(deep):
     assert "--sample-cpu" in deep.read("report", "-s", "cpu", status=1).stderr
-    assert "comm, pid, tid" in deep.read("report", "-s", "mispredict", status=2).stderr
+    assert "comm, pid, tid" in deep.read("report", "-s", "mispredict", status=1).stderr
 
 
 def test_each_event_has_a_table_and_weighs_by_period():

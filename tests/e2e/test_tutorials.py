@@ -232,7 +232,7 @@ def test_big_numbers_follow_the_locale():
     [
         ("perf inject --jit -i perf.data -o jit.data", "inject is a command", "leave that step"),
         ("perf probe --add tcp_sendmsg", "probe is a command", "-e kprobe:"),
-        ("perf sched record", "sched is a command", "--off-cpu"),
+        ("perf timechart record", "timechart is a command", "--off-cpu"),
         ("perf record -g dwarf touch ran", "-g takes no value", "--call-graph dwarf"),
         ("perf record --call-graph lbr touch ran", "lbr", "dwarf"),
         ("perf record -e cs/max-stack=5/ touch ran", "max-stack", "ringtap script shorten"),
