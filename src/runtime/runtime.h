@@ -26,9 +26,10 @@ struct runtime_process {
 	uint64_t bias;	     /* from the image's addresses to the process's */
 	int32_t pid;
 
-	int32_t tid;  /* of the sample at hand; memory is read through it */
-	uint64_t now; /* by the samples' clock */
-	void *state;  /* the runtime's own */
+	int32_t tid;	     /* of the sample at hand; memory is read through it */
+	uint64_t now;	     /* by the samples' clock */
+	uint64_t sampled_at; /* by the same clock */
+	void *state;	     /* the runtime's own */
 };
 
 /* A sample's user frames, while a runtime puts its own among them. */

@@ -203,6 +203,7 @@ static void begin(struct unwinder_guest *guest, const struct sample *sample, str
 
 		it->process.tid = walk->tid;
 		it->process.now = now;
+		it->process.sampled_at = walk->time;
 		if (it->attachment == ATTACH_LATER && now - it->tried_at >= ATTACH_INTERVAL) {
 			it->tried_at = now;
 			it->attachment = try_attaching(&it->process);

@@ -5,6 +5,7 @@
 #define LONGEST_TRUST (100 * MILLISECOND)
 /* An address whose function has lasted less may have had several since any sample. */
 #define SHORT_LIFE (10 * MILLISECOND)
+#define LONGEST_DOUBT (1000 * MILLISECOND)
 #define SIZE_LIMIT (32 * MIB)
 
 enum {
@@ -72,11 +73,26 @@ static bool fill(struct heap_codes *codes, struct heap_code *code, const struct 
 	return true;
 }
 
+/*
+ * Samples from before now may belong to either function. A recorder that is kept waiting sees few
+ * changes, and one function twice by chance. So a life counts only as far as it was seen, and
+ * doubts add up.
+ */
+static void note_change(struct heap_code *code, uint64_t known_life, uint64_t now)
+{
+	const bool is_brief = now < code->doubted_until ||
+			      (known_life < SHORT_LIFE && now - code->found_at < LONGEST_TRUST);
+
+	code->doubted_until = MIN(MAX(code->doubted_until, now) + (is_brief ? LONGEST_TRUST : 0),
+				  now + LONGEST_DOUBT);
+}
+
 /* A header can come again with other names, since those too are freed and their memory reused. */
 static void check(struct heap_codes *codes, struct heap_code *code, uint64_t fingerprint,
 		  const struct heap_header *header)
 {
 	const uint64_t now = codes->process->now, serial = code->serial;
+	const uint64_t known_life = code->checked_at - code->found_at;
 	const bool looks_same = code->fingerprint == fingerprint;
 
 	code->checked_at = now;
@@ -87,8 +103,8 @@ static void check(struct heap_codes *codes, struct heap_code *code, uint64_t fin
 	code->fingerprint = fill(codes, code, header) ? fingerprint : 0;
 	if (code->fingerprint && looks_same && code->serial == serial)
 		return;
-	if (serial && code->serial != serial && now - code->found_at < SHORT_LIFE)
-		code->doubted_until = now + LONGEST_TRUST;
+	if (serial && code->serial != serial)
+		note_change(code, known_life, now);
 	code->found_at = now;
 	code->checks = 0;
 	map_release(&code->frames);
@@ -126,7 +142,7 @@ struct heap_code *heap_code_at(struct heap_codes *codes, uint64_t address)
 		if (fingerprint)
 			check(codes, code, fingerprint, &header);
 	}
-	return code->fingerprint && now >= code->doubted_until ? code : NULL;
+	return code->fingerprint && codes->process->sampled_at >= code->doubted_until ? code : NULL;
 }
 
 struct heap_code *heap_code_around(struct heap_codes *codes, uint64_t word, uint32_t *offset)
