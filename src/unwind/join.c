@@ -306,6 +306,7 @@ static void share_copy(struct rule_cache *cache, const struct stack_copy *copy, 
 		walk->stack_pointers[walk->count + i] = copy->frames.items[count - 1 - i].sp;
 		walk->frame_pointers[walk->count + i] = copy->frames.items[count - 1 - i].fp;
 	}
+	walk->outer_time = copy->ended;
 	bytes->size = 0;
 	buffer_add(bytes, copy->bytes.bytes, copy->bytes.size);
 	if (shortage_check(rule_cache_shortage(cache), !bytes->failed))

@@ -100,6 +100,7 @@ struct walk {
 	struct buffer *outer_bytes;
 	struct window
 		outer; /* if not empty, it holds the joined frames, which have both pointers */
+	uint64_t outer_time; /* when that copy was made */
 	uint32_t limit;
 	uint32_t count;
 	bool is_plain;		 /* every frame had a cached rule from a file */

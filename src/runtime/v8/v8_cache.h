@@ -17,6 +17,7 @@ struct v8_cache {
 	struct map barren;   /* until when a mapping is taken for WebAssembly's, by its start */
 	struct map returns;  /* addresses at which frames have proved to be the interpreter's */
 	struct map callers;  /* of joined frames: see is_only_caller() */
+	uint64_t copied_at;  /* the time of the newest copy of a stack that those were seen in */
 	struct buffer sizes; /* of bytecode's operations */
 	bool has_sought_sizes;
 };
