@@ -17,6 +17,7 @@ from test_scale import REUSE_MEMORY, heap_size
 SECONDS = float(os.environ.get("RINGTAP_SOAK", "0"))
 RESIDENT_SETTLES = 120  # Seconds. Resident memory follows the heap's peaks, and so settles late.
 ROUNDS = 40  # At least.
+MOST_RESTS = 50
 STRETCHES = 10
 REST_EVERY = 8  # Rounds.
 LEAK = 500  # Bytes a round.
@@ -45,6 +46,11 @@ def allocated_at_rest(gauge):
     return min(counts)
 
 
+def has_been_level(allocated):
+    """A leak shows in every stretch. Without one, tables still grow or shrink in about half."""
+    return any(abs(after - before) < LEAK * REST_EVERY for before, after in pairwise(allocated))
+
+
 def least_growth(sizes):
     """A leak shows in every stretch, while a table or a queue grows in only a few."""
     return min(after - before for before, after in pairwise(sizes))
@@ -60,10 +66,15 @@ def test_memory_and_descriptors_stay_level():
     gauge.settimeout(TIMEOUT)
     options = {"env": gauged(far_end.fileno()), "pass_fds": [far_end.fileno()]}
     readings, allocated, began = [], [], time.monotonic()
+
+    def needs_rests():
+        is_judged = has_been_level(allocated) or len(allocated) == MOST_RESTS
+        return len(readings) < ROUNDS or not is_judged
+
     with gauge, far_end, recorder(*flags, script=script, **options) as process:
-        while time.monotonic() < began + SECONDS or len(readings) < ROUNDS:
+        while time.monotonic() < began + SECONDS or needs_rests():
             hear(process)
-            if len(readings) < ROUNDS and (len(readings) + 1) % REST_EVERY == 0:
+            if needs_rests() and (len(readings) + 1) % REST_EVERY == 0:
                 allocated.append(allocated_at_rest(gauge))
             readings.append((heap_size(process.pid), len(os.listdir(f"/proc/{process.pid}/fd"))))
             tell(process)
@@ -73,7 +84,7 @@ def test_memory_and_descriptors_stay_level():
     stretches = [readings[i * length : (i + 1) * length] for i in range(STRETCHES)]
     sizes, descriptors = ([min(r[column] for r in s) for s in stretches] for column in (0, 1))
     print(f"{len(readings)} rounds; {allocated=}; resident={sizes}; {descriptors=}")
-    assert least_growth(allocated) < LEAK * REST_EVERY
+    assert has_been_level(allocated)
     if SECONDS >= RESIDENT_SETTLES:
         assert least_growth(sizes[3:]) < LEAK * length
     assert descriptors[-1] < max(descriptors[:4]) + 10
