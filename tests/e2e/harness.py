@@ -167,6 +167,15 @@ def process_state(pid):
     return Path(f"/proc/{pid}/stat").read_text(errors="replace").rpartition(")")[2].split()[0]
 
 
+def until_it_has_run(pid, milliseconds):
+    """A command that lasts while the process uses that much CPU time, however busy the machine."""
+    ticks = milliseconds * os.sysconf("SC_CLK_TCK") // 1000
+    script = """used() { read -r line </proc/$0/stat; set -- ${line##*)}; now=$((${12} + ${13})); }
+        used; end=$((now + $1))
+        while [ $now -lt $end ]; do sleep 0.02; used; done"""
+    return ("sh", "-ec", script, pid, ticks)
+
+
 # Results
 
 

@@ -24,7 +24,9 @@ def test_musl_without_tables_or_symbols():
     run("strip", "-o", "everyday", program)
     recording = record("--", Path("everyday").absolute())
     assert_few_are_cut(recording)
-    roots = Counter(s[1] for s in recording.stacks().elements() if s[1] != "[cut]")
+    # Samples in exec and exit have only the kernel's frames.
+    stacks = recording.stacks().where(lambda s: not s[1].startswith(("[cut]", "entry_SYSCALL")))
+    roots = Counter(stack[1] for stack in stacks.elements())
     assert sum(count for _, count in roots.most_common(2)) > 0.99 * roots.total()
 
 

@@ -16,6 +16,7 @@ from harness import (
     run,
     start,
     tool,
+    until_it_has_run,
     workload,
 )
 
@@ -176,7 +177,7 @@ def test_many_threads_of_a_child_are_whole():
 def test_a_running_jvm_is_read():
     with start(*java("wait", 100000, flags=APART)) as process:
         hear(process)
-        recording = record("-p", process.pid, "--", "sleep", 1)
+        recording = record("-p", process.pid, "--", *until_it_has_run(process.pid, 1000))
     assert_known_shares(recording.stacks())
 
 

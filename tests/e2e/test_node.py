@@ -14,6 +14,7 @@ from harness import (
     run,
     start,
     tool,
+    until_it_has_run,
     workload,
 )
 
@@ -55,9 +56,9 @@ def script(text, name="app.js"):
     return name
 
 
-def profile(text, *flags, version=24):
+def profile(text, *flags, version=24, rate=2000):
     """Neither the program nor its source is there when the recording is read."""
-    recording = record("-F", 2000, "--", node(version), *flags, script(text))
+    recording = record("-F", rate, "--", node(version), *flags, script(text))
     Path("app.js").unlink()
     return recording
 
@@ -172,7 +173,7 @@ def test_functions_have_names_that_people_can_find(version):
         shop.checkOut = function () {{ [1].forEach(() => new Cart().größe𝒳()); }};
         class Cart {{ größe𝒳() {{ crowded(); }} }}
         function crowded() {{ let {variables}; spin(1e6); return () => eval("v0"); }}
-        async function later() {{ await 0; repeat(200, shop.checkOut); }}
+        async function later() {{ await 0; repeat(500, shop.checkOut); }}
         await later();
         """
     )
@@ -231,8 +232,11 @@ DEEP = """
 
 @pytest.mark.parametrize("tier", ["interpreted", "optimised"])
 def test_deep_recursion_is_whole(tier):
-    stacks = profile(DEEP + "repeat(1000, a);", *TIERS[tier]).stacks().under("dive", "spin")
-    whole = having(stacks, "_start", "Module._compile", "repeat", "a")
+    """At a higher rate, a sanitized recorder falls behind, and then makes too few copies."""
+    recording = profile(DEEP + "repeat(1500, a);", *TIERS[tier], rate=500)
+    stacks = recording.stacks().under("dive", "spin")
+    whole = stacks.where(lambda stack: stack[1] != "[cut]")
+    assert whole == having(whole, "_start", "Module._compile", "repeat", "a")
     assert {stack.count("dive") for stack in whole} == {1001}
     # Beyond the window, stacks are joined only while the recorder gets a CPU promptly.
     assert whole.total() > 0.2 * stacks.total()
@@ -281,7 +285,8 @@ def test_attaching_finds_code_that_was_made_before():
     """
     with start(node(), script(text)) as process:
         hear(process)
-        stacks = record("-p", process.pid, "--", "sleep", 0.4).stacks().under("spin")
+        recording = record("-p", process.pid, "--", *until_it_has_run(process.pid, 400))
+    stacks = recording.stacks().under("spin")
     assert having(stacks, "_start", "repeat", "serve").total() > 0.97 * stacks.total() > 0
 
 

@@ -17,6 +17,7 @@ from harness import (
     run,
     start,
     tool,
+    until_it_has_run,
     workload,
 )
 
@@ -37,7 +38,7 @@ def assert_named(recording):
 def attach(*arguments, **options):
     with start(workload("moving_text"), *arguments, **options) as process:
         hear(process)
-        return record("-p", process.pid, "--", "sleep", 0.3, **options)
+        return record("-p", process.pid, "--", *until_it_has_run(process.pid, 300), **options)
 
 
 def rows_of(recording, *flags):

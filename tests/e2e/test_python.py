@@ -16,6 +16,7 @@ from harness import (
     ringtap,
     run,
     start,
+    until_it_has_run,
     workload,
 )
 
@@ -142,7 +143,8 @@ def test_waits_for_the_gil():
 def test_attaching():
     with start(python("debian"), ANSWERS, "endless") as program:
         hear(program)
-        stacks = our_frames(record("-p", program.pid, "--", "sleep", 0.5).stacks())
+        recording = record("-p", program.pid, "--", *until_it_has_run(program.pid, 500))
+    stacks = our_frames(recording.stacks())
     assert stacks.under("endless", "repeat", "heavy", "spin").total() > 0.9 * stacks.total() > 0
 
 

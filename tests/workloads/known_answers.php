@@ -2,6 +2,7 @@
 // known_answers.php WAY [UNIT]: PHP whose profile is known. Each way is a function below.
 
 define('UNIT', (int) ($argv[2] ?? 3000));
+$unit = UNIT;
 
 function clock() {
     $usage = getrusage();
@@ -19,8 +20,10 @@ function spin($steps) {
     while ($steps > 0) $steps--;
 }
 
-function heavy() { spin(3 * UNIT); }
-function light() { spin(UNIT); }
+function heavy() { spin(3 * $GLOBALS['unit']); }
+function light() { spin($GLOBALS['unit']); }
+// So that the calls cannot fall in step with the samples.
+function vary() { $GLOBALS['unit'] = intdiv(UNIT, 2) + mt_rand(0, UNIT); }
 
 function x() {
     for ($steps = UNIT; $steps > 0;) $steps--;
@@ -60,7 +63,7 @@ function step() {
     $fiber->isStarted() ? $fiber->resume() : $fiber->start();
 }
 
-function shares() { repeat(1.5, 'heavy', 'light'); }
+function shares() { repeat(1.5, 'vary', 'heavy', 'light'); }
 function pairs() { repeat(1, 'a', 'b'); }
 function helpers() { repeat(0.7, 'by_way_of_a', 'by_way_of_b'); }
 function recursion() { descend(1000); }

@@ -3,6 +3,7 @@
 import marshal
 import math
 import os
+import random
 import sys
 import threading
 import time
@@ -23,7 +24,10 @@ def spin(steps):
 
 
 def heavy():
-    spin(3 * UNIT)
+    # Not one longer loop: its larger numbers would cost more to make.
+    spin(UNIT)
+    spin(UNIT)
+    spin(UNIT)
 
 
 def light():
@@ -104,7 +108,14 @@ def größe(item):
 
 
 def shares():
-    repeat(1.5, heavy, light)
+    """The steps vary, so that the calls cannot fall in step with the samples."""
+    mean, chance = UNIT, random.Random(1)
+
+    def vary():
+        global UNIT
+        UNIT = int(mean * (0.5 + chance.random()))
+
+    repeat(1.5, vary, heavy, light)
 
 
 def pairs():
@@ -118,7 +129,8 @@ def helpers():
 def reloads():
     code = compile("for _ in range(8000): pass", "made.py", "exec")
     CODES.update({name: marshal.dumps(code.replace(co_name=name)) for name in "xy"})
-    repeat(1, load_a, load_b)
+    # Strict turns could fall in step with the recorder's readings.
+    repeat(2, lambda: random.choice((load_a, load_b))())
 
 
 def recursion():

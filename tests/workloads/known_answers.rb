@@ -13,8 +13,8 @@ def spin(steps)
   steps -= 1 while steps > 0
 end
 
-def heavy = spin(3 * UNIT)
-def light = spin(UNIT)
+def heavy(unit = UNIT) = spin(3 * unit)
+def light(unit = UNIT) = spin(unit)
 
 def x
   steps = UNIT
@@ -44,7 +44,8 @@ end
 preamble = "clock if UNIT.zero?\n" * 300
 eval "def long\n#{preamble}n = 99 * UNIT\nn -= 1 while n > 0\nend", nil, "long.rb"
 
-def shares = repeat(1.5) { heavy; light }
+# The steps vary, so that the calls cannot fall in step with the samples.
+def shares = repeat(1.5) { unit = UNIT / 2 + rand(UNIT); heavy(unit); light(unit) }
 def pairs = repeat(1) { a; b }
 def helpers = repeat(0.7) { by_way_of_a; by_way_of_b }
 def recursion = descend(1000)

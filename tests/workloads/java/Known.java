@@ -1,14 +1,33 @@
 package com.example;
 
 import java.io.InputStream;
+import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadMXBean;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.IntConsumer;
 
 /** Known answers. Usage: Known SCENE MILLISECONDS [ARGUMENT] */
 public class Known {
     static volatile long sink;
-    static long end;
+    static volatile boolean isOver;
 
-    static boolean goesOn() { return System.nanoTime() < end; }
+    static boolean goesOn() { return !isOver; }
+
+    /** Ends the scene by this thread's CPU time, so that a busy machine yields as many samples. */
+    static void endAfter(long milliseconds) {
+        ThreadMXBean threads = ManagementFactory.getThreadMXBean();
+        long id = Thread.currentThread().getId();
+        long end = threads.getThreadCpuTime(id) + milliseconds * 1000000;
+        Thread timer = new Thread("timer") {
+            public void run() {
+                for (long left; (left = end - threads.getThreadCpuTime(id)) > 0; )
+                    LockSupport.parkNanos(left);
+                isOver = true;
+            }
+        };
+        timer.setDaemon(true);
+        timer.start();
+    }
 
     static void spin(int steps) {
         long v = sink;
@@ -74,7 +93,7 @@ public class Known {
     }
 
     public static void main(String[] words) throws Exception {
-        end = System.nanoTime() + Long.parseLong(words[1]) * 1000000;
+        endAfter(Long.parseLong(words[1]));
         switch (words[0]) {
         case "shares":
             shares(Integer.parseInt(words[2]));
