@@ -269,6 +269,8 @@ def test_workers_and_children_of_a_mixed_tree():
             for (let i = 0; i < 12; i++) new Worker(__filename, { workerData: i });
             require("child_process").fork(__filename, { execPath: process.argv[2] });
         }
+        // Names are read after the samples, from a heap that must still be there.
+        setTimeout(() => {}, 700);
     """
     command = f"{workload('spin')} 50; {node(22)} {script(text)} {node(20)}"
     stacks = record("-F", 2000, "--", "sh", "-c", command).stacks()

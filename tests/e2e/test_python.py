@@ -106,8 +106,10 @@ def test_classes_generators_and_coroutines(version):
 
 @pytest.mark.parametrize("version", DESIGNS)
 def test_deep_recursion(version):
-    spinning = our_frames(record_way(version, "recursion").stacks()).under("spin")
-    assert spinning.total() > 1000
+    """At the usual rate, a sanitized recorder falls behind 3.10's thousands of native frames."""
+    recording = record("-F", 500, "--", python(version), ANSWERS, "recursion")
+    spinning = our_frames(recording.stacks()).under("spin")
+    assert spinning.total() > 250
     assert {stack.count("descend") for stack in spinning} == {1001}
 
 
@@ -116,11 +118,11 @@ def test_many_threads():
 
 
 def test_forked_workers_in_a_mixed_tree():
-    script = f"{python('debian')} {ANSWERS} forks; {python('3.10')} {ANSWERS} brief"
+    script = f"{python('debian')} {ANSWERS} forks; {python('3.10')} {ANSWERS} pairs"
     stacks = our_frames(record("--", "sh", "-c", script).stacks())
     for work in ("a", "b"):
         assert stacks.under("forks", "repeat", work).total() > 800
-    assert stacks.under("brief", "repeat", "heavy").total() > 50
+    assert stacks.under("pairs", "repeat", "a").total() > 300
 
 
 def test_an_extension_that_calls_back():

@@ -77,7 +77,7 @@ def load_b():
 
 
 def descend(depth):
-    return descend(depth - 1) if depth else repeat(0.5, light)
+    return descend(depth - 1) if depth else repeat(1, light)
 
 
 class Shop:

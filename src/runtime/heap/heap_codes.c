@@ -75,13 +75,13 @@ static bool fill(struct heap_codes *codes, struct heap_code *code, const struct 
 
 /*
  * Samples from before now may belong to either function. A recorder that is kept waiting sees few
- * changes, and one function twice by chance. So a life counts only as far as it was seen, and
- * doubts add up.
+ * changes, and one function twice by chance. So a change that soon follows another counts as
+ * brief too, and doubts add up.
  */
-static void note_change(struct heap_code *code, uint64_t known_life, uint64_t now)
+static void note_change(struct heap_code *code, uint64_t now)
 {
-	const bool is_brief = now < code->doubted_until ||
-			      (known_life < SHORT_LIFE && now - code->found_at < LONGEST_TRUST);
+	const bool is_brief =
+		now - code->found_at < SHORT_LIFE || now < code->doubted_until + LONGEST_TRUST;
 
 	code->doubted_until = MIN(MAX(code->doubted_until, now) + (is_brief ? LONGEST_TRUST : 0),
 				  now + LONGEST_DOUBT);
@@ -92,7 +92,6 @@ static void check(struct heap_codes *codes, struct heap_code *code, uint64_t fin
 		  const struct heap_header *header)
 {
 	const uint64_t now = codes->process->now, serial = code->serial;
-	const uint64_t known_life = code->checked_at - code->found_at;
 	const bool looks_same = code->fingerprint == fingerprint;
 
 	code->checked_at = now;
@@ -104,7 +103,7 @@ static void check(struct heap_codes *codes, struct heap_code *code, uint64_t fin
 	if (code->fingerprint && looks_same && code->serial == serial)
 		return;
 	if (serial && code->serial != serial)
-		note_change(code, known_life, now);
+		note_change(code, now);
 	code->found_at = now;
 	code->checks = 0;
 	map_release(&code->frames);
