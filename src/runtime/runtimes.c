@@ -17,6 +17,7 @@ struct hosted {
 	struct runtime_process process;
 	enum attachment attachment;
 	uint64_t tried_at;
+	uint64_t mapped_size; /* of the mapping that gave the bias */
 	char home[64];
 };
 
@@ -80,6 +81,7 @@ static bool probe(struct unwinder_guest *guest, struct binary *binary)
 	return found;
 }
 
+/* V8 maps a part of its library again, elsewhere. The largest mapping is the loader's. */
 static void add_runtime(struct runtimes *runtimes, struct host *host,
 			const struct runtime_type *type, const struct mapping *mapping)
 {
@@ -88,7 +90,11 @@ static void add_runtime(struct runtimes *runtimes, struct host *host,
 
 	while (hosted < host->runtimes + host->count && hosted->process.type != type)
 		hosted++;
-	if (hosted < host->runtimes + host->count || host->count == RUNTIME_LIMIT)
+	const bool is_known = hosted < host->runtimes + host->count;
+	const uint64_t size = mapping->end - mapping->start;
+
+	if (is_known ? hosted->attachment != ATTACH_LATER || size <= hosted->mapped_size
+		     : host->count == RUNTIME_LIMIT)
 		return;
 	const struct rule_source source = { architecture_native(), runtimes->binaries, true };
 	/* A mapping starts at a page, which may lie before its segment. */
@@ -102,15 +108,26 @@ static void add_runtime(struct runtimes *runtimes, struct host *host,
 	}
 	if (!image)
 		return;
+	const uint64_t bias = inside - 4 * KIB - address;
+
+	if (is_known) {
+		if (image == hosted->process.image) {
+			hosted->process.bias = bias;
+			hosted->mapped_size = size;
+		}
+		image_release(&image);
+		return;
+	}
 	*hosted = (struct hosted){ .process = { .type = type,
 						.architecture = source.architecture,
 						.shortage = shortage_of(runtimes),
 						.catalog = &runtimes->catalog,
 						.image = image,
 						.home = hosted->home,
-						.bias = inside - 4 * KIB - address,
+						.bias = bias,
 						.pid = host->pid },
-				   .attachment = ATTACH_LATER };
+				   .attachment = ATTACH_LATER,
+				   .mapped_size = size };
 	strncpy(hosted->home, mapping->binary->name, sizeof(hosted->home) - 1);
 	host->count++;
 }

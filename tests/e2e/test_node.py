@@ -278,14 +278,16 @@ def test_workers_and_children_of_a_mixed_tree():
         assert stacks.under(caller, "spin").total() > 5, caller
 
 
-def test_attaching_finds_code_that_was_made_before():
+@each_version
+def test_attaching_finds_code_that_was_made_before(version):
+    """By then, V8 may have mapped its builtins a second time."""
     text = """
         function serve() { spin(1e5); }
         repeat(200, serve);
         require("fs").writeSync(1, "warm\\n");
         repeat(1e5, serve);
     """
-    with start(node(), script(text)) as process:
+    with start(node(version), script(text)) as process:
         hear(process)
         recording = record("-p", process.pid, "--", *until_it_has_run(process.pid, 400))
     stacks = recording.stacks().under("spin")
