@@ -37,6 +37,7 @@ static struct process_code *process_of(struct jit_set *set, const struct binary 
 	if (!process || !map_set_pointer(&set->processes, binary->index, process))
 		return NULL;
 	process->pid = binary->pid;
+	process->code.wanted = set->wanted;
 	process->dump.reads_lines = set->reads_lines;
 	return take(process);
 }

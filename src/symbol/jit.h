@@ -15,6 +15,7 @@ struct jit_set {
 	struct map processes; /* by the index of their anonymous binaries */
 	bool has_other_clock; /* samples are not timed by CLOCK_MONOTONIC, as jitdumps are */
 	bool reads_lines;
+	const struct symbol_table *wanted; /* the only addresses that will be asked for, or NULL */
 };
 
 /* A process's code as known at `time`, or at UINT64_MAX for good. NULL if memory ran out. */

@@ -39,6 +39,8 @@ bool jit_code_add(struct jit_code *code, uint64_t start, uint64_t size, uint64_t
 bool jit_code_add_line(struct jit_code *code, uint64_t start, uint64_t size,
 		       struct map_window written, const char *name, size_t name_length)
 {
+	if (code->wanted && !symbol_table_starts_in(code->wanted, start, size))
+		return true;
 	return add_named(
 		code,
 		(struct jit_function){ .start = start, .since = JIT_UNDATED, .written = written },

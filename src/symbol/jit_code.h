@@ -8,6 +8,7 @@
 #include "base/map.h"
 #include "base/vector.h"
 #include "binary/map_growth.h"
+#include "symbol/table.h"
 
 /* In place of a time. */
 #define JIT_UNDATED UINT64_C(0)	   /* a line of a perf map */
@@ -35,6 +36,8 @@ struct jit_code {
 	VECTOR(struct jit_function) functions; /* a function's number is its index, for good */
 	struct buffer names;
 	size_t first_current; /* lines before this number are of a map that has been replaced */
+	/* If not NULL, a line is kept only if it holds the start of one of these. */
+	const struct symbol_table *wanted;
 
 	/*
 	 * An index, updated by the first search after an addition. It consists of runs, each sorted

@@ -273,19 +273,20 @@ static bool add_jit_functions(const struct jit_code *code, const uint32_t *marks
 static bool encode_jit(struct encoding *encoding, struct binary *binary,
 		       const struct map *addresses)
 {
+	AUTO(symbol_table_release) struct symbol_table sorted = { 0 };
 	AUTO(jit_set_release)
-	struct jit_set set = { .store = encoding->store, .reads_lines = true };
+	struct jit_set set = { .store = encoding->store, .reads_lines = true, .wanted = &sorted };
 	AUTO(sources_release)
 	struct sources sources = { .store = encoding->store,
 				   .binary = binary,
 				   .jit = &set,
 				   .options = { true, true, &encoding->texts } };
 	AUTO(entry_release) struct entry entry = { 0 };
-	AUTO(symbol_table_release) struct symbol_table sorted = { 0 };
-	struct jit_code *code = jit_set_read(&set, binary, UINT64_MAX);
+	struct jit_code *code =
+		sort_places(addresses, &sorted) ? jit_set_read(&set, binary, UINT64_MAX) : NULL;
 	AUTO_FREE uint32_t *marks = code ? calloc(code->functions.count + 1, sizeof(*marks)) : NULL;
 
-	if (!marks || !sort_places(addresses, &sorted) || !mark_holders(code, &sorted, marks) ||
+	if (!marks || !mark_holders(code, &sorted, marks) ||
 	    !add_jit_functions(code, marks, &entry))
 		return false;
 	vector_for_each(address, &sorted.symbols)

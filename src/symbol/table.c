@@ -86,6 +86,21 @@ const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_
 	return number ? &table->symbols.items[number - 1] : NULL;
 }
 
+bool symbol_table_starts_in(const struct symbol_table *table, uint64_t first, uint64_t size)
+{
+	size_t low = 0, high = table->symbols.count;
+
+	while (low < high) {
+		const size_t middle = low + (high - low) / 2;
+
+		if (table->symbols.items[middle].start < first)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low < table->symbols.count && table->symbols.items[low].start - first < size;
+}
+
 void symbol_table_release(struct symbol_table *table)
 {
 	vector_release(&table->symbols);

@@ -41,6 +41,8 @@ MUST_CHECK bool symbol_table_set_unit(struct symbol_table *table, uint32_t unit,
 void symbol_table_sort(struct symbol_table *table);
 /* The innermost symbol that holds `place`, or NULL. */
 const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t place);
+/* Whether a symbol starts among the `size` places from `first`. */
+bool symbol_table_starts_in(const struct symbol_table *table, uint64_t first, uint64_t size);
 void symbol_table_release(struct symbol_table *table);
 
 static inline const char *symbol_name(const struct symbol_table *table, const struct symbol *symbol)

@@ -5,7 +5,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import pytest
-from harness import Recording, finish, hear, recorder, tell, workload
+from harness import Recording, binary, finish, hear, recorder, run, tell, workload
 
 ROUNDS = 4
 COMMANDS = 400
@@ -40,3 +40,26 @@ def test_short_lives_have_their_names_and_mappings(kind):
     assert recording.stacks().threads() - {"sh", "ringtap"} == {"churn"}
     info = recording.info()
     assert info["stacks"]["cut_causes"]["no_mapping"] <= info["samples"] / 100
+
+
+def test_a_long_perf_map_costs_the_recorder_no_memory():
+    def peak(lines):
+        command = (
+            binary(),
+            "record",
+            "-e",
+            "cpu-clock:u",
+            "-F",
+            200,
+            "--",
+            workload("burden"),
+            "map",
+            lines,
+        )
+        result = run("/usr/bin/time", "-f", "%M", *command)
+        Path(result.stdout.strip()).unlink()
+        assert Recording(Path("perf.data")).stacks().under("com.example.Generated0::method")
+        return 1024 * int(result.stderr.split()[-1])
+
+    # Keeping a line takes about 100 bytes.
+    assert peak(500_000) - peak(5) < 30 * 500_000
