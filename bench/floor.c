@@ -1,8 +1,10 @@
-/* floor [-F HZ | -t SYSTEM/EVENT] COMMAND...: the kernel's own cost, which no recorder can avoid.
+/*
+ * floor [-F HZ] [-w WINDOW] [-t SYSTEM/EVENT] -p PID | COMMAND...: the kernel's own cost, which no
+ * recorder can avoid.
  *
- * It samples COMMAND as ringtap does, then throws the samples away by advancing each ring's tail.
- * By default that is 4000 Hz with the largest stack window; with -t, every hit of a tracepoint,
- * without stacks.
+ * It samples as ringtap does, then throws the samples away by advancing each ring's tail. By
+ * default that is 4000 Hz with the largest stack window; with a window of 0, no stack; with -t,
+ * every hit of a tracepoint, without stacks.
  */
 #include <err.h>
 #include <errno.h>
@@ -28,16 +30,16 @@ struct rings {
 	struct perf_event_mmap_page **pages;
 };
 
-static struct perf_event_attr clock_event(long rate)
+static struct perf_event_attr clock_event(long rate, __u32 window)
 {
 	return (struct perf_event_attr){
 		.type = PERF_TYPE_HARDWARE,
 		.config = PERF_COUNT_HW_CPU_CYCLES,
 		.freq = 1,
 		.sample_freq = (__u64)rate,
-		.sample_type = COMMON_FIELDS | PERF_SAMPLE_PERIOD | STACK_FIELDS,
-		.sample_regs_user = X86_64_REGISTERS,
-		.sample_stack_user = STACK_WINDOW,
+		.sample_type = COMMON_FIELDS | PERF_SAMPLE_PERIOD | (window ? STACK_FIELDS : 0),
+		.sample_regs_user = window ? X86_64_REGISTERS : 0,
+		.sample_stack_user = window,
 		.exclude_callchain_user = 1,
 	};
 }
@@ -59,11 +61,12 @@ static struct perf_event_attr tracepoint_event(const char *name)
 	return attr;
 }
 
-/* Opens the event on this process, for the command to inherit. Fallbacks stay in attr. */
-static int open_event(struct perf_event_attr *attr, int cpu)
+/* A `pid` of 0 is this process, for the command to inherit. Fallbacks stay in attr. */
+static int open_event(struct perf_event_attr *attr, pid_t pid, int cpu)
 {
 	for (;;) {
-		int fd = (int)syscall(SYS_perf_event_open, attr, 0, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+		int fd =
+			(int)syscall(SYS_perf_event_open, attr, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 
 		if (fd >= 0)
 			return fd;
@@ -94,7 +97,7 @@ static struct perf_event_mmap_page *map_ring(int fd)
 }
 
 /* Leaves room for one more entry in events. */
-static struct rings open_rings(struct perf_event_attr attr)
+static struct rings open_rings(struct perf_event_attr attr, pid_t pid)
 {
 	struct rings rings = { .count = (size_t)sysconf(_SC_NPROCESSORS_ONLN) };
 
@@ -104,10 +107,11 @@ static struct rings open_rings(struct perf_event_attr attr)
 		err(EXIT_FAILURE, "calloc");
 
 	attr.size = sizeof(attr);
-	attr.disabled = attr.enable_on_exec = attr.inherit = 1;
+	attr.disabled = attr.enable_on_exec = !pid;
+	attr.inherit = 1;
 	attr.mmap = attr.mmap2 = attr.comm = attr.task = attr.sample_id_all = 1;
 	for (size_t cpu = 0; cpu < rings.count; cpu++) {
-		rings.events[cpu].fd = open_event(&attr, (int)cpu);
+		rings.events[cpu].fd = open_event(&attr, pid, (int)cpu);
 		rings.events[cpu].events = POLLIN;
 	}
 	for (size_t cpu = 0; cpu < rings.count; cpu++)
@@ -138,22 +142,37 @@ static void discard_until_exit(struct rings *rings, pid_t child)
 
 int main(int argc, char **argv)
 {
-	int traces = argc > 1 && strcmp(argv[1], "-t") == 0;
-	int has_rate = argc > 2 && strcmp(argv[1], "-F") == 0;
-	long rate = has_rate ? atol(argv[2]) : 4000;
-	int first = traces || has_rate ? 3 : 1;
+	const char *tracepoint = NULL;
+	long rate = 4000, window = STACK_WINDOW;
+	pid_t pid = 0;
 	int status;
 
-	if (argc <= first || rate <= 0)
-		errx(2, "usage: floor [-F HZ | -t SYSTEM/EVENT] COMMAND...");
+	for (int flag; (flag = getopt(argc, argv, "+F:p:t:w:")) != -1;) {
+		if (flag == 't')
+			tracepoint = optarg;
+		else if (flag == 'p')
+			pid = (pid_t)atol(optarg);
+		else if (flag == 'w')
+			window = atol(optarg);
+		else
+			rate = flag == 'F' ? atol(optarg) : 0;
+	}
+	if ((optind < argc) == (pid > 0) || rate <= 0)
+		errx(2, "usage: floor [-F HZ] [-w WINDOW] [-t SYSTEM/EVENT] -p PID | COMMAND...");
 
-	struct rings rings = open_rings(traces ? tracepoint_event(argv[2]) : clock_event(rate));
+	struct rings rings = open_rings(
+		tracepoint ? tracepoint_event(tracepoint) : clock_event(rate, (__u32)window), pid);
+
+	if (pid) {
+		discard_until_exit(&rings, pid);
+		return 0;
+	}
 	pid_t child = fork();
 	if (child < 0)
 		err(EXIT_FAILURE, "fork");
 	if (child == 0) {
-		execvp(argv[first], &argv[first]);
-		err(127, "%s", argv[first]);
+		execvp(argv[optind], &argv[optind]);
+		err(127, "%s", argv[optind]);
 	}
 	discard_until_exit(&rings, child);
 	if (waitpid(child, &status, 0) < 0)
