@@ -8,15 +8,20 @@ from bench import (
     annotate,
     compiling,
     deep,
+    disturbance,
     drain,
+    load,
     reading,
     runtimes,
     scale,
+    soak,
     stacks,
     startup,
     storm,
     tracing,
 )
+from bench.disturbance.programs import PROGRAMS as DISTURBED_PROGRAMS
+from bench.disturbance.run import measure as measure_disturbance
 from bench.runner import BenchError, Benchmark, interleave
 from bench.runtimes.programs import PROGRAMS as RUNTIMES_PROGRAMS
 from bench.runtimes.run import measure as measure_runtimes
@@ -37,6 +42,9 @@ BENCHMARKS: dict[str, Benchmark] = {
 }
 # These have programs, which NAME:PROGRAM chooses from.
 SUITES = {
+    "load": (load.__doc__, list(load.LOADS), load.measure),
+    "soak": (soak.__doc__, ["hour"], soak.measure),
+    "disturbance": (disturbance.__doc__, list(DISTURBED_PROGRAMS), measure_disturbance),
     "stacks": (stacks.__doc__, list(STACKS_PROGRAMS), measure_stacks),
     "runtimes": (runtimes.__doc__, list(RUNTIMES_PROGRAMS), measure_runtimes),
 }
@@ -49,7 +57,7 @@ def main() -> None:
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(NAMES))
     parser.add_argument("--runs", type=int, default=3, help="runs of each contender (default 3)")
     parser.add_argument(
-        "--no-peers", action="store_true", help="in stacks and runtimes, run no other profiler"
+        "--no-peers", action="store_true", help="where there are programs, run no other profiler"
     )
     arguments = parser.parse_args()
     if arguments.runs < 1:
@@ -59,7 +67,7 @@ def main() -> None:
             parser.error(f"unknown benchmark {name}; choose from {', '.join(NAMES)}")
 
     print(f"Linux {os.uname().release}, {os.cpu_count()} CPUs, load {os.getloadavg()[0]:.2f}")
-    names = arguments.names or [*BENCHMARKS, *SUITES]
+    names = arguments.names or [*BENCHMARKS, *(suite for suite in SUITES if suite != "soak")]
     try:
         for name in names:
             if benchmark := BENCHMARKS.get(name):
