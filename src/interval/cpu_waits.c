@@ -8,6 +8,7 @@
 #include "event/wake_ups.h"
 #include "format/records.h"
 #include "interval/kinds.h"
+#include "interval/tracepoints.h"
 
 #define FROM_OUTSIDE ":outside"
 /* Events that share a tracepoint fire within this time of one another. */

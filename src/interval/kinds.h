@@ -1,4 +1,4 @@
-/* The rules of each kind of interval, and what they share in choosing events. */
+/* The rules of each kind of interval, and the choice between them. */
 #pragma once
 
 #include "interval/pairing.h"
@@ -11,14 +11,3 @@ extern const struct rules vm_exit_rules;
 /* Sets the pairing's rules and options, in place of any earlier ones. */
 MUST_CHECK struct ringtap_error *pairing_choose(struct pairing *pairing,
 						const struct ringtap_interval_options *options);
-
-enum tracepoint_use {
-	USE_STACKS = 1 << 0,   /* it follows the session's call graph; otherwise it has none */
-	USE_OPTIONAL = 1 << 1, /* a kernel may lack it */
-};
-
-/* `use` is a set of enum tracepoint_use. `filter` may be NULL. */
-MUST_CHECK struct ringtap_error *add_tracepoint(struct ringtap_events *events, const char *name,
-						unsigned use, const char *filter);
-/* Sets the last event apart from another copy of its tracepoint, by the end of its name. */
-MUST_CHECK struct ringtap_error *add_suffix(struct ringtap_events *events, const char *suffix);

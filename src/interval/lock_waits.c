@@ -4,6 +4,7 @@
 
 #include "interval/futexes.h"
 #include "interval/kinds.h"
+#include "interval/tracepoints.h"
 
 enum {
 	FUTEX_ENTER = 1,

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "interval/kinds.h"
+#include "interval/tracepoints.h"
 
 enum {
 	EXIT = 1,

@@ -7,6 +7,7 @@
 #include "interval/calls/choice.h"
 #include "interval/calls/signatures.h"
 #include "interval/kinds.h"
+#include "interval/tracepoints.h"
 
 struct plan {
 	const struct ringtap_interval_options *options;
