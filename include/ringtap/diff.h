@@ -37,7 +37,8 @@ struct ringtap_change {
 	const char *binary; /* its short name, in the later profile if that has it; or NULL */
 	/* Of a cause: its call path, through `parent`. NULL if it changed under several callers. */
 	const struct ringtap_node *path;
-	/* Of a cause: the innermost function that holds most of the change. It may be `function`.
+	/*
+	 * Of a cause: the innermost function that holds most of the change. It may be `function`.
 	 */
 	const char *innermost;
 };

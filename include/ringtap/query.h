@@ -51,7 +51,8 @@ RINGTAP_API RINGTAP_CHECK struct ringtap_error *ringtap_query_add_share(struct r
 /* Chooses CPU, waiting or wall time. By default it is wall time if there are waits. */
 RINGTAP_API void ringtap_query_set_time(struct ringtap_query *query,
 					enum ringtap_measure_kind time);
-/* Makes the samples of each tracepoint that has this field weigh its value, for the whole source.
+/*
+ * Makes the samples of each tracepoint that has this field weigh its value, for the whole source.
  */
 RINGTAP_API RINGTAP_CHECK struct ringtap_error *ringtap_query_set_field(struct ringtap_query *query,
 									const char *field);

@@ -91,7 +91,8 @@ struct image *image_hold(struct image *image);
 /* Gives up one reference, and sets the pointer to NULL. For AUTO(). */
 void image_release(struct image **pointer);
 
-/* Whether the file is as it was when it was opened. If not, what was read of it may be another's.
+/*
+ * Whether the file is as it was when it was opened. If not, what was read of it may be another's.
  */
 bool image_is_intact(const struct image *image);
 /* Where its file lies, without links; to be freed. Or NULL. */

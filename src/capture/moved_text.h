@@ -17,8 +17,8 @@ struct vacancy {
 struct moved_text {
 	VECTOR(struct vacancy) vacancies;
 	code_copies copies;
-	int32_t surveyed; /* the process that is being described from /proc, if `copies` has all its
-			   */
+	/* The process that is being described from /proc, if `copies` holds all of its own. */
+	int32_t surveyed;
 };
 
 /*

@@ -37,7 +37,8 @@ struct tap {
 	int64_t clock_offset;		/* of this time namespace from the kernel's own */
 	struct trace_clock trace_clock; /* open if it is the session's clock */
 
-	/* The event that carries the sideband, those that were asked for, and any others of ours.
+	/*
+	 * The event that carries the sideband, those that were asked for, and any others of ours.
 	 */
 	struct event_set set;
 	size_t event_count;	 /* number of events that were asked for */

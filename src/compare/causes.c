@@ -228,7 +228,8 @@ static bool add_cause(struct finder *finder, uint32_t node, const struct account
 static bool claim_paths(struct finder *finder, size_t count)
 {
 	const struct ringtap_diff *diff = finder->diff;
-	/* By node: it lies on the way from a path that could be a cause to a widespread function.
+	/*
+	 * By node: it lies on the way from a path that could be a cause to a widespread function.
 	 */
 	AUTO_FREE bool *is_passed = calloc(count, sizeof(*is_passed));
 

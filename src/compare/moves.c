@@ -76,7 +76,8 @@ static enum side side_of(const struct mover *mover, size_t node)
 	return judge_difference(&mover->judge, &mover->totals[node]) < 0 ? BEFORE : AFTER;
 }
 
-/* A function is near its caller, its caller's caller, and the nearest caller that both sides have.
+/*
+ * A function is near its caller, its caller's caller, and the nearest caller that both sides have.
  */
 static bool list_near(struct mover *mover)
 {
@@ -242,7 +243,8 @@ static bool rebuild(struct mover *mover, size_t *heaviest)
 			most = moved;
 			*heaviest = i;
 		}
-		/* A dropped frame keeps its own work, unless the other side has that in the anchor.
+		/*
+		 * A dropped frame keeps its own work, unless the other side has that in the anchor.
 		 */
 		if ((!place->is_dropped || cover_of_self(mover, i) < SAME_WORK) &&
 		    !joint_tree_step(&mover->tree, &image, mover->nodes[i].label))

@@ -1,4 +1,5 @@
-/* What a query has found: its counts, what there is to show, and the clauses that matched nothing.
+/*
+ * What a query has found: its counts, what there is to show, and the clauses that matched nothing.
  */
 #include "query/query.h"
 

@@ -33,7 +33,8 @@ struct aliases {
 	struct map numbers; /* a hash of an internal name and its unit -> 1 + an index */
 };
 
-/* `unit` is the internal name's, and a hidden prefix is left out. Returns false if memory ran out.
+/*
+ * `unit` is the internal name's, and a hidden prefix is left out. Returns false if memory ran out.
  */
 MUST_CHECK bool aliases_add(struct aliases *aliases, const char *internal, uint32_t unit,
 			    const struct symbol *function);

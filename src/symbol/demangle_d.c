@@ -1,4 +1,5 @@
-/* Each read_ function takes one production of D's ABI, appends its text, and returns if it could.
+/*
+ * Each read_ function takes one production of D's ABI, appends its text, and returns if it could.
  */
 #include "symbol/demangle_d.h"
 

@@ -6,7 +6,8 @@
 
 #include "base/buffer.h"
 
-/* GNAT's symbols are valid names in C too, so whoever knows that one is Ada's puts this before it.
+/*
+ * GNAT's symbols are valid names in C too, so whoever knows that one is Ada's puts this before it.
  */
 #define ADA_MARK "ada:"
 /* This comes before the name of a .NET method, which ends with its parameters. */

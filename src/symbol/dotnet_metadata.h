@@ -1,4 +1,5 @@
-/* The tables and heaps of a .NET assembly's metadata (ECMA-335, partition II, chapters 22 and 24).
+/*
+ * The tables and heaps of a .NET assembly's metadata (ECMA-335, partition II, chapters 22 and 24).
  */
 #pragma once
 

@@ -32,7 +32,8 @@ static bool is_external(Dwarf_Die *function)
 	return dwarf_inherited(function, DW_AT_external, &attribute);
 }
 
-/* Each unit reaches a header by a path of its own, so only a main source file counts by its path.
+/*
+ * Each unit reaches a header by a path of its own, so only a main source file counts by its path.
  */
 static uint64_t hash_of_file(const char *path)
 {
@@ -95,7 +96,8 @@ static bool qualify_from_source(struct dwarf_functions *functions, struct descri
 	       (description->name = intern_text(functions->texts, (char *)name.bytes));
 }
 
-/* With line tables alone, an entry has only a bare name, and its code must show where it is from.
+/*
+ * With line tables alone, an entry has only a bare name, and its code must show where it is from.
  */
 static bool place_by_code(struct dwarf_functions *functions, struct dwarf_unit *unit,
 			  uint32_t scope, struct description *description)

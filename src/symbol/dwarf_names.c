@@ -38,7 +38,8 @@ static bool step_to_origin(Dwarf_Die *entry)
 	if (!dwarf_attr(entry, DW_AT_abstract_origin, &link) &&
 	    !dwarf_attr(entry, DW_AT_specification, &link))
 		return false;
-	/* libdw would look for the target of DWARF 5's forms in the same file, not the shared one.
+	/*
+	 * libdw would look for the target of DWARF 5's forms in the same file, not the shared one.
 	 */
 	if (link.form == DW_FORM_ref_sup4 || link.form == DW_FORM_ref_sup8) {
 		uint8_t offset_size = 0;

@@ -37,7 +37,8 @@ static void spell_name(enum dwarf_section kind, bool is_split, char name[NAME_SI
 		 is_split && kind != SECTION_CU_INDEX ? ".dwo" : "");
 }
 
-/* libelf's inflating would be most of a short report's work, and its zstd needs a recent version.
+/*
+ * libelf's inflating would be most of a short report's work, and its zstd needs a recent version.
  */
 static bool decompress(unsigned method, struct cursor packed, void *plain, size_t size,
 		       struct shortage *shortage)
@@ -222,7 +223,8 @@ bool dwarf_view_open(struct dwarf_view *view, const struct dwarf_parts *parts, b
 
 		if (!shortage_check(shortage, data))
 			return false;
-		/* libdw refuses a file of strings alone, as dwz may make, so a byte of lines stays.
+		/*
+		 * libdw refuses a file of strings alone, as dwz may make, so a byte of lines stays.
 		 */
 		if (kind == SECTION_LINE && !cursor_left(&parts->of[kind]))
 			continue;

@@ -68,7 +68,8 @@ static int compare_extents(const void *a, const void *b)
 		       ((const struct jit_extent *)b)->start);
 }
 
-/* Sets `reach` throughout the subtree of the extents from `low` up to `high`. Returns its root's.
+/*
+ * Sets `reach` throughout the subtree of the extents from `low` up to `high`. Returns its root's.
  */
 static uint64_t compute_reach(struct jit_code *code, size_t low, size_t high)
 {

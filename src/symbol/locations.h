@@ -14,8 +14,8 @@ struct location {
 	uint64_t place; /* see binary_has_file(), and jit.h */
 	bool in_kernel;
 	bool is_unmapped;
-	bool is_state; /* it is no code, and its binary's name says what kind of wait it stands for
-			*/
+	/* It is no code, and its binary's name says what kind of wait it stands for. */
+	bool is_state;
 };
 
 #define NO_LOCATION UINT32_MAX

@@ -1,4 +1,5 @@
-/* The managed frames that a source's notes have described. All zeros is none. One thread uses it.
+/*
+ * The managed frames that a source's notes have described. All zeros is none. One thread uses it.
  */
 #pragma once
 

@@ -184,7 +184,8 @@ static void read_clauses(struct loader *loader, uint32_t method_start, struct cu
 	}
 }
 
-/* The table pairs a method with the address of its clauses, which end where the next pair's begin.
+/*
+ * The table pairs a method with the address of its clauses, which end where the next pair's begin.
  */
 static void find_funclets(struct loader *loader)
 {

@@ -15,7 +15,8 @@ struct symbol {
 	uint64_t start;
 	uint32_t size;
 	uint32_t name; /* an offset into the table's names */
-	/* Of a function that is private to a source file: that file's number from 1, and its name.
+	/*
+	 * Of a function that is private to a source file: that file's number from 1, and its name.
 	 */
 	uint32_t unit : 31;
 	uint32_t lacks_size : 1; /* `size` is only the room up to the next symbol */

@@ -22,7 +22,8 @@ struct ringtap_command {
 	char name[];
 };
 
-/* The child waits for a byte from the parent. The channel closes on exec, or carries a failure.
+/*
+ * The child waits for a byte from the parent. The channel closes on exec, or carries a failure.
  */
 __attribute__((noreturn)) static void
 wait_and_execute(char *const *argv, int channel, const struct ringtap_command_options *options,

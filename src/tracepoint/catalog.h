@@ -1,4 +1,5 @@
-/* The formats of a source's tracepoints, each parsed when it is first needed. All zeros is empty.
+/*
+ * The formats of a source's tracepoints, each parsed when it is first needed. All zeros is empty.
  */
 #pragma once
 

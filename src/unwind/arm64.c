@@ -71,7 +71,8 @@ static void row_of_go_frame(const struct go_frame *frame, struct row *row)
 		row->frame_register = FP;
 		row->frame_value += 8;
 	} else if (frame->role == GO_PREEMPTION && size) {
-		/* The signal's handler has pushed the link register, and put the pc in its place.
+		/*
+		 * The signal's handler has pushed the link register, and put the pc in its place.
 		 */
 		row->frame_value += 16;
 		row->columns[PC] = (struct column){ RECOVER_AT_OFFSET, -size - 16 };

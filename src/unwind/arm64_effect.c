@@ -6,7 +6,8 @@
 enum {
 	/* What register 31 is where it is not the stack pointer. */
 	ZERO = 31,
-	/* In instructions: how far before its use the size of a large frame is put in a register.
+	/*
+	 * In instructions: how far before its use the size of a large frame is put in a register.
 	 */
 	CONSTANT_REACH = 8
 };

@@ -1,4 +1,5 @@
-/* Telling a chain of calls from one that only lies in memory, where a new call overwrote its end.
+/*
+ * Telling a chain of calls from one that only lies in memory, where a new call overwrote its end.
  */
 #pragma once
 

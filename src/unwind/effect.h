@@ -33,9 +33,9 @@ struct effect {
 	uint8_t via; /* the register that holds the target of a computed jump, or REGISTER_NONE */
 	uint8_t action_count;
 	bool is_padding;
-	bool is_tail_call;  /* it returns by way of another function, through the linkage table */
-	bool reaches_frame; /* it uses memory below the frame pointer, or restores that from there
-			     */
+	bool is_tail_call; /* it returns by way of another function, through the linkage table */
+	/* It uses memory below the frame pointer, or restores that from there. */
+	bool reaches_frame;
 	struct action actions[3];
 	uint64_t spoiled; /* a bit for each register that it then changes in some other way */
 	uint64_t target;

@@ -128,7 +128,8 @@ static bool note_reading(struct crossing *crossing, const uint64_t *callers, siz
 	return true;
 }
 
-/* A thread that lacks a CPU shows the same callers to any number of readings, which prove nothing.
+/*
+ * A thread that lacks a CPU shows the same callers to any number of readings, which prove nothing.
  */
 static bool has_run_since_reading(struct crossing *crossing, const struct walk *walk)
 {

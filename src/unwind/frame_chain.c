@@ -121,7 +121,8 @@ bool frame_chain_check(struct link_cache *links, struct rule_cache *rules, struc
 	for (uint32_t i = first; i < walk->count; i++) {
 		enum link link = link_at(links, &rules->source, walk, walk->addresses[i]);
 
-		/* Past a function without a frame pointer, the kernel follows any words it finds.
+		/*
+		 * Past a function without a frame pointer, the kernel follows any words it finds.
 		 */
 		if (link == LINK_UNMAPPED && i >= known) {
 			walk->count = i;

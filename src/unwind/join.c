@@ -331,7 +331,8 @@ static bool complete(struct joiner *joiner, struct rule_cache *cache, struct wat
 	const struct stack_copy *copy = consult_copies(joiner, cache, watch, walk, &count);
 	const struct sighting *sighting = sighting_of(watch);
 
-	/* Bytes that a thread has left behind can lie under new callers, but cannot be live again.
+	/*
+	 * Bytes that a thread has left behind can lie under new callers, but cannot be live again.
 	 */
 	if (sighting->key == watch->latest.key && sighting->changed_at &&
 	    sighting->changed_at < walk->time)

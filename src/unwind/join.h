@@ -38,7 +38,8 @@ bool joiner_complete(struct joiner *joiner, struct rule_cache *cache, const stru
 /* The same for a walk that has ended at a switch of stacks: see far_stacks.h. */
 bool joiner_cross(struct joiner *joiner, struct rule_cache *cache, struct walk *walk);
 
-/* Has rounds go on for a while, about `patience` nanoseconds apart, or one period if that is more.
+/*
+ * Has rounds go on for a while, about `patience` nanoseconds apart, or one period if that is more.
  */
 void joiner_hurry(struct joiner *joiner, uint64_t patience);
 

@@ -1,7 +1,8 @@
 #include "unwind/prologues.h"
 
 enum {
-	/* Rules are made for a chunk at once, from the starts in it and in so much code before it.
+	/*
+	 * Rules are made for a chunk at once, from the starts in it and in so much code before it.
 	 */
 	CHUNK_SIZE = 4096,
 	SHORT_LEAD = 2048,

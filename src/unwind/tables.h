@@ -15,7 +15,8 @@ MUST_CHECK bool tables_find_function(struct image *image, uint64_t address, uint
 				     uint64_t *size);
 /* Where the first function above the address starts, or UINT64_MAX. */
 uint64_t tables_next_function(struct image *image, uint64_t address);
-/* What its code has shown, or NULL. Call nothing else here until tables_unlock(), in either case.
+/*
+ * What its code has shown, or NULL. Call nothing else here until tables_unlock(), in either case.
  */
 struct inference *tables_lock_inference(struct image *image);
 void tables_unlock(struct image *image);

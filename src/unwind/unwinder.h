@@ -17,7 +17,8 @@ struct unwinder_guest {
 	 * runtime. */
 	void (*begin)(struct unwinder_guest *guest, const struct sample *sample, struct walk *walk,
 		      bool is_news);
-	/* Ends a walk that has a guide. It changes nothing if `walked` is 0. Returns the new end.
+	/*
+	 * Ends a walk that has a guide. It changes nothing if `walked` is 0. Returns the new end.
 	 */
 	enum stack_end (*finish)(struct unwinder_guest *guest, struct rule_cache *rules,
 				 struct walk *walk, uint32_t walked, enum stack_end end);

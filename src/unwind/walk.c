@@ -7,7 +7,8 @@
 #include "unwind/untabled.h"
 
 enum {
-	/* In bytes: how far up the stack a copy of a saved stack pointer, and its target, may lie.
+	/*
+	 * In bytes: how far up the stack a copy of a saved stack pointer, and its target, may lie.
 	 */
 	SAVED_POINTER_REACH = 8192,
 	SAVED_POINTER_TRIES = 8

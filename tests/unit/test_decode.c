@@ -13,7 +13,8 @@ enum {
 	FRAME_REGISTERS = 1 << ENCODED_RSP | 1 << ENCODED_RBP
 };
 
-/* The general registers that it changes, but for the stack pointer of a push, a call or the like.
+/*
+ * The general registers that it changes, but for the stack pointer of a push, a call or the like.
  */
 static uint32_t written_by(const ZydisDecodedInstruction *it, const ZydisDecodedOperand *operands)
 {

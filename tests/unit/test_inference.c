@@ -102,7 +102,8 @@ static void rows_found_in_code_are_those_of_the_tables(void **state)
 		      sure->tried, sure->found, sure->wrong, guessed->found, guessed->wrong);
 	assert_true(sure->found > sure->tried * 9 / 10);
 	assert_true(sure->wrong <= sure->found / 1000);
-	/* A walk checks where a guess leads. Most wrong ones are for handlers of exceptions.
+	/*
+	 * A walk checks where a guess leads. Most wrong ones are for handlers of exceptions.
 	 */
 	assert_true(guessed->found - guessed->wrong > guessed->tried / 2);
 }

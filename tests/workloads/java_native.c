@@ -1,6 +1,7 @@
 /* Known.down() of java/Known.java: it works for a while, then calls Known.up(). */
 
-/* JNI's table of functions, by their numbers in its specification. So no JDK is needed to lint it.
+/*
+ * JNI's table of functions, by their numbers in its specification. So no JDK is needed to lint it.
  */
 enum {
 	GET_STATIC_METHOD_ID = 113,

@@ -13,8 +13,8 @@
 enum {
 	ENTER = 1,
 	EXIT,
-	OWN_ENTER, /* of one call; it gives the texts, and stands in where there are no raw events
-		    */
+	/* Of one call; it gives the texts, and stands in where there are no raw events. */
+	OWN_ENTER,
 	OWN_EXIT,
 	TEXTS,
 	EXEC,
@@ -173,7 +173,8 @@ static bool adopt_stack(struct opening *opening, const struct sample *sample)
 	return is_kept;
 }
 
-/* A return from a signal ends with the number -1, and an exec with that of the new program's ABI.
+/*
+ * A return from a signal ends with the number -1, and an exec with that of the new program's ABI.
  */
 static bool leave(struct pairing *pairing, struct caller *caller, const struct role *role,
 		  const struct sample *sample)

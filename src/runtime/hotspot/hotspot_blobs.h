@@ -22,7 +22,8 @@ struct hotspot_blob {
 	uint64_t method; /* or 0 */
 	uint64_t entry;	 /* what lies before it checks the receiver's class, with no frame */
 	uint64_t stubs;	 /* they follow the method's own code */
-	/* A deoptimised frame returns to one of these, and holds its return address at an offset.
+	/*
+	 * A deoptimised frame returns to one of these, and holds its return address at an offset.
 	 */
 	uint64_t deopt_handlers[2];
 	uint32_t original_pc;
