@@ -159,7 +159,7 @@ def test_a_hybrid_machine_counts_and_lists_cycles(guest, hybrid):
 
 @pytest.mark.parametrize("flags", ["", "--per-thread"])
 def test_a_generic_event_opens_on_a_named_pmu(guest, flags):
-    recording = guest.record(f"{PERIOD} {flags} -e 'armv8*/cycles/' -- deep {DEPTH} 256 10")
+    recording = guest.record(f"{PERIOD} {flags} -e 'armv8*/cycles/' -- deep {DEPTH} 256 40")
     assert_whole(recording.stacks().under("heavy"))
 
 
