@@ -166,6 +166,14 @@ def test_a_deep_recursion_is_whole(mode):
     assert whole == whole.under(*known("main", *["descend"] * 1000, "shares"))
 
 
+def test_interpreted_callers_beyond_the_window_are_not_mistaken():
+    stacks = record("-F", 1000, "--", *java("turns", 700, flags=("-Xint",))).stacks()
+    wrong = stacks.under(*known("left")).under(*known("y"))
+    wrong += stacks.under(*known("right")).under(*known("x"))
+    assert stacks.under(*known("dive", "x")).total() > 50
+    assert wrong.total() < 0.02 * stacks.total()
+
+
 def test_many_threads_of_a_child_are_whole():
     recording = record("--", "sh", "-c", '"$@"; true', "sh", *java("threads", 0, flags=APART))
     inside = recording.stacks().of_thread("worker").under(*known("spin"))

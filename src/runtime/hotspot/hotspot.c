@@ -60,6 +60,7 @@ static void detach(struct runtime_process *process)
 	struct hotspot_jvm *jvm = process->state;
 
 	forget(jvm);
+	joined_callers_release(&jvm->callers);
 	vector_release(&jvm->codelets);
 	free(jvm);
 }
@@ -79,10 +80,10 @@ static bool step(struct runtime_process *process, const struct walk *walk, struc
 	return hotspot_step(jvm_for(process, walk), walk, frame);
 }
 
-/* A frame that has been left, or is not yet built, is no method's. */
-static void describe_interpreted(struct hotspot_jvm *jvm, struct runtime_stack *stack,
-				 uint32_t index, const struct window *window,
-				 const struct frame *frame)
+/* A frame that has been left, or is not yet built, is no method's. Returns what it is. */
+static uint64_t describe_interpreted(struct hotspot_jvm *jvm, struct runtime_stack *stack,
+				     uint32_t index, const struct window *window,
+				     const struct frame *frame, uint64_t callee)
 {
 	const uint64_t live = frame->is_exact ? stack->walk->first.values[HOTSPOT_R13] : 0;
 	const uint64_t managed =
@@ -91,10 +92,13 @@ static void describe_interpreted(struct hotspot_jvm *jvm, struct runtime_stack *
 			: runtime_frame(jvm->process,
 					(struct managed_frame){ .name = "Interpreter" });
 
-	if (managed)
+	if (managed &&
+	    (window != &stack->walk->outer ||
+	     joined_callers_confirm(&jvm->callers, jvm->process, frame->sp, callee, managed)))
 		runtime_replace(stack, index, &managed, 1);
 	else
 		stack->lacks_frames = true;
+	return managed;
 }
 
 static void describe_compiled(struct hotspot_jvm *jvm, struct runtime_stack *stack, uint32_t index,
@@ -121,7 +125,9 @@ static void describe(struct runtime_process *process, struct runtime_stack *stac
 {
 	const struct walk *walk = stack->walk;
 	struct hotspot_jvm *jvm = jvm_for(process, walk);
+	uint64_t callee = 0;
 
+	joined_callers_begin(&jvm->callers, walk);
 	for (uint32_t i = 0; i < walk->count; i++) {
 		if (!hotspot_heap_of(jvm, walk->addresses[i]))
 			continue;
@@ -134,10 +140,12 @@ static void describe(struct runtime_process *process, struct runtime_stack *stac
 			frame.sp = walk->stack_pointers[i];
 			frame.fp = walk->frame_pointers[i];
 		}
-		if (hotspot_is_interpreted(jvm, frame.address))
-			describe_interpreted(jvm, stack, i, window, &frame);
-		else
+		if (hotspot_is_interpreted(jvm, frame.address)) {
+			callee = describe_interpreted(jvm, stack, i, window, &frame, callee);
+		} else {
 			describe_compiled(jvm, stack, i, window, &frame);
+			callee = frame.address;
+		}
 	}
 }
 

@@ -10,6 +10,7 @@
 #include "base/vector.h"
 #include "runtime/hotspot/hotspot_layout.h"
 #include "runtime/hotspot/hotspot_memory.h"
+#include "runtime/joined_callers.h"
 
 /* What was in use so lately may be in samples that have yet to be read. */
 #define HOTSPOT_RECENT (200 * MILLISECOND)
@@ -44,6 +45,7 @@ struct hotspot_jvm {
 	struct map blobs;   /* by their address */
 	struct map sites;   /* by their address * 2, + 1 where a thread stood */
 	size_t cached_size; /* about what those three have taken, in bytes */
+	struct joined_callers callers;
 };
 
 /* When a description holds. */

@@ -29,7 +29,7 @@ void v8_cache_release(struct v8_cache *cache)
 	map_release(&cache->streams);
 	map_release(&cache->barren);
 	map_release(&cache->returns);
-	map_release(&cache->callers);
+	joined_callers_release(&cache->callers);
 	map_release(&cache->heap.types);
 	v8_scripts_release(&cache->scripts);
 	buffer_release(&cache->sizes);

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "runtime/joined_callers.h"
 #include "runtime/v8/v8_code.h"
 
 struct v8_cache {
@@ -16,10 +17,9 @@ struct v8_cache {
 	struct map streams;  /* the object that an address has last lain in */
 	struct map barren;   /* until when a mapping is taken for WebAssembly's, by its start */
 	struct map returns;  /* addresses at which frames have proved to be the interpreter's */
-	struct map callers;  /* of joined frames: see is_only_caller() */
-	uint64_t copied_at;  /* the time of the newest copy of a stack that those were seen in */
 	struct buffer sizes; /* of bytecode's operations */
 	bool has_sought_sizes;
+	struct joined_callers callers;
 };
 
 /* What a sample says of a frame. */

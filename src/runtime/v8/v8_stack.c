@@ -8,12 +8,6 @@ enum {
 	BYTECODE_REGISTER = 12
 };
 
-enum {
-	/* So many copies of a stack must agree on an interpreted caller. */
-	PROBATION = 12,
-	COUNT_BITS = 4
-};
-
 /* The fixed slots of a frame; 0 for those that it lacks. */
 struct slots {
 	uint64_t closure, bytecode, offset;
@@ -114,34 +108,12 @@ static struct v8_frames frames_at(struct v8_cache *cache, const struct runtime_s
 						      : v8_frames_of_bytecode(cache, NULL, 0);
 }
 
-/*
- * Joining tells callers apart by their addresses, and all interpreted frames have the same. So a
- * frame is joined only once many copies have had it under one caller, and never after it has lain
- * in that place under two. The count of copies is kept in the low bits of the caller's hash.
- */
-static bool is_only_caller(struct v8_cache *cache, uint64_t sp, uint64_t callee, uint64_t caller,
-			   bool is_new_copy)
-{
-	const uint64_t key = hash_u64(sp) ^ callee, known = map_number(&cache->callers, key);
-	const uint64_t mark = hash_u64(caller) << COUNT_BITS;
-	const uint64_t copies = known ? known - mark : 0;
-	const uint64_t next = copies > PROBATION
-				      ? UINT64_MAX
-				      : mark + MIN(copies + (is_new_copy || !known), PROBATION);
-
-	if (next != known)
-		v8_cache_note(cache, &cache->callers, key, next);
-	return next == mark + PROBATION;
-}
-
 void v8_stack_describe(struct v8_cache *cache, struct runtime_stack *stack)
 {
 	const struct walk *walk = stack->walk;
-	const bool is_new_copy = walk->outer.size && walk->outer_time > cache->copied_at;
 	uint64_t callee = 0;
 
-	if (is_new_copy)
-		cache->copied_at = walk->outer_time;
+	joined_callers_begin(&cache->callers, walk);
 	for (uint32_t i = 0; i < walk->count; i++) {
 		const struct v8_frames frames = frames_at(cache, stack, i);
 
@@ -150,8 +122,9 @@ void v8_stack_describe(struct v8_cache *cache, struct runtime_stack *stack)
 		const bool is_sure =
 			frames.addresses[0] &&
 			(i < stack->walked || !map_number(&cache->returns, walk->addresses[i]) ||
-			 is_only_caller(cache, walk->stack_pointers[i], callee, frames.addresses[0],
-					is_new_copy));
+			 joined_callers_confirm(&cache->callers, cache->heap.process,
+						walk->stack_pointers[i], callee,
+						frames.addresses[0]));
 
 		if (is_sure)
 			runtime_replace(stack, i, frames.addresses, frames.count);

@@ -57,6 +57,18 @@ public class Known {
         else shares(20000);
     }
 
+    static boolean isLeft;
+
+    /** Its frames are alike under both callers, and only its leaf tells which one called. */
+    static void dive(int depth) {
+        if (depth > 1) dive(depth - 1);
+        else if (isLeft) x(20000);
+        else y(20000);
+    }
+
+    static void left() { isLeft = true; dive(1200); }
+    static void right() { isLeft = false; dive(1200); }
+
     static native void down(int steps);
     static void up(int steps) { spin(steps); }
 
@@ -106,6 +118,10 @@ public class Known {
             break;
         case "deep":
             descend(1000);
+            break;
+        case "turns":
+            for (int seed = 1; goesOn(); seed = seed * 1664525 + 1013904223)
+                if (seed < 0) left(); else right();
             break;
         case "threads":
             for (int i = 0; i < 200; i++)
