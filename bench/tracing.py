@@ -32,25 +32,27 @@ def bare(folder: Path) -> Figures:
     return {WORKLOAD: runner.measure(folder, storm(folder)).wall}
 
 
+def traced(tracer: list[str], folder: Path) -> Figures:
+    """perf trace does not wait for its workload, whose time would so be missing from the tree's."""
+    workload = [runner.MEASURE, "plain", "inner", *storm(folder)]
+    outer = runner.measure(folder, [*tracer, "-o", runner.OUTPUT, "--", *workload], "orphans")
+    inner = runner.Usage.read(folder / "inner")
+    return {WORKLOAD: inner.wall, CPU: outer.cpu - inner.cpu}
+
+
 def ringtap(folder: Path) -> Figures:
-    tracer = [str(runner.RINGTAP), "trace", "-s", "--json", "-o", runner.OUTPUT, "--"]
-    figures = runner.record(folder, tracer, storm(folder))
+    figures = traced([str(runner.RINGTAP), "trace", "-s", "--json"], folder)
     calls = json.loads((folder / runner.OUTPUT).read_text())["calls"]
-    # measure.c makes one such call of its own.
-    return figures | {
-        LOST: CALLS + 1 - sum(row["whole"] for row in calls if row["name"] == "getppid")
-    }
-
-
-def peer(words: str, folder: Path) -> Figures:
-    return runner.record(folder, [*words.split(), "-o", runner.OUTPUT, "--"], storm(folder))
+    return figures | {LOST: CALLS - sum(row["whole"] for row in calls if row["name"] == "getppid")}
 
 
 def contenders() -> dict[str, runner.Contender]:
     need_tracepoints()
     peers = [f"{perf} trace -s" for perf in runner.installed(*runner.PERFS)]
     peers += [STRACE] * len(runner.installed("strace"))
-    return {"bare": bare, "ringtap": ringtap} | {words: partial(peer, words) for words in peers}
+    return {"bare": bare, "ringtap": ringtap} | {
+        words: partial(traced, words.split()) for words in peers
+    }
 
 
 def targets(results: Results) -> list[Target]:

@@ -11,7 +11,7 @@ pytestmark = pytest.mark.once
 @pytest.mark.parametrize("version", go_programs.VERSIONS)
 def test_allocation(version, flags):
     need_x86()
-    stacks = record("--", go_programs.build(version, flags)).stacks("--no-inline")
+    stacks = record("--", go_programs.build(version, flags), "much", "longer").stacks("--no-inline")
     go_programs.assert_allocation_is_under_its_goroutine(stacks, 0.98)
     assert stacks.share("[cut]") < 0.02
 

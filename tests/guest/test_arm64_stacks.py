@@ -49,7 +49,9 @@ def test_a_signal_that_is_half_delivered_gives_no_false_base(guest):
 
 
 def test_go(guest):
-    stacks = guest.record(f"{PERIOD} -- /go/program much longer").stacks("--no-inline")
+    stacks = guest.record(f"{PERIOD} -- /go/program six times the usual length").stacks(
+        "--no-inline"
+    )
     switched = stacks.under("runtime.systemstack")
     others = {"runtime.systemstack", "__kernel_rt_sigreturn"}
     # The runtime's own allocations as it starts are small, and slow under emulation.

@@ -1,10 +1,10 @@
-/* For each line of input, follows random links through 12 MB for about 0.1 s, and prints a line. */
+/* For each line of input, follows a million random links through 12 MB, and prints a line. */
 #include <stdint.h>
 #include <stdio.h>
 
 enum {
 	LINES = (12 << 20) / 64,
-	STEPS = 4000000
+	STEPS = 1000000
 };
 
 static struct {
