@@ -45,7 +45,7 @@ struct push {
 
 	uint64_t name_age;
 	unsigned name_uses;
-	bool told_of_losses;
+	bool told_of_losses, told_of_unsampled;
 };
 
 static uint64_t calendar_now(void)
@@ -198,9 +198,14 @@ bool push_cut(struct push *push)
 
 bool push_drain(struct push *push)
 {
-	return monotonic_now() - push->began >= push->request->interval
-		       ? end_interval(push)
-		       : read_session(push, RINGTAP_REACH_SETTLED);
+	if (monotonic_now() - push->began < push->request->interval)
+		return read_session(push, RINGTAP_REACH_SETTLED);
+	if (!end_interval(push))
+		return false;
+	if (!push->told_of_unsampled)
+		push->told_of_unsampled =
+			health_say_unsampled(ringtap_session_health(push->session));
+	return true;
 }
 
 bool push_finish(struct push *push, bool quiet)
@@ -211,6 +216,8 @@ bool push_finish(struct push *push, bool quiet)
 	const struct ringtap_health *health = ringtap_session_health(push->session);
 
 	push->sender = NULL;
+	if (!quiet)
+		health_say_unsampled(health);
 	if (!quiet || totals.dropped.profiles)
 		say("pushed %s samples in %s profiles, dropped %s samples in %s profiles, %s%s lost",
 		    figure_count(totals.sent.samples).text, figure_count(totals.sent.profiles).text,

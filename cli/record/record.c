@@ -133,13 +133,7 @@ static void summarise(const struct record_run *run)
 		health_advise_on_losses(health);
 	if (health->dropped)
 		say("the output could not keep up: write to a faster place, compress with -z, or sample less often");
-	if (health->unsampled)
-		say("%s (%s) of the CPU time has no samples, as threads ended between two: raise -F",
-		    figure_duration(health->unsampled).text,
-		    figure_share(health->unsampled, health->clock_time).text);
-	if (health->throttled)
-		say("the kernel throttled sampling %s times, and took no samples meanwhile: sample less often",
-		    figure_count(health->throttled).text);
+	health_say_unsampled(health);
 	if (health->lost_sideband)
 		say("%s records of %sthreads and mappings were lost; what still ran was read from /proc",
 		    figure_count(health->lost_sideband).text,

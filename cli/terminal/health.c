@@ -77,3 +77,15 @@ void health_advise_on_losses(const struct ringtap_health *health)
 	else
 		say("the rings overflowed: enlarge them with -m, or sample less often");
 }
+
+bool health_say_unsampled(const struct ringtap_health *health)
+{
+	if (health->unsampled)
+		say("%s (%s) of the CPU time has no samples, as threads ended between two: raise -F",
+		    figure_duration(health->unsampled).text,
+		    figure_share(health->unsampled, health->clock_time).text);
+	if (health->throttled)
+		say("the kernel throttled sampling %s times, and took no samples meanwhile: sample less often",
+		    figure_count(health->throttled).text);
+	return health->unsampled || health->throttled;
+}

@@ -26,3 +26,5 @@ void health_say_troubles(const struct ringtap_recording *recording);
 
 /* For a session that has lost samples: prints why, and what to do. */
 void health_advise_on_losses(const struct ringtap_health *health);
+/* Prints what time of a session has no samples, though none were lost. Returns if any has none. */
+bool health_say_unsampled(const struct ringtap_health *health);

@@ -36,6 +36,11 @@ static void format_losses(const struct top *top, char *line)
 	if (health->lost)
 		snprintf(line, LINE_SIZE, "%s of the samples were lost: sample less often",
 			 figure_share(health->lost, health->lost + health->samples).text);
+	else if (health->unsampled)
+		snprintf(
+			line, LINE_SIZE,
+			"%s of the CPU time has no samples, as threads ended between two: raise -F",
+			figure_share(health->unsampled, health->clock_time).text);
 	else if (health->throttled)
 		snprintf(line, LINE_SIZE,
 			 "The kernel throttled sampling %s times: sample less often",

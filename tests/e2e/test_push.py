@@ -157,6 +157,14 @@ def push_whole(*words):
     return server
 
 
+def test_the_time_of_processes_too_brief_to_be_sampled_is_told():
+    with serve() as server:
+        result = ringtap(
+            "record", "--push", server.url, "-F", 9, "--", workload("churn"), "commands", 300
+        )
+    assert "of the CPU time has no samples" in result.stderr
+
+
 def test_many_stacks_are_split_and_each_arrives_once():
     program = workload("paths", "-fno-omit-frame-pointer")
     server = push_whole(*FAULTS, "--call-graph", "fp", "--", program, 15, 20000)

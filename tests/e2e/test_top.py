@@ -23,6 +23,11 @@ def top_in_tmux(*flags):
             Path("end").touch()
 
 
+def test_the_time_of_processes_too_brief_to_be_sampled_is_told():
+    result = ringtap("top", "--stdio", "-F", 9, "--", workload("churn"), "commands", 300)
+    assert "of the CPU time has no samples" in result.stdout
+
+
 def test_a_tour_of_the_screen():
     with top_in_tmux() as pane:
         pane.until(lambda text: first(text) == "early" and table(text)["early"][0] > 80)
