@@ -38,6 +38,13 @@ KEPT_ERRORS = "return [...document.querySelectorAll('[data-error]')].map((it) =>
 NEXT_PICTURE = "requestAnimationFrame(() => requestAnimationFrame(() => arguments[0]()))"
 
 
+class Chromium(webdriver.Chrome):
+    def quit(self):
+        """The driver ends only the shell script through which Debian starts the browser."""
+        self.execute_cdp_cmd("Browser.close", {})
+        super().quit()
+
+
 def start_chromium():
     options = webdriver.ChromeOptions()
     # The headless shell is the same engine without the browser's own windows and services.
@@ -46,7 +53,7 @@ def start_chromium():
         options.add_argument(flag)
     options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
     service = webdriver.chrome.service.Service(tool("chromedriver"))
-    return webdriver.Chrome(service=service, options=options)
+    return Chromium(service=service, options=options)
 
 
 def start_firefox():
