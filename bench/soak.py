@@ -52,7 +52,7 @@ def measure(_names: list[str], _runs: int, _with_peers: bool) -> None:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         actions = (
             ["top", "--stdio"],
-            ["record", "--push", f"http://127.0.0.1:{server.server_port}"],
+            ["record", "-F", "4000", "--push", f"http://127.0.0.1:{server.server_port}"],
         )
         processes = [
             subprocess.Popen(

@@ -34,7 +34,7 @@ def bare(folder: Path) -> Figures:
 
 def traced(tracer: list[str], folder: Path) -> Figures:
     """perf trace does not wait for its workload, whose time would so be missing from the tree's."""
-    workload = [runner.MEASURE, "plain", "inner", *storm(folder)]
+    workload: runner.Command = [runner.MEASURE, "plain", "inner", *storm(folder)]
     outer = runner.measure(folder, [*tracer, "-o", runner.OUTPUT, "--", *workload], "orphans")
     inner = runner.Usage.read(folder / "inner")
     return {WORKLOAD: inner.wall, CPU: outer.cpu - inner.cpu}
