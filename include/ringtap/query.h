@@ -67,7 +67,8 @@ RINGTAP_API void ringtap_query_set_keys(struct ringtap_query *query, uint32_t ke
 
 /*
  * As ringtap_source_read(), less the samples that do not pass. A query reads only one source, which
- * outlives it. A source gives each record once, so a second query sees only what is left.
+ * outlives it. A source gives each record once, so a second query sees only what is left. With a
+ * range of time, this one may already have passed over later samples outside it.
  */
 RINGTAP_API RINGTAP_CHECK struct ringtap_error *
 ringtap_query_read(struct ringtap_query *query, struct ringtap_source *source,

@@ -257,6 +257,8 @@ static void read_sample(struct reader *reader, const struct perf_event_header *r
 	reader->counts.samples++;
 	reader->samples_by_event[index]++;
 	health_count_stack(&reader->counts, sample.fields.stack);
+	reader->tally.ends[sample.end]++;
+	tally_cover(&reader->tally, sample.fields.time, sample.fields.time);
 }
 
 static void count_record(struct reader *reader, const struct perf_event_header *record, bool kept)
@@ -302,15 +304,12 @@ static void count_span(struct reader *reader, struct ringtap_span span, bool kep
 {
 	/* The ip and the thread lie just before the time. */
 	const size_t place_at = reader->merge.layout->sample_time_at - (size_t)16;
-	uint64_t last_ip = 0, last_thread = 0, samples = 0;
+	uint64_t last_ip = 0, last_thread = 0, samples = 0, first_time = UINT64_MAX, last_time = 0;
 
 	for (const struct perf_event_header *record; (record = ringtap_span_next(&span));) {
-		if (unlikely(record->type != PERF_RECORD_SAMPLE)) {
-			count_record(reader, record, kept);
-			continue;
-		}
 		uint64_t ip = load_u64((const char *)record + place_at);
 		uint64_t thread = load_u64((const char *)record + place_at + 8);
+		uint64_t time = load_u64((const char *)record + place_at + 16);
 		uint32_t index = event_of(reader->tap, record);
 
 		samples++;
@@ -319,31 +318,49 @@ static void count_span(struct reader *reader, struct ringtap_span span, bool kep
 			note_place_of(reader, record, index);
 		last_ip = ip;
 		last_thread = thread;
+		first_time = MIN(first_time, time);
+		last_time = MAX(last_time, time);
 	}
 	*(kept ? &reader->counts.samples : &reader->counts.dropped) += samples;
+	if (!kept)
+		return;
+	reader->tally.ends[STACK_END_NONE] += samples;
+	tally_cover(&reader->tally, first_time, last_time);
+}
+
+/* Takes the samples that `rest` begins with. Finding their end brings them into the cache. */
+static struct ringtap_span take_samples(struct ringtap_span *rest)
+{
+	struct ringtap_span ahead = { rest->start, MIN(rest->end, rest->start + SINK_SPAN_LIMIT) };
+	struct ringtap_span samples = { rest->start, rest->start };
+
+	for (const struct perf_event_header *record;
+	     (record = ringtap_span_next(&ahead)) && record->type == PERF_RECORD_SAMPLE;)
+		samples.end = ahead.start;
+	rest->start = samples.end;
+	return samples;
+}
+
+static void push_span(struct reader *reader, struct ringtap_span rest)
+{
+	const struct sink_operations *sink = reader->operations;
+
+	for (const struct perf_event_header *record;;) {
+		const struct ringtap_span samples = take_samples(&rest);
+
+		if (samples.start < samples.end)
+			count_span(reader, samples, sink->take_span(reader->sink, samples));
+		else if ((record = ringtap_span_next(&rest)))
+			count_record(reader, record, sink->take_record(reader->sink, record));
+		else
+			return;
+	}
 }
 
 static void push_spans(struct reader *reader, struct ringtap_ring *ring)
 {
-	for (struct ringtap_span rest; ringtap_ring_next(ring, &rest);) {
-		while (rest.start < rest.end) {
-			struct ringtap_span piece = { rest.start,
-						      MIN(rest.end, rest.start + SINK_SPAN_LIMIT) };
-
-			/*
-			 * Finding where the piece's last whole record ends brings it into the
-			 * cache.
-			 */
-			while (ringtap_span_next(&piece))
-				;
-			piece = (struct ringtap_span){ rest.start, piece.start };
-			if (piece.start == piece.end)
-				break;
-			count_span(reader, piece,
-				   reader->operations->take_span(reader->sink, piece));
-			rest.start = piece.end;
-		}
-	}
+	for (struct ringtap_span span; ringtap_ring_next(ring, &span);)
+		push_span(reader, span);
 	ringtap_ring_end(ring);
 }
 

@@ -6,6 +6,7 @@
 #include "capture/merge.h"
 #include "capture/sink.h"
 #include "capture/tracker.h"
+#include "format/chapter.h"
 #include "runtime/runtimes.h"
 #include "symbol/locations.h"
 #include "unwind/unwinder.h"
@@ -38,6 +39,7 @@ struct reader {
 
 	struct ringtap_health counts; /* with `lost` as the rings have reported it */
 	uint64_t *samples_by_event;
+	struct tally tally; /* since whoever drains the session last cleared it */
 };
 
 /* `joiner` and `runtimes` may be NULL. Returns false if memory ran out. */

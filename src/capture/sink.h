@@ -11,7 +11,7 @@ struct sink_operations {
 	/* Marks the stack as cut if the sink could not keep every frame. */
 	bool (*take_sample)(void *sink, struct sample *sample, enum sample_form form);
 	bool (*take_record)(void *sink, const struct perf_event_header *record);
-	/* Up to SINK_SPAN_LIMIT bytes of records that need no work. May be NULL. */
+	/* Up to SINK_SPAN_LIMIT bytes of samples that need no work. May be NULL. */
 	bool (*take_span)(void *sink, struct ringtap_span span);
 	/* Trace data of the station with that index. May be NULL. */
 	bool (*take_aux)(void *sink, const struct station *station, uint32_t index,

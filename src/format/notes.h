@@ -41,7 +41,7 @@ enum {
 static inline bool record_is_note(const struct perf_event_header *record)
 {
 	return record->type == RECORD_PRIVATE && record->misc >= PRIVATE_SPAN &&
-	       record->misc <= PRIVATE_MANAGED;
+	       record->misc <= PRIVATE_TALLY;
 }
 
 void note_encode(const struct note *note, struct buffer *buffer);

@@ -26,12 +26,17 @@ enum private_kind {
 	/* Zeros, which bring the next record to the start of a page. */
 	PRIVATE_PADDING,
 
-	/* The rest are notes: see struct note. */
+	/* Notes: see struct note. */
 	PRIVATE_SPAN,
 	PRIVATE_BLOCKED,
 	PRIVATE_UNFOLLOWED,
 	PRIVATE_WOKEN,
 	PRIVATE_MANAGED,
+	PRIVATE_TALLY,
+
+	/* See chapter.h. */
+	PRIVATE_CHAPTER,
+	PRIVATE_DIGEST,
 };
 
 struct private_identity {

@@ -58,15 +58,21 @@ static inline enum ringtap_stack_status stack_end_status(enum stack_end end)
 /* One word for a cut stack's cause, or NULL for any other end. */
 const char *stack_end_cause(enum stack_end end);
 
+static inline void health_count_stacks(struct ringtap_health *health,
+				       enum ringtap_stack_status status, uint64_t count)
+{
+	if (status == RINGTAP_STACK_WHOLE)
+		health->whole += count;
+	else if (status == RINGTAP_STACK_JOINED)
+		health->joined += count;
+	else if (status == RINGTAP_STACK_CUT)
+		health->cut += count;
+	else if (status == RINGTAP_STACK_UNCHECKED)
+		health->unchecked += count;
+}
+
 static inline void health_count_stack(struct ringtap_health *health,
 				      enum ringtap_stack_status status)
 {
-	if (status == RINGTAP_STACK_WHOLE)
-		health->whole++;
-	else if (status == RINGTAP_STACK_JOINED)
-		health->joined++;
-	else if (status == RINGTAP_STACK_CUT)
-		health->cut++;
-	else if (status == RINGTAP_STACK_UNCHECKED)
-		health->unchecked++;
+	health_count_stacks(health, status, 1);
 }

@@ -26,6 +26,8 @@ static struct ringtap_error *read_more(struct stream *stream, bool *got)
 
 	if (!space)
 		return error_no_memory();
+	if (position < stream->digest_end)
+		room = MIN(room, stream->digest_end - position);
 	do
 		size = read(stream->fd, space, MIN(room, stream->end - MIN(position, stream->end)));
 	while (size < 0 && errno == EINTR);
@@ -110,6 +112,13 @@ static struct ringtap_error *take_record(struct stream *stream, struct backlog *
 	return NULL;
 }
 
+static bool is_packed(const struct stream *stream, struct perf_event_header header)
+{
+	return header.type == RECORD_COMPRESSED || header.type == RECORD_COMPRESSED2 ||
+	       (header.type == RECORD_PRIVATE && header.misc == PRIVATE_DIGEST &&
+		stream->offset < stream->digest_end);
+}
+
 /* All compressed records form one zstd stream, and an inner record may span several of them. */
 static struct ringtap_error *start_unpacking(struct stream *stream, struct perf_event_header header)
 {
@@ -117,7 +126,7 @@ static struct ringtap_error *start_unpacking(struct stream *stream, struct perf_
 					 header.size - sizeof(header));
 
 	body.swapped = stream->swapped;
-	if (header.type == RECORD_COMPRESSED2)
+	if (header.type != RECORD_COMPRESSED)
 		body = cursor_slice(&body, cursor_u64(&body));
 	if (body.failed)
 		stream_fail(stream, stream->offset, "a compressed record is shorter than it says");
@@ -180,7 +189,7 @@ struct ringtap_error *stream_next_slowly(struct stream *stream, struct raw_recor
 		} else if (!has_record(stream, &stream->plain, &header)) {
 			if (!stream->damage && !(error = read_more(stream, &more)) && !more)
 				note_end(stream);
-		} else if (header.type == RECORD_COMPRESSED || header.type == RECORD_COMPRESSED2) {
+		} else if (is_packed(stream, header)) {
 			error = start_unpacking(stream, header);
 		} else {
 			record->offset = stream->last_offset = stream->offset;
@@ -189,6 +198,18 @@ struct ringtap_error *stream_next_slowly(struct stream *stream, struct raw_recor
 		}
 	}
 	return error;
+}
+
+void stream_skip_chapter(struct stream *stream, const struct chapter_heading *heading,
+			 uint64_t file_size)
+{
+	if (heading->digest < stream->offset || heading->end <= heading->digest ||
+	    heading->end > MIN(stream->end, file_size) || stream_is_unpacking(stream) ||
+	    lseek(stream->fd, (off_t)heading->digest, SEEK_SET) < 0)
+		return;
+	stream->plain.start = stream->plain.end = align_up(stream->plain.end, 8);
+	stream->offset = heading->digest;
+	stream->digest_end = heading->end;
 }
 
 void stream_end_here(struct stream *stream)

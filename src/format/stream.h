@@ -8,6 +8,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "format/chapter.h"
 #include "format/chunk.h"
 #include "format/records.h"
 
@@ -37,6 +38,7 @@ struct stream {
 	bool may_unpack_more;
 	uint64_t packed_offset;
 	uint64_t unread;      /* bytes of the last record's payload that are still unread */
+	uint64_t digest_end;  /* while it is before this offset, digests are unpacked */
 	uint64_t last_offset; /* of the last record, if it was not a sample */
 
 	const char *damage; /* why it ended early, or NULL */
@@ -50,6 +52,11 @@ struct raw_record {
 	uint64_t offset; /* in the file; for a decompressed record, that of its container */
 };
 
+static inline bool stream_is_unpacking(const struct stream *stream)
+{
+	return stream->may_unpack_more || backlog_size(&stream->unpacked);
+}
+
 MUST_CHECK struct ringtap_error *stream_next_slowly(struct stream *stream,
 						    struct raw_record *record);
 
@@ -59,7 +66,7 @@ MUST_CHECK static inline struct ringtap_error *stream_next(struct stream *stream
 	struct backlog *plain = &stream->plain;
 
 	if (likely(backlog_size(plain) >= sizeof(*record->header) && plain->start % 8 == 0 &&
-		   !(stream->swapped | stream->unread) && !stream->unpacker)) {
+		   !(stream->swapped | stream->unread) && !stream_is_unpacking(stream))) {
 		struct perf_event_header *header = (void *)backlog_front(plain);
 
 		if (likely(header->type == PERF_RECORD_SAMPLE && header->size >= sizeof(*header) &&
@@ -81,6 +88,12 @@ MUST_CHECK struct ringtap_error *stream_payload(struct stream *stream, const voi
 						size_t *size);
 /* Ends the stream early because of damage. Only the first damage is reported. */
 void stream_fail(struct stream *stream, uint64_t offset, const char *damage);
+/*
+ * Goes on at the digest of the chapter whose heading was just given. It stays where it is if the
+ * file, of `file_size` bytes, does not hold that.
+ */
+void stream_skip_chapter(struct stream *stream, const struct chapter_heading *heading,
+			 uint64_t file_size);
 /* Ends the stream at the current position. */
 void stream_end_here(struct stream *stream);
 void stream_release(struct stream *stream);

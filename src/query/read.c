@@ -149,6 +149,31 @@ static struct ringtap_error *read_intervals(struct passage *passage, enum ringta
 	return error;
 }
 
+static bool wants(void *context, uint64_t first_time, uint64_t last_time)
+{
+	struct clause *times = context;
+
+	times->was_tested = true;
+	vector_for_each(range, &times->ranges)
+		if (range->least <= last_time && range->most >= first_time)
+			return true;
+	return false;
+}
+
+/* Unlike an interval, a sample owes nothing to those of other times. */
+static struct ringtap_error *read_samples(struct passage *passage, enum ringtap_reach reach)
+{
+	struct ringtap_source *source = passage->query->source;
+	struct clause *times = &passage->query->filter.clauses[RINGTAP_CLAUSE_TIME];
+
+	source->wants = times->is_given ? wants : NULL;
+	source->wants_context = times;
+	struct ringtap_error *error = ringtap_source_read(source, reach, pass_record, passage);
+
+	source->wants = NULL;
+	return error;
+}
+
 struct ringtap_error *ringtap_query_read(struct ringtap_query *query, struct ringtap_source *source,
 					 enum ringtap_reach reach, ringtap_visit_fn *visit,
 					 void *context)
@@ -157,9 +182,8 @@ struct ringtap_error *ringtap_query_read(struct ringtap_query *query, struct rin
 	struct ringtap_error *error = query->source == source ? NULL : bind_source(query, source);
 
 	if (!error)
-		error = query->pairing.rules
-				? read_intervals(&passage, reach)
-				: ringtap_source_read(source, reach, pass_record, &passage);
+		error = query->pairing.rules ? read_intervals(&passage, reach)
+					     : read_samples(&passage, reach);
 	return error ?: passage.ran_out_of_memory ? error_no_memory() : NULL;
 }
 

@@ -12,6 +12,8 @@ void file_sink_forget(struct file_sink *sink)
 {
 	for (size_t i = 0; i < COUNT_OF(sink->series); i++)
 		vector_release(&sink->series[i].chain);
+	buffer_release(&sink->digest);
+	sink->keeps_digest = false;
 }
 
 static struct block *take_block(struct file_sink *sink, size_t size, enum need need)
@@ -94,6 +96,21 @@ static bool take_sample(void *context, struct sample *sample, enum sample_form f
 	return true;
 }
 
+static void keep_in_digest(struct file_sink *sink, const void *records, size_t size)
+{
+	if (sink->keeps_digest)
+		buffer_add(&sink->digest, records, size);
+}
+
+bool file_sink_add(struct file_sink *sink, const void *records, size_t size, enum need need)
+{
+	unsigned char *room = file_sink_reserve(sink, size, need);
+
+	if (room && size)
+		keep_in_digest(sink, memcpy(room, records, size), size);
+	return room;
+}
+
 static bool take_record(void *context, const struct perf_event_header *record)
 {
 	struct file_sink *sink = context;
@@ -109,6 +126,7 @@ static bool take_record(void *context, const struct perf_event_header *record)
 	memcpy(room, record, record->size);
 	if (unlikely(sink->tap->attachment.has_reopened) && !record_is_note(record))
 		use_listed_id(sink, room);
+	keep_in_digest(sink, room, record->size);
 	return true;
 }
 

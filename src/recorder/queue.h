@@ -30,9 +30,10 @@ struct block {
 	bool is_reserve; /* it would have been refused for samples */
 	bool is_trace;	 /* one AUXTRACE record with its payload, which is never compressed */
 	bool ends_round;
-	bool is_checkpoint;    /* the file is brought up to date after it */
-	struct ending *ending; /* the file ends after this block: see writer.h */
-	uint64_t offset;       /* in the file, while it is being written */
+	bool is_checkpoint;	 /* the file is brought up to date after it */
+	struct ending *ending;	 /* the file ends after this block: see writer.h */
+	struct chapter *chapter; /* likewise a chapter: see chapters.h */
+	uint64_t offset;	 /* in the file, while it is being written */
 };
 
 struct queue {

@@ -5,6 +5,7 @@
 #include "base/thread.h"
 #include "capture/session.h"
 #include "format/private.h"
+#include "recorder/chapters.h"
 #include "recorder/features.h"
 #include "recorder/file_sink.h"
 #include "recorder/trace_info.h"
@@ -19,6 +20,7 @@ struct ringtap_recorder {
 	struct ringtap_session *session;
 	struct writer writer;
 	VECTOR(struct file_sink) sinks; /* one for each reader */
+	struct chapters chapters;
 
 	uint64_t round_began;
 	uint64_t taken_at_round; /* by all sinks, when the round began */
@@ -64,6 +66,7 @@ static struct ringtap_error *set_up_writing(struct ringtap_recorder *recorder,
 	    !disk_use_io_uring(&writer->disk, options->writes_in_flight))
 		log_notice(&session->tap.log,
 			   "io_uring is not available (%m): writing through a thread instead");
+	recorder->chapters.are_kept = writer->output.is_file && chapters_suit(&session->tap);
 	/* Whoever has root run a command can run anything as root. */
 	if (options->owner && session->tap.target.kind == TARGET_COMMAND)
 		writer->trusted_user = options->owner->user;
@@ -170,6 +173,7 @@ void ringtap_recorder_close(struct ringtap_recorder *recorder)
 		reader->sink = NULL;
 	}
 	vector_release(&recorder->sinks);
+	vector_release(&recorder->chapters.samples_before);
 	vector_release(&recorder->lost_before_file);
 	free(recorder->finished_file);
 	free(recorder);
@@ -186,13 +190,8 @@ static uint64_t bytes_taken(const struct ringtap_recorder *recorder)
 
 static bool add_records(struct ringtap_recorder *recorder, const struct buffer *records)
 {
-	unsigned char *room = records->failed ? NULL
-					      : file_sink_reserve(recorder->sinks.items,
-								  records->size, NEED_ABSOLUTE);
-
-	if (room && records->size)
-		memcpy(room, records->bytes, records->size);
-	return room;
+	return !records->failed &&
+	       file_sink_add(recorder->sinks.items, records->bytes, records->size, NEED_ABSOLUTE);
 }
 
 static bool add_losses(struct ringtap_recorder *recorder)
@@ -218,6 +217,17 @@ static bool add_losses(struct ringtap_recorder *recorder)
 	return add_records(recorder, &record);
 }
 
+static bool end_chapter_if_due(struct ringtap_recorder *recorder, struct block *last)
+{
+	struct chapters *chapters = &recorder->chapters;
+	const uint64_t taken = bytes_taken(recorder);
+
+	if (!chapters->are_kept || taken - chapters->began < CHAPTER_SIZE)
+		return true;
+	chapters->began = taken;
+	return (last->chapter = chapters_end_one(chapters, &recorder->session->pool));
+}
+
 /* Takes over `ending`, which may be NULL. Returns false if memory ran out. */
 static bool end_round(struct ringtap_recorder *recorder, struct ending *ending, bool is_in_order)
 {
@@ -235,6 +245,8 @@ static bool end_round(struct ringtap_recorder *recorder, struct ending *ending, 
 		ending_free(ending);
 		return false;
 	}
+	if (!ending && !end_chapter_if_due(recorder, first->block))
+		return false;
 	first->block->ends_round = is_in_order;
 	first->block->is_checkpoint = true;
 	first->block->ending = ending;
@@ -354,7 +366,7 @@ static struct ringtap_error *end_file(struct ringtap_recorder *recorder, bool is
 		file_sink_forget(sink);
 	recorder->before_file = session->health;
 	recorder->clock_before_file = session->clock_totals;
-	recorder->taken_at_file = bytes_taken(recorder);
+	recorder->chapters.began = recorder->taken_at_file = bytes_taken(recorder);
 	recorder->files_ended++;
 	recorder->forget_at = 0;
 	return lacks_names ? error_no_memory() : NULL;

@@ -2,6 +2,7 @@
 
 #include "base/thread.h"
 #include "format/private.h"
+#include "recorder/chapters.h"
 #include "recorder/features.h"
 #include "symbol/stored.h"
 
@@ -71,7 +72,7 @@ struct ringtap_error *writer_begin_file(struct writer *writer)
 
 	writer->file_began = clock_now(CLOCK_MONOTONIC);
 	disk_rewind(&writer->disk);
-	writer->committed.data.size = writer->traces.count = 0;
+	writer->committed.data.size = writer->traces.count = writer->heading = 0;
 	if (writer->packer)
 		ZSTD_CCtx_reset(writer->packer, ZSTD_reset_session_only);
 	if (writer->output.is_stream)
@@ -93,8 +94,8 @@ static void add_checkpoint(struct writer *writer, bool ends_round)
 	append_and_commit(writer, &bytes);
 }
 
-/* One zstd stream runs through the file, flushed with each block so that a kill loses none. */
-static void append_packed(struct writer *writer, const struct block *block)
+/* One zstd frame runs through a chapter, flushed with each block so that a kill loses none. */
+static void append_packed(struct writer *writer, const struct block *block, bool ends_chapter)
 {
 	ZSTD_inBuffer input = { block->bytes, block->size, 0 };
 	struct block *packed = NULL;
@@ -110,7 +111,8 @@ static void append_packed(struct writer *writer, const struct block *block)
 		ZSTD_outBuffer output = { record + sizeof(header), RECORD_SIZE_MAX - sizeof(header),
 					  0 };
 
-		left = ZSTD_compressStream2(writer->packer, &output, &input, ZSTD_e_flush);
+		left = ZSTD_compressStream2(writer->packer, &output, &input,
+					    ends_chapter ? ZSTD_e_end : ZSTD_e_flush);
 		if (ZSTD_isError(left))
 			writer->disk.failure = ENOMEM;
 		header.size = (uint16_t)(sizeof(header) + output.pos);
@@ -122,20 +124,42 @@ static void append_packed(struct writer *writer, const struct block *block)
 	}
 }
 
-static void append_block(struct writer *writer, struct block *block)
+static void append_block(struct writer *writer, struct block *block, bool ends_chapter)
 {
 	struct file_section trace = { writer->disk.size, sizeof(struct auxtrace_record) };
 
 	if (block->is_trace && !writer->output.is_stream && !vector_push(&writer->traces, trace))
 		writer->disk.failure = ENOMEM;
-	if (block->is_trace || !block->size) {
+	if (block->is_trace || (!block->size && !ends_chapter)) {
 		disk_append_block(&writer->disk, block);
 	} else if (!writer->packer) {
 		disk_append_bulk(&writer->disk, block);
 	} else {
-		append_packed(writer, block);
+		append_packed(writer, block, ends_chapter);
 		queue_recycle(&writer->queue, block);
 	}
+}
+
+/* A heading is filled in only when all that it points to has been written. */
+static void end_chapter(struct writer *writer, const struct chapter *chapter, bool ends_round)
+{
+	AUTO(buffer_release) struct buffer bytes = { 0 };
+	struct chapter_heading heading = { .digest = writer->disk.size,
+					   .first_time = chapter->tally.first_time,
+					   .last_time = chapter->tally.last_time };
+
+	if (writer->heading) {
+		chapter_add_digest(&bytes, &chapter->digest);
+		append(writer, &bytes);
+	}
+	add_checkpoint(writer, ends_round);
+	bytes.size = 0;
+	chapter_add_heading(&bytes, &(struct chapter_heading){ 0 });
+	append(writer, &bytes);
+	heading.end = writer->disk.size;
+	if (writer->heading)
+		disk_overwrite(&writer->disk, &heading, sizeof(heading), writer->heading);
+	writer->heading = heading.end - sizeof(heading);
 }
 
 static bool has_raw_stacks(const struct writer *writer)
@@ -192,12 +216,14 @@ static struct ringtap_error *rotate(struct writer *writer, bool is_last)
 }
 
 static struct ringtap_error *write_block(struct writer *writer, struct block *block,
-					 const struct ending *ending)
+					 const struct chapter *chapter, const struct ending *ending)
 {
 	bool ends_round = block->ends_round, is_checkpoint = block->is_checkpoint;
 
-	append_block(writer, block);
-	if (is_checkpoint)
+	append_block(writer, block, chapter);
+	if (chapter)
+		end_chapter(writer, chapter, ends_round);
+	else if (is_checkpoint)
 		add_checkpoint(writer, ends_round);
 	if (ending)
 		end_file(writer, ending);
@@ -232,14 +258,17 @@ static void *run(void *argument)
 
 	for (struct block *block; (block = next_block(writer));) {
 		struct ending *ending = take(block->ending);
+		struct chapter *chapter = take(block->chapter);
 
 		if (has_failed)
 			queue_recycle(&writer->queue, block);
 		else
-			has_failed = note_failure(writer, write_block(writer, block, ending));
+			has_failed =
+				note_failure(writer, write_block(writer, block, chapter, ending));
 		writer->file_size = writer->disk.size;
 		writer->files_ended += ending != NULL;
 		ending_free(ending);
+		chapter_free(chapter);
 	}
 	return NULL;
 }

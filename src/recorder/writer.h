@@ -36,6 +36,7 @@ struct writer {
 	struct framing framing;
 	struct file_header committed; /* its data is empty until the first checkpoint */
 	VECTOR(struct file_section) traces;
+	uint64_t heading; /* where the body of the chapter's lies; a file's first has none */
 
 	/* For any thread. */
 	_Atomic(struct ringtap_error *) error;

@@ -255,8 +255,26 @@ bool deliver_sideband(struct ringtap_recording *recording, const struct perf_eve
 	       processes->size <= MODEL_SIZE_LIMIT;
 }
 
+/* The samples of a chapter that was passed over. */
+static void count_tally(struct ringtap_recording *recording, const struct note *note)
+{
+	struct tally tally;
+	struct cursor by_event = tally_read_note(note, &tally);
+
+	count_time(recording, tally.first_time, tally.last_time);
+	for (enum stack_end end = 0; end < STACK_END_COUNT; end++) {
+		recording->health.samples += tally.ends[end];
+		recording->stack_ends[end] += tally.ends[end];
+		health_count_stacks(&recording->health, stack_end_status(end), tally.ends[end]);
+	}
+	vector_for_each(event, &recording->events)
+		(*event)->samples += cursor_u64(&by_event);
+}
+
 static bool follow_note(struct ringtap_recording *recording, const struct note *note)
 {
+	if (note->kind == PRIVATE_TALLY)
+		count_tally(recording, note);
 	if (note->kind == PRIVATE_UNFOLLOWED)
 		return recording_note_unfollowed(recording, note);
 	if (note->kind == PRIVATE_BLOCKED && recording->source.waiting_event) {

@@ -48,11 +48,26 @@ static void finish(struct ringtap_recording *recording)
 	recording->first_damaged = 0;
 }
 
+static void open_chapter(struct ringtap_recording *recording,
+			 const struct perf_event_header *record)
+{
+	const struct ringtap_source *source = &recording->source;
+	struct perf_file *file = &recording->file;
+	struct chapter_heading heading;
+
+	if (source->wants && file->outline.is_ours && file->parts.count == 1 &&
+	    chapter_read_heading(perf_file_body(file, record), &heading) &&
+	    !source->wants(source->wants_context, heading.first_time, heading.last_time))
+		stream_skip_chapter(&file->part->stream, &heading, file->outline.file_size);
+}
+
 static bool pass_directly(struct ringtap_recording *recording, struct ordered_record record,
 			  struct ordered_record *direct)
 {
 	record.chunk->references++;
 	*direct = record;
+	if (record.header->type == RECORD_PRIVATE && record.header->misc == PRIVATE_CHAPTER)
+		open_chapter(recording, record.header);
 	if (recording->file.changes)
 		return recording_follow_changes(recording);
 	/* The parts of a folder are read in turns, which a round within one says nothing about. */

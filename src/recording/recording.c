@@ -50,6 +50,12 @@ static const struct ringtap_health *find_health(struct ringtap_source *source)
 	return &recording_of(source)->health;
 }
 
+static bool wants_nothing(void *context, uint64_t first_time, uint64_t last_time)
+{
+	(void)context, (void)first_time, (void)last_time;
+	return false;
+}
+
 /* The end is not known before it is reached, so this takes a pass of its own. */
 static struct ringtap_error *find_span(struct ringtap_source *source, uint64_t *first,
 				       uint64_t *last)
@@ -61,6 +67,7 @@ static struct ringtap_error *find_span(struct ringtap_source *source, uint64_t *
 
 	if (!again)
 		return error;
+	again->source.wants = wants_nothing;
 	while (!(error = ringtap_recording_next(again, &record)) && record)
 		;
 	*first = again->info.first_time;

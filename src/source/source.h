@@ -43,6 +43,11 @@ struct ringtap_source {
 	uint64_t seen_until; /* no record from before this is still to come; or 0 */
 	bool has_ended;
 
+	/* While a query reads, it may set these. Samples from times that it does not want can be
+	 * left out. */
+	bool (*wants)(void *context, uint64_t first_time, uint64_t last_time);
+	void *wants_context;
+
 	/* From the spans: whether records may be missing now, and when that was last so. */
 	bool is_in_gap;
 	uint64_t last_gap;

@@ -12,6 +12,7 @@ from test_script import FIELDS, FORMAT
 
 EXIT, SWITCH, KERNEL_SYMBOL, PRIVATE, BUILD_ID, EVENT_UPDATE = 4, 14, 17, 65, 67, 78
 IDENTITY, LOSSES, CHECKPOINT, FINISHED = range(0x5200, 0x5204)
+TALLY, CHAPTER, DIGEST = range(0x520A, 0x520D)
 WHOLE, CUT, HAS_OVERFLOW, SWITCHES_OUT = 1 << 8, 4 << 8, 1 << 7, 1 << 13
 JIT, KERNEL_TEXT = 0x900000, 0xFFFFFFFF81000000
 MAGIC = b"ringtap\0"
@@ -47,10 +48,14 @@ def footer_around(frame):
     return frame + struct.pack("<QQ", len(frame), 1) + MAGIC
 
 
+def unpacked_frame(content):
+    """A zstd frame that holds it as it is, so that a mutation of the file is a mutation of it."""
+    start = b"\x28\xb5\x2f\xfd\xa0" + struct.pack("<I", len(content))
+    return start + (len(content) << 3 | 1).to_bytes(3, "little") + content
+
+
 def footer(names):
-    """The names are not packed, so that a mutation of the file is a mutation of them."""
-    start = b"\x28\xb5\x2f\xfd\xa0" + struct.pack("<I", len(names))
-    return footer_around(start + (len(names) << 3 | 1).to_bytes(3, "little") + names)
+    return footer_around(unpacked_frame(names))
 
 
 def identity(writer, features=0):
@@ -119,6 +124,21 @@ def ours(**options):
     return our_file(writer, b"".join(records), footer(names), **options)
 
 
+def chapters():
+    """One chapter with a digest, whose offsets follow from where its heading comes to lie."""
+    writer = Writer()
+    tally = writer.record(PRIVATE, writer.words(5, 0, 9, 0, 3, *[0] * 14, 3), TALLY)
+    frame = unpacked_frame(opening(writer) + tally)
+    digest = writer.record(
+        PRIVATE, writer.words(len(frame)) + frame + bytes(-len(frame) % 8), DIGEST
+    )
+    blank = writer.record(PRIVATE, writer.words(0, 0, 0, 0), CHAPTER)
+    rest = lives(writer) + digest + blank + writer.sample(USER, BASE, time=20)
+    start = our_file(writer, blank + rest).index(digest)
+    heading = writer.words(start, start + len(digest + blank), 5, 9)
+    return our_file(writer, writer.record(PRIVATE, heading, CHAPTER) + rest)
+
+
 def features(writer):
     entry = writer.record(BUILD_ID, writer.pack("i", -1) + bytes(range(24)) + b"/none/app\0\0\0")
     texts = {4: "6.1.0", 5: "6.1", s.ARCH: "x86_64", 8: "a CPU"}
@@ -174,6 +194,7 @@ def specimens():
     return {
         "ours": ours(),
         "ours-killed": ours(unfinished=True),
+        "ours-chapters": chapters(),
         "ours-piped": usual.pipe(identity(usual) + lives(usual)),
         "file": usual.file(lives(usual), features(usual)),
         "unfinished": usual.file(lives(usual), unfinished=True),

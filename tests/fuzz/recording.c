@@ -118,6 +118,27 @@ static void export_all(const struct ringtap_recording *recording, struct ringtap
 	ringtap_diff_free(diff);
 }
 
+static bool count_record(void *count, const struct ringtap_record *record)
+{
+	REQUIRE(!record->sample || record->sample->time >= 15);
+	return ++*(size_t *)count < MOST_RECORDS;
+}
+
+/* A range of time passes over chapters. */
+static void read_range(const char *path)
+{
+	struct ringtap_recording *recording;
+	struct ringtap_query *query;
+	size_t count = 0;
+
+	REQUIRE(!ringtap_recording_open(path, NULL, &recording) && !ringtap_query_new(&query));
+	REQUIRE(!ringtap_query_add_range(query, RINGTAP_CLAUSE_TIME, 15, UINT64_MAX));
+	is_refused(ringtap_query_read(query, ringtap_recording_source(recording), RINGTAP_REACH_ALL,
+				      count_record, &count));
+	ringtap_query_free(query);
+	ringtap_recording_close(recording);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	AUTO(placed_release) struct placed placed = place_input(data, size);
@@ -126,6 +147,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (is_refused(ringtap_recording_open(placed.path, NULL, &recording)))
 		return 0;
+	if (memmem(data, size, "ringtap", 8))
+		read_range(placed.path);
 	REQUIRE(!ringtap_profile_new(&profile));
 	ringtap_profile_keep_times(profile);
 	uint32_t event = read_records(recording, profile);

@@ -77,6 +77,10 @@ static const struct record_kind private_kinds[] = {
 	{ "RINGTAP_BLOCKED", "time:u pid:w tid:w end:u", NULL },
 	{ "RINGTAP_UNFOLLOWED", "time:u pid:w :w cause:u name:s", NULL },
 	{ "RINGTAP_WOKEN", "time:u pid:w tid:w :u", NULL },
+	{ "RINGTAP_MANAGED", "time:u :w :w number:u", NULL },
+	{ "RINGTAP_TALLY", "time:u :w :w last_time:u", NULL },
+	{ "RINGTAP_CHAPTER", "digest:x end:x first_time:u last_time:u", NULL },
+	{ "RINGTAP_DIGEST", "size:u", NULL },
 };
 
 static const struct record_kind *kind_of(const struct perf_event_header *header)
