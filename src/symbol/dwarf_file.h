@@ -1,4 +1,5 @@
-/* A binary's DWARF, found and read into memory. It holds no descriptor. All zeros is closed. */
+/* A binary's DWARF, found and read into memory. Only a shelf holds a descriptor. All zeros is
+ * closed. */
 #pragma once
 
 #include "base/map.h"

@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "symbol/demangle.h"
+#include "symbol/dwarf_sections.h"
 
 enum {
 	REFERENCE_LIMIT = 16,
@@ -49,7 +50,7 @@ static bool step_to_origin(Dwarf_Die *entry)
 			return false;
 		link.form = DW_FORM_GNU_ref_alt;
 	}
-	if (!dwarf_formref_die(&link, &target))
+	if (!dwarf_formref_die(&link, &target) || !dwarf_fetch_unit(&target))
 		return false;
 	*entry = target;
 	return true;

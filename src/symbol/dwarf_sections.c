@@ -118,12 +118,22 @@ static size_t read_part(struct dwarf_sections *sections, enum dwarf_section kind
 	return decompress(method, packed, room, size, image->shortage) ? size : 0;
 }
 
+static bool shelve(struct dwarf_sections *sections, const struct image *image)
+{
+	const struct image_part *info = image_section(image, ".debug_info");
+
+	return info && !info->compressed && info->size >= SHELF_LEAST &&
+	       (sections->shelf = dwarf_shelf_open(image, info));
+}
+
 void dwarf_sections_read(struct dwarf_sections *sections, const struct image *image, bool is_split)
 {
 	char name[NAME_SIZE];
 
 	sections->swapped = image->swapped;
 	for (enum dwarf_section kind = 0; kind < SECTION_COUNT; kind++) {
+		if (kind == SECTION_INFO && !is_split && shelve(sections, image))
+			continue;
 		spell_name(kind, is_split, name);
 		vector_for_each(part, &image->sections) {
 			const size_t prefix = starts_with(part->name, ".z") ? 2 : 1;
@@ -145,15 +155,19 @@ void dwarf_sections_release(struct dwarf_sections *sections)
 {
 	for (enum dwarf_section kind = 0; kind < SECTION_COUNT; kind++)
 		free(sections->bytes[kind]);
+	dwarf_shelf_free(sections->shelf);
 	*sections = (struct dwarf_sections){ 0 };
 }
 
 struct dwarf_parts dwarf_sections_whole(const struct dwarf_sections *sections)
 {
-	struct dwarf_parts parts;
+	struct dwarf_parts parts = { .shelf = sections->shelf };
 
 	for (enum dwarf_section kind = 0; kind < SECTION_COUNT; kind++) {
-		parts.of[kind] = cursor_over(sections->bytes[kind], sections->sizes[kind]);
+		parts.of[kind] =
+			kind == SECTION_INFO && parts.shelf
+				? cursor_over(parts.shelf->bytes, parts.shelf->size)
+				: cursor_over(sections->bytes[kind], sections->sizes[kind]);
 		parts.of[kind].swapped = sections->swapped;
 	}
 	return parts;
@@ -170,6 +184,7 @@ struct dwarf_shell {
 	Elf64_Ehdr header;
 	Elf64_Shdr sections[FIRST_SECTION + SHOWN_SECTIONS];
 	char names[1 + SHOWN_SECTIONS][NAME_SIZE];
+	struct dwarf_shelf *shelf; /* lies here, where any entry leads to it */
 };
 
 static void to_byte_order(void *items, size_t size, Elf_Type type, unsigned char encoding)
@@ -214,6 +229,7 @@ bool dwarf_view_open(struct dwarf_view *view, const struct dwarf_parts *parts, b
 {
 	if (!shortage_check(shortage, (view->shell = calloc(1, sizeof(*view->shell)))))
 		return false;
+	view->shell->shelf = parts->shelf;
 	fill_shell(view->shell, is_split, parts->of[SECTION_INFO].swapped);
 	if (!shortage_check(shortage,
 			    (view->elf = elf_memory((char *)view->shell, sizeof(*view->shell)))))
@@ -241,4 +257,32 @@ void dwarf_view_close(struct dwarf_view *view)
 	dwarf_end(take(view->dwarf));
 	elf_end(take(view->elf));
 	free(take(view->shell));
+}
+
+/* NULL for an entry that lies in another section, or in one that was read whole. */
+static struct dwarf_shelf *shelf_of(const Dwarf_Die *entry)
+{
+	const struct dwarf_shell *shell =
+		(const void *)elf_rawfile(dwarf_getelf(dwarf_cu_getdwarf(entry->cu)), NULL);
+	struct dwarf_shelf *shelf = shell ? shell->shelf : NULL;
+
+	return shelf && (uintptr_t)entry->addr - (uintptr_t)shelf->bytes < shelf->size ? shelf
+										       : NULL;
+}
+
+bool dwarf_fetch_unit(const Dwarf_Die *entry)
+{
+	struct dwarf_shelf *shelf = shelf_of(entry);
+
+	return !shelf || dwarf_shelf_fetch(shelf, entry->addr);
+}
+
+bool dwarf_fetch_head(Dwarf_Die *unit)
+{
+	Dwarf_Die child;
+
+	return !shelf_of(unit) ||
+	       (!dwarf_child(unit, &child) &&
+		(char *)child.addr - (char *)unit->addr < SHELF_HEAD / 2) ||
+	       dwarf_fetch_unit(unit);
 }

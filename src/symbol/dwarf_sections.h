@@ -7,7 +7,7 @@
 #include <elfutils/libdw.h>
 
 #include "base/cursor.h"
-#include "binary/image.h"
+#include "symbol/dwarf_shelf.h"
 
 enum dwarf_section {
 	SECTION_INFO,
@@ -27,6 +27,7 @@ enum dwarf_section {
 struct dwarf_sections {
 	unsigned char *bytes[SECTION_COUNT];
 	size_t sizes[SECTION_COUNT];
+	struct dwarf_shelf *shelf; /* in place of SECTION_INFO, or NULL */
 	bool swapped;
 };
 
@@ -37,6 +38,7 @@ void dwarf_sections_release(struct dwarf_sections *sections);
 /* A stretch of each section. */
 struct dwarf_parts {
 	struct cursor of[SECTION_COUNT];
+	struct dwarf_shelf *shelf;
 };
 
 struct dwarf_parts dwarf_sections_whole(const struct dwarf_sections *sections);
@@ -51,3 +53,11 @@ struct dwarf_view {
 bool dwarf_view_open(struct dwarf_view *view, const struct dwarf_parts *parts, bool is_split,
 		     struct shortage *shortage);
 void dwarf_view_close(struct dwarf_view *view);
+
+/*
+ * Call this before reading an entry of a unit that has not been fetched, other than its first.
+ * False if the unit cannot be had.
+ */
+bool dwarf_fetch_unit(const Dwarf_Die *entry);
+/* Makes sure of a unit's first entry, which is nearly always there already. */
+bool dwarf_fetch_head(Dwarf_Die *unit);

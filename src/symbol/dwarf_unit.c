@@ -74,7 +74,7 @@ bool dwarf_unit_decode(struct dwarf_unit *unit, struct dwarf_file *file)
 	unit->is_decoded = true;
 	unit->contents = dwarf_split_open(&unit->split, file, &unit->entry) ? unit->split.entry
 									    : unit->entry;
-	if (!add_scopes(unit, &unit->contents, NO_RANGE, 0)) {
+	if (dwarf_fetch_unit(&unit->contents) && !add_scopes(unit, &unit->contents, NO_RANGE, 0)) {
 		ranges_release(&unit->ranges);
 		return false;
 	}

@@ -36,6 +36,7 @@ static bool index_units(struct inlines *inlines)
 		/* Before DWARF 5, libdw takes a skeleton with children for a split unit. */
 		if ((type == DW_UT_compile || type == DW_UT_skeleton ||
 		     type == DW_UT_split_compile) &&
+		    dwarf_fetch_head(&entry) &&
 		    (!dwarf_add_ranges(NULL, &entry, reversed(inlines->units.count),
 				       &inlines->ranges) ||
 		     !vector_push(&inlines->units, (struct dwarf_unit){ .entry = entry })))

@@ -153,6 +153,12 @@ def ringtap(*arguments, **options):
     return run(binary(), *arguments, **options)
 
 
+def bytes_read(*arguments):
+    """By ringtap, of all files together."""
+    script = '"$@" >/dev/null; grep rchar /proc/$$/io'
+    return int(run("sh", "-ec", script, "sh", binary(), *arguments).stdout.split()[1])
+
+
 def wait_until(condition, timeout=TIMEOUT):
     """Returns the first true value of condition()."""
     deadline = time.monotonic() + timeout

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from harness import (
     Recording,
-    binary,
+    bytes_read,
     record,
     ringtap,
     run,
@@ -92,11 +92,6 @@ def test_the_deepest_stacks_stay_whole_after_a_chapter_that_was_passed_over():
     )
     assert_reads_as_without_chapters(recording)
     assert max(map(len, recording.stacks("--time", "70%-80%"))) > 1000
-
-
-def bytes_read(*arguments):
-    script = '"$@" >/dev/null; grep rchar /proc/$$/io'
-    return int(run("sh", "-ec", script, "sh", binary(), *arguments).stdout.split()[1])
 
 
 def test_a_short_range_leaves_most_of_the_file_unread():

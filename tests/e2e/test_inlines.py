@@ -8,7 +8,7 @@ import re
 from pathlib import Path
 
 import pytest
-from harness import WORKLOADS, new_folder, record, run, tool, workload
+from harness import WORKLOADS, bytes_read, new_folder, record, run, tool, workload
 from made_up import chains, functions, sample_at, text_section
 
 pytestmark = pytest.mark.once
@@ -96,6 +96,36 @@ def source_lines(recording, *flags):
     text = recording.read("script", "-F", "comm,ip,sym,srcline", *flags).stdout
     places = [re.findall(r"(?m)^  (\S+)(?: \(inlined\))?$", s) for s in text.split("\n\n")[:-1]]
     return [[p if re.search(r":[1-9]\d*$", p) else None for p in reversed(s)] for s in places]
+
+
+def with_padded_dwarf(program, size):
+    """A copy whose .debug_info ends in a unit of that size, which repeats the first."""
+    run("objcopy", "--dump-section", ".debug_info=info", program, "padded")
+    section = Path("info").read_bytes()
+    first = section[4 : 4 + int.from_bytes(section[:4], "little")]
+    Path("info").write_bytes(section + size.to_bytes(4, "little") + first.ljust(size, b"\0"))
+    run("objcopy", "--update-section", ".debug_info=info", program, "padded")
+    return Path("padded").absolute()
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        rust_program,
+        lambda: workload("words", "-flto"),  # Its entries refer to those of another unit.
+        lambda: workload("words", "-gdwarf-4", "-fdebug-types-section"),
+    ],
+    ids=["rustc", "lto", "types"],
+)
+def test_a_large_section_gives_the_same_from_the_units_with_samples(build):
+    program, size = build(), 32 << 20
+    addresses = some_addresses(program)
+    small = sample_at(program, addresses)
+    expected = bare_chains(small), source_lines(small)
+    assert sum(len(chain) > 2 for chain in expected[0].values()) > 500
+    large = sample_at(with_padded_dwarf(program, size), addresses)
+    assert (bare_chains(large), source_lines(large)) == expected
+    assert bytes_read("report", "-i", large.path) < size / 2
 
 
 @pytest.mark.parametrize("compiler", PROGRAMS)

@@ -1,0 +1,10 @@
+"""Units of both widths, on either side of what is read of each at first."""
+
+import struct
+import sys
+from pathlib import Path
+
+narrow = [struct.pack("<I", size) + b"u" * size for size in (8, 9000, 20, 4092, 8188)]
+wide = struct.pack("<IQ", 2**32 - 1, 10_000) + b"w" * 10_000
+Path(sys.argv[1], "narrow").write_bytes(b"".join(narrow))
+Path(sys.argv[1], "wide").write_bytes(wide + narrow[0])
