@@ -7,6 +7,7 @@ import sys
 from bench import (
     annotate,
     compiling,
+    debug_info,
     deep,
     disturbance,
     drain,
@@ -35,6 +36,7 @@ BENCHMARKS: dict[str, Benchmark] = {
     "trace": tracing,
     "start-up": startup,
     "reading": reading,
+    "debug-info": debug_info,
     "annotate": annotate,
     "deep": deep,
     "drain": drain,

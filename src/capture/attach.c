@@ -8,14 +8,18 @@
 /*
  * A thread that starts while we attach inherits its parent's events, some of them, or none. So
  * every thread that is seen gets events of its own, and we look again until no new one shows up.
- * A program that never stops starting threads is covered long before the last look.
+ * That must be so twice, as /proc's list can end early at a thread that exits. For a program that
+ * never stops starting threads, each look makes a miss about ten times less likely.
  */
 enum {
-	LOOK_LIMIT = 8
+	LOOK_LIMIT = 12,
+	QUIET_LOOKS = 2
 };
 /* Enabling or disabling is repeated for this many ticks: see switch_again(). */
 enum {
-	SWITCH_REPEATS = 3
+	SWITCH_REPEATS = 3,
+	/* Looking at more threads than this takes so long that a ring could fill meanwhile. */
+	CONFIRMED_THREADS = 512
 };
 /* The longest that we wait for threads which get no CPU, or are stuck in the kernel. */
 #define PATIENCE (500 * MILLISECOND)
@@ -81,11 +85,13 @@ static struct ringtap_error *attach_threads(struct tap *tap)
 	struct ringtap_error *error = attach_new_threads(tap, &found, &opened);
 	uint64_t deadline = clock_now(CLOCK_MONOTONIC) + PATIENCE;
 
-	for (int look = 1; !error && looks_again && found.count && look < LOOK_LIMIT; look++) {
+	for (int look = 1, quiet = 0;
+	     !error && looks_again && quiet < QUIET_LOOKS && look < LOOK_LIMIT; look++) {
 		if (!clones_await(&found, deadline))
 			return error_no_memory();
 		error = attach_new_threads(tap, &found, &opened);
 		tap->attachment.may_count_twice |= found.count > 0;
+		quiet = found.count ? 0 : quiet + 1;
 	}
 	if (error || opened)
 		return error;
@@ -258,17 +264,39 @@ static struct ringtap_error *switch_again(struct tap *tap)
 	return error;
 }
 
+static bool are_same(const id_list *a, const id_list *b)
+{
+	return a->count == b->count &&
+	       (!a->count || !memcmp(a->items, b->items, a->count * sizeof(*a->items)));
+}
+
+/* Enables the events again, until no thread has started meanwhile. */
 static struct ringtap_error *confirm_start(struct tap *tap)
 {
-	AUTO_VECTOR id_list tids = { 0 };
+	const uint64_t deadline = clock_now(CLOCK_MONOTONIC) + PATIENCE;
+	AUTO_VECTOR id_list before = { 0 };
+	struct ringtap_error *error = NULL;
 
 	if (!tap->sampling.inherits || tap->set.waits_for_exec)
 		return NULL;
 	tap->attachment.switches_owed = SWITCH_REPEATS;
-	if (!target_list_threads(&tap->target, &tids) ||
-	    !clones_await(&tids, clock_now(CLOCK_MONOTONIC) + PATIENCE))
+	if (tap->attachment.attached.count > CONFIRMED_THREADS)
+		return NULL;
+	if (!target_list_threads(&tap->target, &before))
 		return error_no_memory();
-	return switch_again(tap);
+	for (int look = 0; !error && look < LOOK_LIMIT; look++) {
+		AUTO_VECTOR id_list after = { 0 };
+
+		if (!clones_await(&before, deadline) || !target_list_threads(&tap->target, &after))
+			return error_no_memory();
+		if (look && are_same(&before, &after))
+			break;
+		error = switch_again(tap);
+		vector_release(&before);
+		before = after;
+		after = (id_list){ 0 };
+	}
+	return error;
 }
 
 struct ringtap_error *attach_start(struct tap *tap)

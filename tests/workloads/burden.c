@@ -1,11 +1,11 @@
 /*
  * usage: burden WAY COUNT
  *
- *	mappings	maps its own file so many times, as code, and then runs briefly in each
- *	libraries	loads ./0.so and so many more, and calls work() in each
- *	replacing	maps fresh code at one address so many times, names it in a perf map, and
- *runs it map		writes a perf map of so many lines, and runs in the code of the last threads
- *starts so many idle threads, prints a line, and works until its input ends
+ *   mappings   maps its own file so many times, as code, and then runs briefly in each
+ *   libraries  loads ./0.so and so many more, and calls work() in each
+ *   replacing  maps fresh code at one address so many times, names it in a perf map, and runs it
+ *   map        writes a perf map of so many lines, and runs in the code of the last
+ *   threads    starts so many idle threads, prints a line, and works until its input ends
  */
 #include <dlfcn.h>
 #include <err.h>
