@@ -125,7 +125,7 @@ def contenders() -> dict[str, runner.Contender]:
         "ringtap": partial(report, [runner.RINGTAP, "report"]),
         "perf": partial(report, [reading.newest_perf(), "report", "--stdio", "--inline"]),
     }
-    return found | {name: samply for name in runner.installed("samply")}
+    return found | dict.fromkeys(runner.installed("samply"), samply)
 
 
 def targets(results: Results) -> list[Target]:

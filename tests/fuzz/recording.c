@@ -1,6 +1,7 @@
 /* A recording of any layout or dialect: read, named, summed in a profile, and exported. */
 #include <ringtap/annotation.h>
 #include <ringtap/diff.h>
+#include <ringtap/query.h>
 
 #include "recordings.h"
 
