@@ -22,6 +22,13 @@ enum {
 	ORDER_PREFETCH = 8 /* records */
 };
 
+/* A round is larger than the cache, so a record has left it since it was put in order. */
+static inline void ordered_record_prefetch(const struct ordered_record *record)
+{
+	__builtin_prefetch(record->header);
+	__builtin_prefetch((const char *)record->header + 64);
+}
+
 struct order {
 	VECTOR(struct ordered_record) records;
 	VECTOR(struct ordered_record) scratch;
@@ -59,14 +66,8 @@ static inline size_t order_waiting(const struct order *order)
 /* The oldest record that is ready, or NULL. The reference to its chunk passes to the caller. */
 static inline const struct ordered_record *order_take(struct order *order)
 {
-	/* A round is larger than the cache, so a record has left it since it was put in order. */
-	if (likely(order->next + ORDER_PREFETCH < order->ready)) {
-		const char *ahead =
-			(const char *)order->records.items[order->next + ORDER_PREFETCH].header;
-
-		__builtin_prefetch(ahead);
-		__builtin_prefetch(ahead + 64);
-	}
+	if (likely(order->next + ORDER_PREFETCH < order->ready))
+		ordered_record_prefetch(&order->records.items[order->next + ORDER_PREFETCH]);
 	return order->next < order->ready ? &order->records.items[order->next++] : NULL;
 }
 

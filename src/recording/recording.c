@@ -201,6 +201,7 @@ void ringtap_recording_close(struct ringtap_recording *recording)
 {
 	if (!recording)
 		return;
+	forerunner_release(&recording->forerunner);
 	chunk_release(recording->chunk);
 	order_release(&recording->order);
 	perf_file_release(&recording->file);

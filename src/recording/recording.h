@@ -8,7 +8,7 @@
 #include "recording/deferred.h"
 #include "recording/file/file.h"
 #include "recording/foreign/dialect.h"
-#include "recording/order.h"
+#include "recording/forerunner.h"
 #include "source/source.h"
 #include "unwind/unwinder.h"
 
@@ -17,9 +17,10 @@ struct ringtap_recording {
 	struct perf_file file;
 	struct file_record held; /* read while opening, and not yet dealt with */
 	struct order order;
+	bool has_read_loss; /* and no record with a time since */
+	struct forerunner forerunner;
 	struct deferred deferred;
 	uint64_t latest_time; /* of any record */
-	bool has_read_loss;   /* and no record with a time since */
 	uint64_t began;	      /* the time from which `info.elapsed` counts; 0 until there is one */
 	struct dialect dialect;
 	struct binary_store *binaries;
@@ -65,6 +66,10 @@ static inline bool recording_decode_note(const struct ringtap_recording *recordi
 	return record_is_note(record) && recording->file.outline.is_ours &&
 	       note_decode(record, perf_file_body(&recording->file, record).swapped, note);
 }
+
+/* intake.c: reads until some record is ready. A record without a time is put in `direct`. */
+MUST_CHECK struct ringtap_error *intake_read(struct ringtap_recording *recording,
+					     struct ordered_record *direct);
 
 /* warnings.c: remembers a process that was not sampled. Returns false if memory ran out. */
 MUST_CHECK bool recording_note_unfollowed(struct ringtap_recording *recording,

@@ -51,34 +51,72 @@ static bool enter(struct dwarf_unit *unit, Dwarf_Die *entry, uint32_t *scope)
 	return vector_push(&unit->scopes, added);
 }
 
-static bool add_scopes(struct dwarf_unit *unit, Dwarf_Die *within, uint32_t around, int depth)
+/* Most of C++'s entries declare classes and their members, whose code is described elsewhere. */
+static bool only_declares(Dwarf_Die *entry, int tag, bool is_in_function)
+{
+	if (tag == DW_TAG_subprogram)
+		return dwarf_hasattr(entry, DW_AT_declaration);
+	return !is_in_function && (tag == DW_TAG_class_type || tag == DW_TAG_structure_type ||
+				   tag == DW_TAG_union_type);
+}
+
+static bool add_scopes(struct dwarf_unit *unit, Dwarf_Die *within, uint32_t around, int depth,
+		       bool is_in_function)
 {
 	Dwarf_Die entry;
 
 	if (depth > DWARF_DEPTH_LIMIT || dwarf_child(within, &entry))
 		return true;
 	do {
+		const int tag = dwarf_tag(&entry);
 		uint32_t scope = around;
 
-		if (dwarf_tag_holds_functions(dwarf_tag(&entry)) &&
-		    (!enter(unit, &entry, &scope) || !add_scopes(unit, &entry, scope, depth + 1)))
+		if (!dwarf_tag_holds_functions(tag) || (unit->decoding == DECODED_QUICKLY &&
+							only_declares(&entry, tag, is_in_function)))
+			continue;
+		if (!enter(unit, &entry, &scope) ||
+		    !add_scopes(unit, &entry, scope, depth + 1,
+				is_in_function || tag == DW_TAG_subprogram))
 			return false;
 	} while (!dwarf_siblingof(&entry, &entry));
 	return true;
 }
 
-bool dwarf_unit_decode(struct dwarf_unit *unit, struct dwarf_file *file)
+static bool is_in_cxx(Dwarf_Die *unit)
 {
-	if (unit->is_decoded)
-		return true;
-	unit->is_decoded = true;
-	unit->contents = dwarf_split_open(&unit->split, file, &unit->entry) ? unit->split.entry
-									    : unit->entry;
-	if (dwarf_fetch_unit(&unit->contents) && !add_scopes(unit, &unit->contents, NO_RANGE, 0)) {
+	const int language = dwarf_srclang(unit);
+
+	return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_11 ||
+	       language == DW_LANG_C_plus_plus_14;
+}
+
+static bool decode(struct dwarf_unit *unit, enum decoding decoding)
+{
+	unit->decoding = decoding;
+	unit->scopes.count = unit->ranges.all.count = 0;
+	if (dwarf_fetch_unit(&unit->contents) &&
+	    !add_scopes(unit, &unit->contents, NO_RANGE, 0, false)) {
 		ranges_release(&unit->ranges);
 		return false;
 	}
 	ranges_sort(&unit->ranges);
+	return true;
+}
+
+bool dwarf_unit_find_scope(struct dwarf_unit *unit, struct dwarf_file *file, uint64_t address,
+			   uint32_t *scope)
+{
+	if (!unit->decoding) {
+		unit->contents = dwarf_split_open(&unit->split, file, &unit->entry)
+					 ? unit->split.entry
+					 : unit->entry;
+		if (!decode(unit, is_in_cxx(&unit->contents) ? DECODED_QUICKLY : DECODED_WHOLLY))
+			return false;
+	}
+	if (unit->decoding == DECODED_QUICKLY && ranges_find(&unit->ranges, address) == NO_RANGE &&
+	    !decode(unit, DECODED_WHOLLY))
+		return false;
+	*scope = ranges_find(&unit->ranges, address);
 	return true;
 }
 

@@ -19,7 +19,11 @@ struct dwarf_unit {
 	Dwarf_Die entry;
 	Dwarf_Die contents; /* the same, or with split DWARF its counterpart in the .dwo file */
 	struct dwarf_split split;
-	bool is_decoded;
+	enum decoding {
+		UNDECODED,
+		DECODED_QUICKLY,
+		DECODED_WHOLLY
+	} decoding;
 	VECTOR(struct dwarf_scope) scopes;
 	struct ranges ranges; /* of the scopes */
 };
@@ -30,8 +34,9 @@ ptrdiff_t dwarf_unit_ranges(const struct dwarf_unit *unit, Dwarf_Die *entry, ptr
 /* Adds the code of such an entry. This and the next four return false if memory ran out. */
 MUST_CHECK bool dwarf_add_ranges(const struct dwarf_unit *unit, Dwarf_Die *entry, uint32_t owner,
 				 struct ranges *ranges);
-/* Fills `scopes` and `ranges`, the first time that it is called. */
-MUST_CHECK bool dwarf_unit_decode(struct dwarf_unit *unit, struct dwarf_file *file);
+/* The innermost scope at an address, or NO_RANGE. It may fill `scopes` and `ranges` anew. */
+MUST_CHECK bool dwarf_unit_find_scope(struct dwarf_unit *unit, struct dwarf_file *file,
+				      uint64_t address, uint32_t *scope);
 /* Where the code at an address was written. The file's name is kept in `texts`. */
 MUST_CHECK bool dwarf_unit_line(struct dwarf_unit *unit, uint64_t address,
 				struct intern_table *texts, struct source_line *line);

@@ -95,10 +95,10 @@ bool inlines_has_dwarf(const struct inlines *inlines)
 static bool add_calls(struct inlines *inlines, struct dwarf_unit *unit, uint64_t address,
 		      struct source_frame *frame, struct source_frames *frames)
 {
-	if (!dwarf_unit_decode(unit, &inlines->file))
-		return false;
-	uint32_t number = ranges_find(&unit->ranges, address);
+	uint32_t number;
 
+	if (!dwarf_unit_find_scope(unit, &inlines->file, address, &number))
+		return false;
 	if (number == NO_RANGE)
 		return dwarf_functions_describe_code(&inlines->functions, unit, address,
 						     &frame->function);

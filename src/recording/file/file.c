@@ -176,6 +176,22 @@ static void take_kernel_record(struct perf_file *file, struct file_record *recor
 	}
 }
 
+static bool must_pause(const struct perf_event_header *record)
+{
+	if (!record)
+		return true;
+	if (record->type == RECORD_PRIVATE)
+		return record->misc <= PRIVATE_IDENTITY;
+	return record->type >= RECORD_FIRST_OF_FILES && record->type != RECORD_FINISHED_ROUND;
+}
+
+struct ringtap_error *perf_file_resume(struct perf_file *file, struct file_record *record)
+{
+	*record = (struct file_record){ file->postponed, NO_EVENT };
+	file->is_shared = file->has_paused = false;
+	return record->raw.header ? perf_file_absorb(file, &record->raw) : NULL;
+}
+
 struct ringtap_error *perf_file_next(struct perf_file *file, struct file_record *record)
 {
 	record->event = NO_EVENT;
@@ -184,12 +200,18 @@ struct ringtap_error *perf_file_next(struct perf_file *file, struct file_record 
 
 		if (unlikely(error))
 			return error;
-		if (unlikely(!record->raw.header))
-			continue;
-		if (unlikely(record->raw.header->type >= RECORD_FIRST_OF_FILES))
+		if (likely(record->raw.header &&
+			   record->raw.header->type < RECORD_FIRST_OF_FILES)) {
+			take_kernel_record(file, record);
+			return NULL;
+		}
+		if (file->is_shared && must_pause(record->raw.header)) {
+			file->has_paused = true;
+			file->postponed = record->raw;
+			break;
+		}
+		if (record->raw.header)
 			return perf_file_absorb(file, &record->raw);
-		take_kernel_record(file, record);
-		return NULL;
 	}
 	record->raw.header = NULL;
 	return NULL;

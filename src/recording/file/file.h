@@ -47,6 +47,14 @@ struct perf_file {
 	bool is_damaged; /* some records could not be read */
 	bool has_damaged_gzip;
 	bool has_damaged_tables; /* of names or stacks */
+
+	/*
+	 * While another thread uses the metadata, reading pauses at the end and at any record that
+	 * could change it. It then gives no record, and `postponed` is the one that it met.
+	 */
+	bool is_shared;
+	bool has_paused;
+	struct raw_record postponed;
 };
 
 struct file_record {
@@ -63,6 +71,9 @@ void perf_file_release(struct perf_file *file);
 
 /* At the end the header is NULL, and any damage has been reported. */
 MUST_CHECK struct ringtap_error *perf_file_next(struct perf_file *file, struct file_record *record);
+/* Ends the sharing. `record` is the one that was postponed; its header is NULL if none was. */
+MUST_CHECK struct ringtap_error *perf_file_resume(struct perf_file *file,
+						  struct file_record *record);
 /* The payload of the record that was just given: see stream_payload(). */
 MUST_CHECK static inline struct ringtap_error *perf_file_payload(struct perf_file *file,
 								 const void **piece, size_t *size)
