@@ -2,9 +2,11 @@
 
 import json
 import os
+import pty
 import resource
 import subprocess
 import tempfile
+import termios
 from collections.abc import Callable
 from pathlib import Path
 
@@ -114,6 +116,29 @@ def reading(*words: str) -> Callable[[Path, int], Figures]:
     return run
 
 
+def on_screen(folder: Path, size: int) -> Figures:
+    """Until the table is drawn."""
+    figures = reading("info", "-i", runner.OUTPUT)(folder, size)
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (24, 80))
+    command: runner.Command = [runner.MEASURE, "peak", "screen", *CAPPED, runner.RINGTAP, "report"]
+    with subprocess.Popen(
+        [*command, "--tui", "-i", runner.OUTPUT],
+        cwd=folder,
+        env=os.environ | {"TERM": "xterm"},
+        stdin=theirs,
+        stdout=theirs,
+    ):
+        os.close(theirs)
+        shown = b""
+        while b"getppid" not in shown or b"%" not in shown:
+            shown += os.read(ours, 65536)
+        os.write(ours, b"q")
+    os.close(ours)
+    usage = runner.Usage.read(folder / "screen")
+    return figures | {REPORT: usage.cpu, REPORT_MEMORY: usage.memory}
+
+
 def most_threads() -> int:
     """Each takes two descriptors on each CPU."""
     limit = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
@@ -132,6 +157,8 @@ LOADS = {
     "stalled-disk": (behind("sleep 10; cat"), 10_000_000),
     "slow-disk": (behind("for _ in $(seq 10); do head -c 1M; sleep 1; done; cat"), 10_000_000),
     "report": (reading("report", "-i", runner.OUTPUT), 20_000_000),
+    "range": (reading("report", "-i", runner.OUTPUT, "--time", "70%-71%"), 20_000_000),
+    "screen": (on_screen, 20_000_000),
     "diff": (reading("diff", runner.OUTPUT, runner.OUTPUT), 20_000_000),
     "html": (reading("export", "-i", runner.OUTPUT, "-o", "page.html"), 20_000_000),
 }

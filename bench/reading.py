@@ -60,10 +60,16 @@ def read(command: runner.Command, recording: Callable[[], Path], folder: Path) -
     return {WALL: usage.wall, MEMORY: usage.memory}
 
 
+def read_warm(command: runner.Command, recording: Callable[[], Path], folder: Path) -> Figures:
+    runner.warm_up(folder)
+    return read(command, recording, folder)
+
+
 def contenders() -> dict[str, runner.Contender]:
     storm.need_tracepoints()
     export: runner.Command = [runner.RINGTAP, "export", "-f", "folded", "--no-inline", "-i"]
     found: dict[str, runner.Contender] = {f"ringtap, {FOLDED}": partial(read, export, dwarf_file)}
+    found[f"ringtap, {FOLDED}, warm"] = partial(read_warm, export, dwarf_file)
     if runner.installed("samply"):
         samply = ["samply", "import", "--save-only", "-o", "profile.json.gz"]
         found[IMPORT] = partial(read, samply, dwarf_file)
@@ -84,11 +90,13 @@ def against_perf(results: Results, task: str) -> float | None:
 
 def targets(results: Results) -> list[Target]:
     folded = against_best(results[f"ringtap, {FOLDED}"][WALL], results, WALL, [IMPORT])
+    warm = against_best(results[f"ringtap, {FOLDED}, warm"][WALL], results, WALL, [IMPORT])
     report = "storm: report"
     memory = results[f"ringtap, {report}"][MEMORY]
     others = [f"{file}: {name}" for file in ("dwarf", "storm") for name in PAIRS]
     return [
         Target("dwarf: folded stacks, against samply", folded, fraction, None, 1 / 3, 1 / 6),
+        Target("the same with kernel symbols cached", warm, fraction, None, 1 / 3, 1 / 6),
         Target(f"{report}, against perf", against_perf(results, report), fraction, None, 0.1, 0.04),
         Target(f"{report}, peak memory", memory, megabytes, None, 128e6, 128e6),
         *(

@@ -57,6 +57,8 @@ static inline const struct perf_event_header *ringtap_span_next(struct ringtap_s
 
 	if (left < sizeof(*record) || record->size < sizeof(*record) || record->size > left)
 		return NULL;
+	/* Each record's place depends on the one before, so the walk goes at the cache's speed. */
+	__builtin_prefetch(span->start + 512);
 	span->start += record->size;
 	return record;
 }

@@ -11,8 +11,8 @@
 #include "recorder/trace_info.h"
 #include "recorder/writer.h"
 
-/* The file is brought up to date at the end of each round. */
-#define ROUND_TIME (250 * MILLISECOND)
+/* The file is brought up to date so often, and a round ends then at the latest. */
+#define CHECKPOINT_TIME (250 * MILLISECOND)
 #define QUEUE_SIZE (48 * MIB)
 #define FEW_BINARIES 256
 
@@ -22,8 +22,9 @@ struct ringtap_recorder {
 	VECTOR(struct file_sink) sinks; /* one for each reader */
 	struct chapters chapters;
 
-	uint64_t round_began;
-	uint64_t taken_at_round; /* by all sinks, when the round began */
+	uint64_t last_checkpoint;
+	uint64_t taken_at_checkpoint; /* by all sinks */
+	uint64_t taken_at_round;
 	uint64_t taken_at_file;
 	uint64_t round_size;
 	unsigned files_ended;
@@ -217,19 +218,23 @@ static bool add_losses(struct ringtap_recorder *recorder)
 	return add_records(recorder, &record);
 }
 
+static bool chapter_is_due(const struct ringtap_recorder *recorder)
+{
+	return recorder->chapters.are_kept &&
+	       bytes_taken(recorder) - recorder->chapters.began >= CHAPTER_SIZE;
+}
+
 static bool end_chapter_if_due(struct ringtap_recorder *recorder, struct block *last)
 {
-	struct chapters *chapters = &recorder->chapters;
-	const uint64_t taken = bytes_taken(recorder);
-
-	if (!chapters->are_kept || taken - chapters->began < CHAPTER_SIZE)
+	if (!chapter_is_due(recorder))
 		return true;
-	chapters->began = taken;
-	return (last->chapter = chapters_end_one(chapters, &recorder->session->pool));
+	recorder->chapters.began = bytes_taken(recorder);
+	return (last->chapter = chapters_end_one(&recorder->chapters, &recorder->session->pool));
 }
 
 /* Takes over `ending`, which may be NULL. Returns false if memory ran out. */
-static bool end_round(struct ringtap_recorder *recorder, struct ending *ending, bool is_in_order)
+static bool add_checkpoint(struct ringtap_recorder *recorder, struct ending *ending,
+			   bool is_in_order)
 {
 	struct ringtap_health counts = session_counts(recorder->session), *noted = &recorder->noted;
 	struct file_sink *first = recorder->sinks.items;
@@ -251,7 +256,26 @@ static bool end_round(struct ringtap_recorder *recorder, struct ending *ending, 
 	first->block->is_checkpoint = true;
 	first->block->ending = ending;
 	file_sink_flush(first);
-	recorder->round_began = clock_now(CLOCK_MONOTONIC);
+	recorder->last_checkpoint = clock_now(CLOCK_MONOTONIC);
+	recorder->taken_at_round = recorder->taken_at_checkpoint = bytes_taken(recorder);
+	return true;
+}
+
+/* Between checkpoints a round's end is one more record, so blocks stay full and writes large. */
+static bool end_round(struct ringtap_recorder *recorder)
+{
+	const struct perf_event_header end = { RECORD_FINISHED_ROUND, 0, sizeof(end) };
+	struct file_sink *first = recorder->sinks.items;
+
+	for (size_t i = 1; i < recorder->sinks.count; i++)
+		file_sink_flush(&recorder->sinks.items[i]);
+	unsigned char *room = file_sink_reserve(first, sizeof(end), NEED_ABSOLUTE);
+
+	if (!room)
+		return false;
+	memcpy(room, &end, sizeof(end));
+	if (recorder->sinks.count > 1)
+		file_sink_flush(first);
 	recorder->taken_at_round = bytes_taken(recorder);
 	return true;
 }
@@ -270,24 +294,36 @@ static bool forget_binaries(struct ringtap_recorder *recorder)
 	return forgot;
 }
 
+static bool end_round_if_due(struct ringtap_recorder *recorder, bool is_late, bool is_due)
+{
+	const bool is_full =
+		bytes_taken(recorder) - recorder->taken_at_round >= recorder->round_size;
+	/* A round promises that nothing much older follows, which overwrite rings may yet hold. */
+	const bool is_in_order = !recorder->session->tap.rings.pages[RING_OVERWRITE];
+
+	if ((!is_due && !is_full) || recorder->session->pacing.holds_back)
+		return true;
+	if (is_late || !is_in_order || recorder->writer.packer || chapter_is_due(recorder))
+		return add_checkpoint(recorder, NULL, is_in_order);
+	return end_round(recorder);
+}
+
 struct ringtap_error *ringtap_recorder_drain(struct ringtap_recorder *recorder)
 {
 	if (!recorder->writer.is_running)
 		return not_running();
 	struct ringtap_session *session = recorder->session;
 	struct ringtap_error *error = session_drain(session, false);
-	uint64_t size = bytes_taken(recorder) - recorder->taken_at_round;
 
 	if (error || !forget_binaries(recorder))
 		return error ?: error_no_memory();
+	const bool is_late =
+		bytes_taken(recorder) > recorder->taken_at_checkpoint &&
+		clock_now(CLOCK_MONOTONIC) - recorder->last_checkpoint >= CHECKPOINT_TIME;
 	/* While the writer is behind, a block that is not full would only waste the queue. */
-	bool is_due = size && clock_now(CLOCK_MONOTONIC) - recorder->round_began >= ROUND_TIME &&
-		      !queue_waiting(&recorder->writer.queue);
-	/* A round promises that nothing much older follows, which overwrite rings may yet hold. */
-	bool is_in_order = !session->tap.rings.pages[RING_OVERWRITE];
+	const bool is_due = is_late && !queue_waiting(&recorder->writer.queue);
 
-	if ((is_due || size >= recorder->round_size) && !session->pacing.holds_back &&
-	    !end_round(recorder, NULL, is_in_order))
+	if (!end_round_if_due(recorder, is_late, is_due))
 		return error_no_memory();
 	/* Sideband that was shed is made up for from /proc, once there is room again. */
 	if (is_due && recorder->sinks.items[0].has_shed_sideband) {
@@ -312,8 +348,8 @@ struct ringtap_error *ringtap_recorder_snapshot(struct ringtap_recorder *recorde
 	if (!recorder->writer.is_running)
 		return not_running();
 	return take_snapshot(recorder)
-		       ?: end_round(recorder, NULL, true) ? writer_error(&recorder->writer)
-							  : error_no_memory();
+		       ?: add_checkpoint(recorder, NULL, true) ? writer_error(&recorder->writer)
+							       : error_no_memory();
 }
 
 /* perf takes each event's losses from these. */
@@ -360,7 +396,7 @@ static struct ringtap_error *end_file(struct ringtap_recorder *recorder, bool is
 		return error ?: error_no_memory();
 	}
 	ending->is_last = is_last;
-	if (!end_round(recorder, ending, true))
+	if (!add_checkpoint(recorder, ending, true))
 		return error_no_memory();
 	vector_for_each(sink, &recorder->sinks)
 		file_sink_forget(sink);

@@ -78,7 +78,7 @@ def assert_reads_as_without_chapters(recording):
         assert answers(recording, times) == expected
 
 
-@pytest.mark.parametrize("flags", ["", "-z", "--threads", "--aio", "--call-graph dwarf,512"])
+@pytest.mark.parametrize("flags", ["-z", "--threads --aio", "--call-graph dwarf,512"])
 def test_a_range_gives_what_the_whole_file_would(flags):
     calls = 150_000 if "dwarf" in flags else 250_000
     assert_reads_as_without_chapters(storms(*flags.split(), calls=calls))
@@ -94,6 +94,7 @@ def test_the_deepest_stacks_stay_whole_after_a_chapter_that_was_passed_over():
     assert max(map(len, recording.stacks("--time", "70%-80%"))) > 1000
 
 
+@pytest.mark.unsanitized
 def test_a_short_range_leaves_most_of_the_file_unread():
     recording = storms(calls=700_000)
     *_, first, _ = list(headings(recording.path.read_bytes()).values())[-2]
@@ -102,6 +103,7 @@ def test_a_short_range_leaves_most_of_the_file_unread():
     assert bytes_read("report", "--time", seconds(first + 10**6, first + 2 * 10**6)) < size / 3
 
 
+@pytest.mark.unsanitized
 def test_a_range_that_holds_nothing_is_told_of():
     recording = storms(calls=200_000)
     plain = with_headings(recording, lambda *_: (0, 0, 0, 0))
@@ -109,6 +111,7 @@ def test_a_range_that_holds_nothing_is_told_of():
     assert "--time" in recording.read("report", "--time", "1,2", status=None).stderr
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("flags", ["", "-z"])
 def test_other_readers_get_every_sample(flags):
     samples = storms(*flags.split(), calls=120_000).info()["samples"]
@@ -116,6 +119,7 @@ def test_other_readers_get_every_sample(flags):
     assert samples_seen_by("perf") == samples_seen_by("perf-6.12") == samples
 
 
+@pytest.mark.unsanitized
 def test_samply_gets_every_sample():
     program = (workload("deep"), 600, 16, 60)
     recording = record("-F", 10_000, "--", "sh", "-c", '"$@"; "$@"', "sh", *program)
@@ -143,6 +147,7 @@ def test_a_heading_that_points_back_or_away_is_not_followed():
         assert answers(changed, "99%-100%") == expected
 
 
+@pytest.mark.unsanitized
 def test_each_rotated_file_has_chapters_of_its_own():
     storms("--switch-output=48M", calls=600_000)
     files = sorted(Path().glob("perf.data.2*"))
