@@ -142,3 +142,5 @@ void binary_store_next_round(struct binary_store *store);
 void binary_store_tell_troubles(struct binary_store *store, const struct log *log);
 /* The same to the log of a store that reads a recording. Does nothing for a live one. */
 void binary_store_tell_reader(struct binary_store *store);
+/* Tells that log of a file that was overwritten while its DWARF was being read. */
+void binary_store_tell_of_change(struct binary_store *store, const char *path);

@@ -48,6 +48,14 @@ void binary_store_tell_reader(struct binary_store *store)
 		binary_store_tell_troubles(store, &store->log);
 }
 
+void binary_store_tell_of_change(struct binary_store *store, const char *path)
+{
+	log_warning(
+		&store->log,
+		"%s changed while it was being read, so some inlined frames and lines are missing: put it back, and read again",
+		path);
+}
+
 void open_files_close(struct binary_store *store, size_t position)
 {
 	struct image **image = &store->open.items[position]->image;

@@ -18,7 +18,7 @@ enum {
 /* Enabling or disabling is repeated for this many ticks: see switch_again(). */
 enum {
 	SWITCH_REPEATS = 3,
-	/* Looking at more threads than this takes so long that a ring could fill meanwhile. */
+	/* Waiting for the clones of more threads takes so long that a ring could fill meanwhile. */
 	CONFIRMED_THREADS = 512
 };
 /* The longest that we wait for threads which get no CPU, or are stuck in the kernel. */
@@ -281,7 +281,7 @@ static struct ringtap_error *confirm_start(struct tap *tap)
 		return NULL;
 	tap->attachment.switches_owed = SWITCH_REPEATS;
 	if (tap->attachment.attached.count > CONFIRMED_THREADS)
-		return NULL;
+		return switch_again(tap);
 	if (!target_list_threads(&tap->target, &before))
 		return error_no_memory();
 	for (int look = 0; !error && look < LOOK_LIMIT; look++) {

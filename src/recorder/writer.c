@@ -6,6 +6,14 @@
 #include "recorder/features.h"
 #include "symbol/stored.h"
 
+/*
+ * perf gives up at a compressed record that unpacks to nothing by itself. So each holds a whole
+ * piece, which fits even if it does not shrink.
+ */
+enum {
+	PIECE_SIZE = 63 * KIB
+};
+
 void ending_free(struct ending *ending)
 {
 	if (!ending)
@@ -94,31 +102,42 @@ static void add_checkpoint(struct writer *writer, bool ends_round)
 	append_and_commit(writer, &bytes);
 }
 
-/* One zstd frame runs through a chapter, flushed with each block so that a kill loses none. */
+/* Adds one compressed record to `packed`, which has room for the largest. */
+static void pack_piece(struct writer *writer, ZSTD_inBuffer piece, bool ends_frame,
+		       struct block *packed)
+{
+	struct perf_event_header header = { .type = RECORD_COMPRESSED };
+	unsigned char *record = packed->bytes + packed->size;
+	ZSTD_outBuffer output = { record + sizeof(header), RECORD_SIZE_MAX - sizeof(header), 0 };
+
+	if (ZSTD_compressStream2(writer->packer, &output, &piece,
+				 ends_frame ? ZSTD_e_end : ZSTD_e_flush)) {
+		writer->disk.failure = ENOMEM;
+		return;
+	}
+	header.size = (uint16_t)(sizeof(header) + output.pos);
+	memcpy(record, &header, sizeof(header));
+	packed->size += header.size;
+}
+
+/* One zstd frame runs through a chapter, flushed with each record so that a kill loses none. */
 static void append_packed(struct writer *writer, const struct block *block, bool ends_chapter)
 {
-	ZSTD_inBuffer input = { block->bytes, block->size, 0 };
 	struct block *packed = NULL;
 
-	for (size_t left = 1; left && !writer->disk.failure;) {
+	for (size_t at = 0; at < block->size && !writer->disk.failure; at += PIECE_SIZE) {
+		const bool is_last = block->size - at <= PIECE_SIZE;
+
 		if (!packed &&
 		    !(packed = queue_take(&writer->queue, BLOCK_SIZE, -1, NEED_ABSOLUTE))) {
 			writer->disk.failure = ENOMEM;
 			break;
 		}
-		struct perf_event_header header = { .type = RECORD_COMPRESSED };
-		unsigned char *record = packed->bytes + packed->size;
-		ZSTD_outBuffer output = { record + sizeof(header), RECORD_SIZE_MAX - sizeof(header),
-					  0 };
-
-		left = ZSTD_compressStream2(writer->packer, &output, &input,
-					    ends_chapter ? ZSTD_e_end : ZSTD_e_flush);
-		if (ZSTD_isError(left))
-			writer->disk.failure = ENOMEM;
-		header.size = (uint16_t)(sizeof(header) + output.pos);
-		memcpy(record, &header, sizeof(header));
-		packed->size += output.pos ? header.size : 0;
-		if (!left || writer->disk.failure ||
+		pack_piece(
+			writer,
+			(ZSTD_inBuffer){ block->bytes + at, MIN(block->size - at, PIECE_SIZE), 0 },
+			ends_chapter && is_last, packed);
+		if (is_last || writer->disk.failure ||
 		    packed->capacity - packed->size < RECORD_SIZE_MAX)
 			disk_append_block(&writer->disk, take(packed));
 	}
@@ -130,7 +149,10 @@ static void append_block(struct writer *writer, struct block *block, bool ends_c
 
 	if (block->is_trace && !writer->output.is_stream && !vector_push(&writer->traces, trace))
 		writer->disk.failure = ENOMEM;
-	if (block->is_trace || (!block->size && !ends_chapter)) {
+	/* The end of a frame needs something to go with it. */
+	if (ends_chapter && !block->size)
+		private_put_padding(block->bytes, block->size = sizeof(struct perf_event_header));
+	if (block->is_trace || !block->size) {
 		disk_append_block(&writer->disk, block);
 	} else if (!writer->packer) {
 		disk_append_bulk(&writer->disk, block);

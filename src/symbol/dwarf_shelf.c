@@ -54,10 +54,12 @@ struct dwarf_shelf *dwarf_shelf_open(const struct image *image, const struct ima
 		.size = section->size,
 		.fd = fcntl(image->fd, F_DUPFD_CLOEXEC, 0),
 		.offset = section->offset,
+		.build_id = image->build_id,
 	};
 	if (shortage_check(image->shortage, shelf->bytes != MAP_FAILED) &&
 	    !fstat(shelf->fd, &status)) {
 		shelf->stamp = file_stamp(&status);
+		shelf->file_size = status.st_size;
 		madvise(shelf->bytes, shelf->size, MADV_NOHUGEPAGE);
 		if (read_heads(shelf, image) && image_is_intact(image))
 			return shelf;
@@ -66,11 +68,19 @@ struct dwarf_shelf *dwarf_shelf_open(const struct image *image, const struct ima
 	return NULL;
 }
 
+/* A file that was only touched has its size and, among its first notes, its build id. */
 static bool is_unchanged(const struct dwarf_shelf *shelf)
 {
+	const struct build_id *id = &shelf->build_id;
+	unsigned char start[4 * KIB];
 	struct stat status;
 
-	return !fstat(shelf->fd, &status) && file_stamp(&status) == shelf->stamp;
+	if (fstat(shelf->fd, &status))
+		return false;
+	return file_stamp(&status) == shelf->stamp ||
+	       (status.st_size == shelf->file_size && id->size &&
+		file_read_at(shelf->fd, start, sizeof(start), 0) &&
+		memmem(start, sizeof(start), id->bytes, id->size));
 }
 
 bool dwarf_shelf_fetch(struct dwarf_shelf *shelf, const void *address)

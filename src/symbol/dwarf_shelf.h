@@ -27,6 +27,8 @@ struct dwarf_shelf {
 	int fd;
 	uint64_t offset; /* of the section in the file */
 	uint64_t stamp;
+	off_t file_size;
+	struct build_id build_id;
 	VECTOR(struct shelved_unit) units;
 };
 

@@ -94,8 +94,7 @@ static bool decode(struct dwarf_unit *unit, enum decoding decoding)
 {
 	unit->decoding = decoding;
 	unit->scopes.count = unit->ranges.all.count = 0;
-	if (dwarf_fetch_unit(&unit->contents) &&
-	    !add_scopes(unit, &unit->contents, NO_RANGE, 0, false)) {
+	if (!add_scopes(unit, &unit->contents, NO_RANGE, 0, false)) {
 		ranges_release(&unit->ranges);
 		return false;
 	}

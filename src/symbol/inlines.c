@@ -7,6 +7,8 @@
 
 struct inlines {
 	struct inlines_options options;
+	struct binary_store *store;
+	bool told_of_change;
 	struct image *image; /* NULL without DWARF */
 	struct dwarf_file file;
 	struct dwarf_functions functions;
@@ -56,6 +58,7 @@ struct inlines *inlines_open(struct binary_store *store, struct binary *binary,
 	if (!inlines)
 		return NULL;
 	inlines->options = *options;
+	inlines->store = store;
 	if (!image || !dwarf_file_open(&inlines->file, binary_store_search(store), image) ||
 	    !image_is_intact(image)) {
 		dwarf_file_close(&inlines->file);
@@ -117,6 +120,17 @@ static bool add_calls(struct inlines *inlines, struct dwarf_unit *unit, uint64_t
 	}
 }
 
+/* Without its entries, a unit's lines would go to the wrong functions. */
+static bool has_unit(struct inlines *inlines, uint32_t number)
+{
+	if (dwarf_fetch_unit(&inlines->units.items[number].entry))
+		return true;
+	if (!inlines->told_of_change)
+		binary_store_tell_of_change(inlines->store, inlines->file.path ?: "a binary");
+	inlines->told_of_change = true;
+	return false;
+}
+
 bool inlines_find(struct inlines *inlines, uint64_t place, struct source_frames *frames)
 {
 	const struct inlines_options *options = &inlines->options;
@@ -127,7 +141,7 @@ bool inlines_find(struct inlines *inlines, uint64_t place, struct source_frames 
 	frames->all.count = 0;
 	if (inlines->image && image_address_of(inlines->image, place, &address))
 		owner = ranges_find(&inlines->ranges, address);
-	if (owner != NO_RANGE) {
+	if (owner != NO_RANGE && has_unit(inlines, reversed(owner))) {
 		struct dwarf_unit *unit = &inlines->units.items[reversed(owner)];
 
 		if ((options->lines &&

@@ -1,6 +1,7 @@
 """A range of time in a large file gives what the whole file would, from a small part of it."""
 
 import json
+import os
 import re
 import shutil
 import struct
@@ -112,11 +113,20 @@ def test_a_range_that_holds_nothing_is_told_of():
 
 
 @pytest.mark.unsanitized
-@pytest.mark.parametrize("flags", ["", "-z"])
+@pytest.mark.parametrize("flags", ["", "-z", "-z --threads"])
 def test_other_readers_get_every_sample(flags):
-    samples = storms(*flags.split(), calls=120_000).info()["samples"]
+    """On the last CPU alone, the program leaves the first reader nothing to end a chapter with."""
+    pinned = ("taskset", "-c", max(os.sched_getaffinity(0)), workload("storm"), 1, 400_000)
+    samples = record(*STORM, *flags.split(), "--", *pinned, under=with_tracefs()).info()["samples"]
     assert len(headings(Path("perf.data").read_bytes())) >= 2
     assert samples_seen_by("perf") == samples_seen_by("perf-6.12") == samples
+
+
+def test_perf_reads_compressed_records_that_hardly_shrink():
+    flags = ("-z", "--no-unwind", "-F", 500)
+    samples = record(*flags, "--", workload("noisy_stack")).info()["samples"]
+    assert Path("perf.data").stat().st_size > 32_000 * samples > 0
+    assert samples_seen_by("perf") == samples
 
 
 @pytest.mark.unsanitized

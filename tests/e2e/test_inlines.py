@@ -8,7 +8,7 @@ import re
 from pathlib import Path
 
 import pytest
-from harness import WORKLOADS, bytes_read, new_folder, record, run, tool, workload
+from harness import WORKLOADS, binary, bytes_read, new_folder, record, run, tool, workload
 from made_up import chains, functions, sample_at, text_section
 
 pytestmark = pytest.mark.once
@@ -126,6 +126,21 @@ def test_a_large_section_gives_the_same_from_the_units_with_samples(build):
     large = sample_at(with_padded_dwarf(program, size), addresses)
     assert (bare_chains(large), source_lines(large)) == expected
     assert bytes_read("report", "-i", large.path) < size / 2
+
+
+@pytest.mark.parametrize("change", ["touch padded", "printf x >>padded"])
+def test_a_large_section_of_a_file_that_changes_gives_no_wrong_line(change):
+    """The pipe holds the reader up, before it has come to the later units."""
+    program = rust_program()
+    recording = sample_at(with_padded_dwarf(program, 17 << 20), sorted(some_addresses(program)))
+    command = (binary(), "script", "-i", recording.path, "-F", "comm,ip,sym,srcline")
+    expected = run(*command).stdout.split("\n\n")
+    result = run(
+        "sh", "-c", f'"$@" | {{ dd bs=1 count=1 status=none; {change}; cat; }}', "sh", *command
+    )
+    differing = set(result.stdout.split("\n\n")) - set(expected)
+    assert bool(differing) == ("changed while" in result.stderr) == ("printf" in change)
+    assert not [sample for sample in differing if ".rs:" in sample]
 
 
 @pytest.mark.parametrize("compiler", PROGRAMS)
