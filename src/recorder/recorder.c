@@ -13,6 +13,8 @@
 
 /* The file is brought up to date so often, and a round ends then at the latest. */
 #define CHECKPOINT_TIME (250 * MILLISECOND)
+/* Up to this size, every round ends in a checkpoint: perf reads only that far if the disk fills. */
+#define SMALL_FILE (32 * MIB)
 #define QUEUE_SIZE (48 * MIB)
 #define FEW_BINARIES 256
 
@@ -303,7 +305,8 @@ static bool end_round_if_due(struct ringtap_recorder *recorder, bool is_late, bo
 
 	if ((!is_due && !is_full) || recorder->session->pacing.holds_back)
 		return true;
-	if (is_late || !is_in_order || recorder->writer.packer || chapter_is_due(recorder))
+	if (is_late || !is_in_order || recorder->writer.packer || chapter_is_due(recorder) ||
+	    bytes_taken(recorder) - recorder->taken_at_file < SMALL_FILE)
 		return add_checkpoint(recorder, NULL, is_in_order);
 	return end_round(recorder);
 }

@@ -79,7 +79,14 @@ def assert_reads_as_without_chapters(recording):
         assert answers(recording, times) == expected
 
 
-@pytest.mark.parametrize("flags", ["-z", "--threads --aio", "--call-graph dwarf,512"])
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "-z",
+        "--threads --aio",
+        pytest.param("--call-graph dwarf,512", marks=pytest.mark.unsanitized),
+    ],
+)
 def test_a_range_gives_what_the_whole_file_would(flags):
     calls = 150_000 if "dwarf" in flags else 250_000
     assert_reads_as_without_chapters(storms(*flags.split(), calls=calls))
