@@ -77,7 +77,7 @@ def started(command: runner.Command, folder: Path) -> subprocess.Popen[str]:
 
 def peak(process: subprocess.Popen[str]) -> float:
     """Of its largest process, since perf leaves DWARF to addr2line."""
-    return os.wait4(process.pid, 0)[2].ru_maxrss * 1024
+    return float(os.wait4(process.pid, 0)[2].ru_maxrss * 1024)
 
 
 def report(command: runner.Command, folder: Path) -> Figures:

@@ -267,11 +267,14 @@ def boot(
     With `two_nodes`, CPUs 0-1 are one package and NUMA node, and CPUs 2-3 another.
     With `kernel=OLD_KERNEL`, an x86-64 guest runs Linux 5.10. `cpu` is a model of QEMU's.
     """
+    # Opening an event patches x86's kernel by way of a breakpoint. With a thread for each CPU, QEMU
+    # can keep a translation of that, at which the guest would then spin for ever.
+    accelerator = "tcg,thread=single" if architecture is X86_64 else "tcg"
     command = [
         *architecture.qemu.split(),
         *(TWO_NODES if two_nodes else f"-smp {cpus}").split(),
         *(("-cpu", cpu) if cpu else ()),
-        *("-accel", "tcg", "-m", 1024, "-no-reboot"),
+        *("-accel", accelerator, "-m", 1024, "-no-reboot"),
         *("-nodefaults", "-nic", "none", "-display", "none", "-serial", "stdio"),
         *("-kernel", _kernel_in(fetched(kernel or architecture.name))),
         *("-initrd", _initramfs(architecture, programs, files or {})),

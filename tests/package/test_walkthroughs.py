@@ -121,7 +121,8 @@ def test_the_readme(folder):
     for path in ("bin/ringtap", "lib/libringtap.so.0", "share/man/man1/ringtap.1"):
         assert (installed / path).exists()
     assert len(list(checkout.glob("build/ringtap_*.deb"))) == 1
-    assert " cc1 " in said.of("ringtap report")
+    assert total(said.of("ringtap report"), "heavy") > total(said.of("ringtap report"), "light")
+    assert "deep.c:" in said.of("ringtap annotate")
     assert (checkout / "profile.html").read_text().lower().startswith("<!doctype html>")
     assert re.search(r"^Stacks +[\d.]+% whole", said.of("ringtap info"), re.M)
     assert re.search(r" work \(self_profile\)\n.* main \(", said.of("build/self_profile"))

@@ -4,7 +4,7 @@
 
 int main(void)
 {
-	volatile uint64_t frame[8000];
+	volatile uint64_t frame[8000] = { 0 };
 	uint64_t state = 1;
 
 	while (clock() < CLOCKS_PER_SEC / 10)
