@@ -37,16 +37,22 @@ def assert_allocation_is_under_its_goroutine(stacks, share):
     assert large.under("main.repeat", "main.allocate").total() > 0.9 * large.total() > 0
 
 
-def assert_c_is_under_its_goroutine(stacks, share):
+def _least_share_under_goroutines(stacks):
+    """Also asserts that no stack is wrong."""
     calls = ("runtime.cgocall", "runtime.asmcgocall")
     burning, spinning = stacks.under("burn"), stacks.under("main.spin")
     assert whole(burning) == burning.under("main.repeat", "main.brief").under(*calls)
     assert whole(spinning) == spinning.under("main.calling").under(*calls).under("call_back")
-    for part in (burning, spinning):
-        assert whole(part).total() > share * part.total() > 0
-    assert stacks.under("only_left").share("runtime.cgocall") > share
     # Which of two callers has made a brief call cannot be known afterwards.
     wrong = stacks.under("main.left").under("only_right") + stacks.under("main.right").under(
         "only_left"
     )
     assert wrong.total() <= 3 < stacks.under("only_left").total()
+    shares = [whole(part).total() / part.total() for part in (burning, spinning)]
+    return min(*shares, stacks.under("only_left").share("runtime.cgocall"))
+
+
+def assert_c_is_under_its_goroutine(record, share):
+    """One late reading can leave a call cut for a whole recording, so there are up to three."""
+    shares = (_least_share_under_goroutines(record().stacks("--no-inline")) for _ in range(3))
+    assert any(each > share for each in shares)

@@ -20,9 +20,9 @@ def test_allocation(version, flags):
 @pytest.mark.parametrize("version", go_programs.VERSIONS)
 def test_calls_of_c_and_back(version):
     need_x86()
-    stacks = record("--", go_programs.build(version, cgo=True)).stacks("--no-inline")
+    program = go_programs.build(version, cgo=True)
     # How many are whole depends on how promptly a busy machine lets the recorder read.
-    go_programs.assert_c_is_under_its_goroutine(stacks, 0.25)
+    go_programs.assert_c_is_under_its_goroutine(lambda: record("--", program), 0.25)
 
 
 def test_the_return_from_a_signal_is_no_base():

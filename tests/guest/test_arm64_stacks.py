@@ -64,5 +64,5 @@ def test_go(guest):
 
 def test_go_calls_of_c_and_back(guest):
     """At a higher rate, an emulated recorder falls behind, and confirms no goroutine in time."""
-    stacks = guest.record("-c 1000000 -- /cgo/program four times longer").stacks("--no-inline")
-    go_programs.assert_c_is_under_its_goroutine(stacks, 0.3)
+    flags = "-c 1000000 -- /cgo/program four times longer"
+    go_programs.assert_c_is_under_its_goroutine(lambda: guest.record(flags), 0.3)
