@@ -13,7 +13,7 @@ static bool ends_as_label(const char *text)
 
 	if (!open || !ends_with(text, "]"))
 		return false;
-	const size_t letters = strspn(open + 1, "abcdefghijklmnopqrstuvwxyz");
+	const size_t letters = strspn(open + 1, "abcdefghijklmnopqrstuvwxyz ");
 
 	return open == text ? letters > 2 && open[1 + letters] == ']' : open[-1] == ' ';
 }

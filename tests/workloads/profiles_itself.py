@@ -16,7 +16,7 @@ with ringtap.record(frequency=1000) as recording:
     work()
 stacks = collections.Counter(
     " ".join(frame.function for frame in reversed(sample.stack) if frame.kind == "interpreted")
-    for sample in recording.samples(ringtap.Query(focus="^work$", ignore="unread frames"))
+    for sample in recording.samples(ringtap.Query(focus="^work$", ignore="[unread frames]"))
 )
 print(ringtap.__file__)
 print(stacks.most_common(1)[0][0])
