@@ -1,6 +1,7 @@
 """A headless Chromium and a headless Firefox, which the tests of every page share."""
 
 import atexit
+import contextlib
 import functools
 import os
 import shutil
@@ -10,6 +11,7 @@ from harness import IS_ROOT, TIMEOUT, environment, fetched_tool, tool, wait_unti
 
 webdriver = pytest.importorskip("selenium.webdriver", reason="selenium is not installed")
 Keys = webdriver.Keys
+WebDriverException = pytest.importorskip("selenium.common").WebDriverException
 
 CHROMIUM_FLAGS = [
     "--headless",
@@ -41,7 +43,8 @@ NEXT_PICTURE = "requestAnimationFrame(() => requestAnimationFrame(() => argument
 class Chromium(webdriver.Chrome):
     def quit(self):
         """The driver ends only the shell script through which Debian starts the browser."""
-        self.execute_cdp_cmd("Browser.close", {})
+        with contextlib.suppress(WebDriverException):  # It may be gone before it has answered.
+            self.execute_cdp_cmd("Browser.close", {})
         super().quit()
 
 

@@ -1,4 +1,4 @@
-/* loops ROUNDS: nearly all its time goes to one division, which is inlined into a loop. */
+/* loops ROUNDS: nearly all its time goes to divisions, which are inlined into a loop. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,9 +8,10 @@ enum {
 
 static volatile long sink;
 
+/* Some CPUs give all of a division's samples to the next instruction, which must lie here too. */
 static inline long scale(long value, long by)
 {
-	return value * 3 / (by | 1);
+	return (value * 3 / (by | 1) ^ by) / (by | 3) ^ by;
 }
 
 __attribute__((noinline)) static void work(long *values, long rounds)
