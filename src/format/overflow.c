@@ -12,14 +12,14 @@ struct overflow_plan overflow_plan(const struct overflow_series *series, uint32_
 	uint32_t length = sample->fields.chain_length, room = sample_chain_limit(sample);
 	struct overflow_plan plan = { .inner = *sample,
 				      .trailer = { series_number, series->number + 1 } };
-	uint32_t outer = length - MIN(length, INLINE_CHAIN_LIMIT), shared = 0;
+	uint32_t outer = length - MIN(length, DEEP_CHAIN_PART), shared = 0;
 
 	while (shared < MIN(outer, series->chain.count) &&
 	       chain[length - 1 - shared] == known[series->chain.count - 1 - shared])
 		shared++;
 	plan.trailer.shared_frames = shared;
 	plan.trailer.new_frames = outer - shared;
-	plan.inner.fields.chain_length = INLINE_CHAIN_LIMIT;
+	plan.inner.fields.chain_length = DEEP_CHAIN_PART;
 	if (length - shared + sizeof(plan.trailer) / 8 > room) {
 		plan.trailer.number = 0;
 		plan.inner.fields.chain_length = MIN(room, INLINE_CHAIN_LIMIT);
@@ -41,7 +41,7 @@ void overflow_encode(struct overflow_series *series, const struct overflow_plan 
 	sample_encode(&plan->inner, SAMPLE_UNWOUND, to);
 	if (!plan->trailer.number)
 		return;
-	memcpy(mempcpy(to + header->size, fields->chain + INLINE_CHAIN_LIMIT, new_size),
+	memcpy(mempcpy(to + header->size, fields->chain + DEEP_CHAIN_PART, new_size),
 	       &plan->trailer, sizeof(plan->trailer));
 	header->size = (uint16_t)plan->size;
 	header->misc |= SAMPLE_HAS_OVERFLOW;

@@ -12,6 +12,8 @@
 
 enum {
 	INLINE_CHAIN_LIMIT = 512,
+	/* Of a longer chain: a marker, and as many frames as perf shows by default. */
+	DEEP_CHAIN_PART = 128,
 	CHAIN_LIMIT = 64 * 1024,
 
 	OVERFLOW_SERIES_PER_WRITER = 16,
