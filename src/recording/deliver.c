@@ -297,6 +297,9 @@ bool deliver(struct ringtap_recording *recording, const struct ordered_record *o
 	if (likely(record->type == PERF_RECORD_SAMPLE))
 		return deliver_sample(recording, ordered, false);
 	recording->record = (struct ringtap_record){ .header = record, .time = ordered->time };
+	/* Under load, perf ends a round after every few samples. */
+	if (record->type == RECORD_FINISHED_ROUND)
+		return true;
 	recording->info.unknown_records += !is_known_type(record->type);
 	recording->health.throttled += record->type == PERF_RECORD_THROTTLE;
 	if (record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_LOST_SAMPLES ||

@@ -37,9 +37,8 @@ static bool add_ready(struct batch *batch, struct order *order, struct ordered_r
 	return true;
 }
 
-static void *fill_batch(void *argument)
+static void fill_batch(struct ringtap_recording *recording)
 {
-	struct ringtap_recording *recording = argument;
 	struct forerunner *forerunner = &recording->forerunner;
 	struct batch *batch = &forerunner->coming;
 	struct perf_file *file = &recording->file;
@@ -56,17 +55,48 @@ static void *fill_batch(void *argument)
 			forerunner->error = forerunner->error ?: error_no_memory();
 	}
 	batch->position = perf_file_position(file);
+}
+
+static void await(sem_t *semaphore)
+{
+	while (sem_wait(semaphore))
+		;
+}
+
+static void *run(void *argument)
+{
+	struct ringtap_recording *recording = argument;
+	struct forerunner *forerunner = &recording->forerunner;
+
+	do {
+		fill_batch(recording);
+		sem_post(&forerunner->is_filled);
+		await(&forerunner->is_taken);
+	} while (!forerunner->must_end);
 	return NULL;
 }
 
 /* Without a thread, the file is read all the same. */
 static void start_thread(struct ringtap_recording *recording)
 {
-	struct ringtap_error *error =
-		thread_start(&recording->forerunner.thread, "ringtap-ahead", fill_batch, recording);
+	struct forerunner *forerunner = &recording->forerunner;
 
-	recording->forerunner.state = error ? FORERUNNER_RESTS : FORERUNNER_RUNS;
+	sem_init(&forerunner->is_filled, 0, 0);
+	sem_init(&forerunner->is_taken, 0, 0);
+	struct ringtap_error *error =
+		thread_start(&forerunner->thread, "ringtap-ahead", run, recording);
+
+	forerunner->state = error ? FORERUNNER_RESTS : FORERUNNER_RUNS;
 	ringtap_error_free(error);
+}
+
+/* Call it once a batch has been filled. */
+static void end_thread(struct forerunner *forerunner)
+{
+	forerunner->must_end = true;
+	sem_post(&forerunner->is_taken);
+	pthread_join(forerunner->thread, NULL);
+	forerunner->state = FORERUNNER_RESTS;
 }
 
 bool forerunner_begin(struct ringtap_recording *recording)
@@ -94,23 +124,25 @@ struct ringtap_error *forerunner_advance(struct ringtap_recording *recording)
 		forerunner_release(forerunner);
 		return error_first(error, perf_file_resume(&recording->file, &recording->held));
 	}
-	pthread_join(forerunner->thread, NULL);
+	await(&forerunner->is_filled);
 	const struct batch taken = forerunner->given;
 
 	forerunner->given = forerunner->coming;
 	forerunner->coming = taken;
 	recording->info.position = forerunner->given.position;
 	if (forerunner->error || recording->file.has_paused)
-		forerunner->state = FORERUNNER_RESTS;
+		end_thread(forerunner);
 	else
-		start_thread(recording);
+		sem_post(&forerunner->is_taken);
 	return NULL;
 }
 
 void forerunner_release(struct forerunner *forerunner)
 {
-	if (forerunner->state == FORERUNNER_RUNS)
-		pthread_join(forerunner->thread, NULL);
+	if (forerunner->state == FORERUNNER_RUNS) {
+		await(&forerunner->is_filled);
+		end_thread(forerunner);
+	}
 	empty_batch(&forerunner->given);
 	empty_batch(&forerunner->coming);
 	vector_release(&forerunner->given.records);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <semaphore.h>
 
 #include "base/error.h"
 #include "recording/order.h"
@@ -28,6 +29,8 @@ struct forerunner {
 		FORERUNNER_DONE,
 	} state;
 	pthread_t thread;
+	sem_t is_filled, is_taken; /* of `coming` */
+	bool must_end;
 	struct batch given;
 	size_t next;
 };
