@@ -1,6 +1,6 @@
 /*
- * Reading perf.data files. A large one is read ahead by a thread of the library's, if one can be
- * started. So a forked child must not read or close its parent's recording.
+ * Reading perf.data files. Threads of the library's read ahead in a file and in its binaries, if
+ * they can be started. So a forked child must not read or close its parent's recording.
  */
 #ifndef RINGTAP_RECORDING_H
 #define RINGTAP_RECORDING_H

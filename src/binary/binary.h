@@ -96,8 +96,8 @@ struct binary_store *binary_store_new(bool live);
 void binary_store_free(struct binary_store *store);
 
 /*
- * For a store that reads a recording, before any other call. Lets it ask debuginfod, after which
- * only one thread may use it. `root` stands for /, or is NULL. Returns false if memory ran out.
+ * For a store that reads a recording, before any other call. Lets it ask debuginfod, and warn in
+ * `log`. `root` stands for /, or is NULL. Returns false if memory ran out.
  */
 MUST_CHECK bool binary_store_search_widely(struct binary_store *store, const char *root,
 					   const struct log *log);
@@ -142,5 +142,7 @@ void binary_store_next_round(struct binary_store *store);
 void binary_store_tell_troubles(struct binary_store *store, const struct log *log);
 /* The same to the log of a store that reads a recording. Does nothing for a live one. */
 void binary_store_tell_reader(struct binary_store *store);
+/* While other threads use such a store, its warnings must wait for the one that calls this. */
+void binary_store_hold_warnings(struct binary_store *store, bool holds);
 /* Tells that log of a file that was overwritten while its DWARF was being read. */
 void binary_store_tell_of_change(struct binary_store *store, const char *path);

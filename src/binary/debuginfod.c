@@ -17,6 +17,9 @@ typedef int find_fn(void *client, const char *id, int id_size, char **path);
 
 struct debuginfod {
 	struct log log;
+	pthread_mutex_t lock; /* of the rest */
+	const char *warning;  /* that has yet to be told */
+	bool holds_warning;
 	bool given_up;
 	void *library;
 	void *client;
@@ -41,6 +44,7 @@ struct debuginfod *debuginfod_new(const struct log *log)
 	if (servers)
 		*servers = (struct debuginfod){
 			.log = *log,
+			.lock = PTHREAD_MUTEX_INITIALIZER,
 			.given_up = !urls || !urls[strspn(urls, " ")],
 			.silence_limit = silence * SECOND,
 			.time_left = MAX(silence, TOTAL_SECONDS) * SECOND,
@@ -135,29 +139,33 @@ static bool has_unsafe_cache(void)
 	return leads_to_another_user("HOME") || leads_to_another_user("XDG_CACHE_HOME");
 }
 
-int debuginfod_fetch(struct debuginfod *servers, enum debuginfod_file file,
-		     const struct build_id *id)
+static bool give_up(struct debuginfod *servers, const char *warning)
+{
+	servers->given_up = true;
+	servers->warning = warning;
+	return false;
+}
+
+static bool start_client(struct debuginfod *servers)
+{
+	if (has_unsafe_cache())
+		return give_up(
+			servers,
+			"debuginfod is not used, as root's cache would lie in another user's folder: "
+			"set DEBUGINFOD_CACHE_PATH to a folder of root's");
+	return load_library(servers) ||
+	       give_up(servers,
+		       "DEBUGINFOD_URLS is set, but " LIBRARY
+		       " cannot be loaded: install libdebuginfod1, and use a build that is not static");
+}
+
+/* A descriptor, or an errno below 0. */
+static int request(struct debuginfod *servers, enum debuginfod_file file, const struct build_id *id)
 {
 	char text[BUILD_ID_TEXT_SIZE];
 
-	if (!servers || servers->given_up || !id->size)
-		return -1;
-	if (!servers->client && has_unsafe_cache()) {
-		servers->given_up = true;
-		log_warning(
-			&servers->log,
-			"debuginfod is not used, as root's cache would lie in another user's folder: "
-			"set DEBUGINFOD_CACHE_PATH to a folder of root's");
-		return -1;
-	}
-	if (!servers->client && !load_library(servers)) {
-		servers->given_up = true;
-		log_warning(
-			&servers->log,
-			"DEBUGINFOD_URLS is set, but " LIBRARY
-			" cannot be loaded: install libdebuginfod1, and use a build that is not static");
-		return -1;
-	}
+	if (servers->given_up || (!servers->client && !start_client(servers)))
+		return -ENOENT;
 	build_id_format(id, text);
 	servers->started = servers->last_heard = clock_now(CLOCK_MONOTONIC);
 	servers->done = 0;
@@ -166,12 +174,40 @@ int debuginfod_fetch(struct debuginfod *servers, enum debuginfod_file file,
 
 	servers->time_left -= MIN(spent, servers->time_left);
 	/* The library has a timer of its own, which may be the first to run out. */
-	servers->given_up |= fd == -ETIME || !servers->time_left;
-	if (servers->given_up)
-		log_warning(&servers->log,
-			    "gave up waiting for debuginfod: raise "
-			    "DEBUGINFOD_TIMEOUT (seconds), or unset DEBUGINFOD_URLS");
+	if (servers->given_up || fd == -ETIME || !servers->time_left)
+		give_up(servers, "gave up waiting for debuginfod: raise "
+				 "DEBUGINFOD_TIMEOUT (seconds), or unset DEBUGINFOD_URLS");
+	return fd;
+}
+
+static void unlock_and_warn(struct debuginfod *servers)
+{
+	const char *warning = servers->holds_warning ? NULL : take(servers->warning);
+
+	pthread_mutex_unlock(&servers->lock);
+	if (warning)
+		log_warning(&servers->log, "%s", warning);
+}
+
+int debuginfod_fetch(struct debuginfod *servers, enum debuginfod_file file,
+		     const struct build_id *id)
+{
+	if (!servers || !id->size)
+		return -1;
+	pthread_mutex_lock(&servers->lock);
+	const int fd = request(servers, file, id);
+
+	unlock_and_warn(servers);
 	if (fd == -ENOMEM)
 		errno = ENOMEM;
 	return MAX(fd, -1);
+}
+
+void debuginfod_hold_warning(struct debuginfod *servers, bool holds)
+{
+	if (!servers)
+		return;
+	pthread_mutex_lock(&servers->lock);
+	servers->holds_warning = holds;
+	unlock_and_warn(servers);
 }

@@ -1,6 +1,6 @@
 /*
  * Files from the debuginfod servers that $DEBUGINFOD_URLS names. Their client library is slow to
- * load, so that waits for the first request. One thread at a time uses a client.
+ * load, so that waits for the first request. Requests of several threads take turns.
  */
 #pragma once
 
@@ -23,3 +23,5 @@ void debuginfod_free(struct debuginfod *servers);
  */
 int debuginfod_fetch(struct debuginfod *servers, enum debuginfod_file file,
 		     const struct build_id *id);
+/* While it is held, the warning that the servers were given up waits. `servers` may be NULL. */
+void debuginfod_hold_warning(struct debuginfod *servers, bool holds);

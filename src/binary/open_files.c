@@ -44,8 +44,17 @@ void binary_store_tell_troubles(struct binary_store *store, const struct log *lo
 
 void binary_store_tell_reader(struct binary_store *store)
 {
-	if (store->log.write)
+	if (store->log.write && !store->holds_warnings)
 		binary_store_tell_troubles(store, &store->log);
+}
+
+void binary_store_hold_warnings(struct binary_store *store, bool holds)
+{
+	if (store->live)
+		return;
+	store->holds_warnings = holds;
+	debuginfod_hold_warning(store->search.servers, holds);
+	binary_store_tell_reader(store);
 }
 
 void binary_store_tell_of_change(struct binary_store *store, const char *path)

@@ -33,6 +33,7 @@ struct binary_store {
 	struct shortage shortage;
 	atomic_bool lacked_descriptors; /* that has kept a file from being opened */
 	bool told_of_descriptors;
+	bool holds_warnings;
 };
 
 /* These are called under the lock. The first takes over `image`; without one, errno says why. */

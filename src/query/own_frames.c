@@ -93,11 +93,11 @@ static bool survey_frames(struct reduction *reduction, bool *has_work)
 {
 	const size_t count = symbolizer_locations(reduction->symbolizer)->all.count;
 
+	if (!symbolizer_name_all(reduction->symbolizer))
+		return false;
 	for (uint32_t location = 0; location < count; location++) {
 		const struct frames frames = symbolizer_frames(reduction->symbolizer, location);
 
-		if (!frames.count)
-			return false;
 		toolchains_learn(&reduction->toolchains, &frames.items[frames.count - 1]);
 		*has_work |= frames.count > 1 || frames.items->flags & RINGTAP_FRAME_MANAGED;
 	}

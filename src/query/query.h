@@ -22,6 +22,7 @@ struct ringtap_query {
 	struct ringtap_source *source; /* NULL until the first read */
 	VECTOR(uint64_t) samples;      /* that have passed, by event */
 
+	uint64_t gathered;	  /* of those, into profiles */
 	VECTOR(uint32_t) reduced; /* by location: one with only its own frames + 1, or 0 */
 	uint64_t reduced_naming;  /* the source's, when that was filled */
 

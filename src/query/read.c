@@ -1,6 +1,10 @@
 /* Reading a source through a query. */
 #include "query/query.h"
 
+enum {
+	FORESIGHT_INTERVAL = 512 /* samples */
+};
+
 struct passage {
 	struct ringtap_query *query;
 	ringtap_visit_fn *visit;
@@ -188,23 +192,31 @@ struct ringtap_error *ringtap_query_read(struct ringtap_query *query, struct rin
 }
 
 struct gathering {
+	struct ringtap_query *query;
 	struct ringtap_profile *profile;
 	struct ringtap_error *error;
 };
 
+/* The binaries of a long recording are read while its samples still are. */
 static bool add_to_profile(void *context, const struct ringtap_record *record)
 {
 	struct gathering *gathering = context;
+	struct ringtap_query *query = gathering->query;
 
-	return !record->sample ||
-	       !(gathering->error = ringtap_profile_add(gathering->profile, record->sample));
+	if (!record->sample)
+		return true;
+	gathering->error = ringtap_profile_add(gathering->profile, record->sample);
+	if (unlikely(++query->gathered % FORESIGHT_INTERVAL == 0) && !gathering->error &&
+	    !query->source->clock && !symbolizer_foresee(query->source->symbolizer))
+		gathering->error = error_no_memory();
+	return !gathering->error;
 }
 
 struct ringtap_error *ringtap_query_gather(struct ringtap_query *query,
 					   struct ringtap_source *source, enum ringtap_reach reach,
 					   struct ringtap_profile *profile)
 {
-	struct gathering gathering = { profile, NULL };
+	struct gathering gathering = { query, profile, NULL };
 	struct ringtap_error *error =
 		ringtap_query_read(query, source, reach, add_to_profile, &gathering);
 

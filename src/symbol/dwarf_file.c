@@ -2,15 +2,32 @@
 
 #include "binary/debug_file.h"
 
-static bool read_dwarf(const struct image *image, struct dwarf_sections *sections,
-		       struct dwarf_view *view)
+static bool open_view(struct dwarf_file *file, const struct dwarf_sections *sections,
+		      struct dwarf_view *view)
 {
-	if (!image)
-		return false;
-	dwarf_sections_read(sections, image, false);
 	const struct dwarf_parts parts = dwarf_sections_whole(sections);
 
-	return dwarf_view_open(view, &parts, false, image->shortage);
+	return dwarf_view_open(view, &parts, false, file->search->shortage);
+}
+
+static void close_lane(struct dwarf_lane *lane)
+{
+	dwarf_view_close(&lane->own);
+	dwarf_view_close(&lane->shared);
+}
+
+Dwarf *dwarf_file_lane(struct dwarf_file *file, size_t number)
+{
+	struct dwarf_lane *lane = &file->lanes[number];
+
+	if (lane->own.dwarf)
+		return lane->own.dwarf;
+	if (!open_view(file, &file->sections, &lane->own) ||
+	    (file->is_partial && !open_view(file, &file->shared_sections, &lane->shared)))
+		close_lane(lane);
+	else if (file->is_partial)
+		dwarf_setalt(lane->own.dwarf, lane->shared.dwarf);
+	return lane->own.dwarf;
 }
 
 bool dwarf_file_open(struct dwarf_file *file, const struct search *search, struct image *image)
@@ -19,17 +36,21 @@ bool dwarf_file_open(struct dwarf_file *file, const struct search *search, struc
 
 	file->search = search;
 	file->image = image;
-	if (!read_dwarf(debug, &file->sections, &file->view))
+	if (!debug)
 		return false;
+	dwarf_sections_read(&file->sections, debug, false);
 	file->path = image_real_path(debug);
-	if (!debug_file_is_partial(debug))
-		return true;
-	AUTO(image_release) struct image *shared = debug_file_find_shared(search, image, debug);
+	if (file->sections.shelf)
+		file->aranges = image_read_section(debug, ".debug_aranges", &file->aranges_size);
+	if ((file->is_partial = debug_file_is_partial(debug))) {
+		AUTO(image_release)
+		struct image *shared = debug_file_find_shared(search, image, debug);
 
-	if (!read_dwarf(shared, &file->shared_sections, &file->shared_view))
-		return false;
-	dwarf_setalt(file->view.dwarf, file->shared_view.dwarf);
-	return true;
+		if (!shared)
+			return false;
+		dwarf_sections_read(&file->shared_sections, shared, false);
+	}
+	return dwarf_file_lane(file, 0);
 }
 
 const struct dwarf_sections *dwarf_file_read_split(struct dwarf_file *file,
@@ -51,9 +72,10 @@ const struct dwarf_sections *dwarf_file_read_split(struct dwarf_file *file,
 
 void dwarf_file_close(struct dwarf_file *file)
 {
-	dwarf_view_close(&file->view);
-	dwarf_view_close(&file->shared_view);
+	for (size_t i = 0; i < COUNT_OF(file->lanes); i++)
+		close_lane(&file->lanes[i]);
 	free(take(file->path));
+	free(take(file->aranges));
 	dwarf_sections_release(&file->sections);
 	dwarf_sections_release(&file->shared_sections);
 	map_for_each(slot, &file->splits) {

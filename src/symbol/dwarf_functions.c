@@ -51,7 +51,7 @@ static bool line_in_scope(struct dwarf_functions *functions, struct dwarf_unit *
 			  uint32_t scope, uint64_t address, struct source_line *line)
 {
 	struct dwarf_scope *scopes = unit->scopes.items;
-	uint32_t inner = ranges_find(&unit->ranges, address);
+	uint32_t inner = dwarf_unit_scope_at(unit, address);
 
 	if (inner == scope)
 		return dwarf_unit_line(unit, address, functions->texts, line);

@@ -4,7 +4,7 @@
 
 #include "base/buffer.h"
 #include "symbol/demangle.h"
-#include "symbol/dwarf_sections.h"
+#include "symbol/dwarf_view.h"
 
 enum {
 	REFERENCE_LIMIT = 16,

@@ -2,6 +2,7 @@
 
 #include <libdeflate.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
@@ -9,10 +10,8 @@
 
 enum {
 	COMPRESSED_WITH_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which older headers lack */
-	RATIO_LIMIT = 1032,	  /* the most that deflate can achieve */
-	/* Zeros follow each section, because libdw reads on if the last string has no end. */
-	PADDING = 16,
-	NAME_SIZE = 32
+	HUGE_PAGE = 2 * MIB,
+	RATIO_LIMIT = 1032 /* the most that deflate can achieve */
 };
 
 static const char *const section_names[SECTION_COUNT] = {
@@ -31,9 +30,9 @@ static const char *const section_names[SECTION_COUNT] = {
 
 static const bool we_are_big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
 
-static void spell_name(enum dwarf_section kind, bool is_split, char name[NAME_SIZE])
+void dwarf_section_name(enum dwarf_section kind, bool is_split, char name[SECTION_NAME_SIZE])
 {
-	snprintf(name, NAME_SIZE, ".debug_%s%s", section_names[kind],
+	snprintf(name, SECTION_NAME_SIZE, ".debug_%s%s", section_names[kind],
 		 is_split && kind != SECTION_CU_INDEX ? ".dwo" : "");
 }
 
@@ -81,16 +80,26 @@ static uint64_t read_packing(const struct image *image, const struct image_part 
 	return size;
 }
 
+/* Page faults are most of what it takes to read a large section. */
+static void expect_writes(unsigned char *bytes, size_t size)
+{
+	const size_t before = -(uintptr_t)bytes % HUGE_PAGE;
+
+	if (size >= before + HUGE_PAGE)
+		madvise(bytes + before, (size - before) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+}
+
 /* Makes room for `size` more bytes, and returns it. Or NULL. */
 static void *make_room(struct dwarf_sections *sections, enum dwarf_section kind, size_t size,
 		       struct shortage *shortage)
 {
 	unsigned char *bytes =
-		realloc(sections->bytes[kind], sections->sizes[kind] + size + PADDING);
+		realloc(sections->bytes[kind], sections->sizes[kind] + size + SECTION_PADDING);
 
 	if (!shortage_check(shortage, bytes))
 		return NULL;
 	sections->bytes[kind] = bytes;
+	expect_writes(bytes + sections->sizes[kind], size);
 	return bytes + sections->sizes[kind];
 }
 
@@ -128,13 +137,13 @@ static bool shelve(struct dwarf_sections *sections, const struct image *image)
 
 void dwarf_sections_read(struct dwarf_sections *sections, const struct image *image, bool is_split)
 {
-	char name[NAME_SIZE];
+	char name[SECTION_NAME_SIZE];
 
 	sections->swapped = image->swapped;
 	for (enum dwarf_section kind = 0; kind < SECTION_COUNT; kind++) {
 		if (kind == SECTION_INFO && !is_split && shelve(sections, image))
 			continue;
-		spell_name(kind, is_split, name);
+		dwarf_section_name(kind, is_split, name);
 		vector_for_each(part, &image->sections) {
 			const size_t prefix = starts_with(part->name, ".z") ? 2 : 1;
 
@@ -147,7 +156,7 @@ void dwarf_sections_read(struct dwarf_sections *sections, const struct image *im
 				break;
 		}
 		if (sections->bytes[kind])
-			memset(sections->bytes[kind] + sections->sizes[kind], 0, PADDING);
+			memset(sections->bytes[kind] + sections->sizes[kind], 0, SECTION_PADDING);
 	}
 }
 
@@ -171,118 +180,4 @@ struct dwarf_parts dwarf_sections_whole(const struct dwarf_sections *sections)
 		parts.of[kind].swapped = sections->swapped;
 	}
 	return parts;
-}
-
-enum {
-	SHOWN_SECTIONS = SECTION_CU_INDEX,
-	NAMES_SECTION = 1,
-	FIRST_SECTION = 2
-};
-
-/* An ELF file of headers alone. libelf's record of each section is pointed at our bytes. */
-struct dwarf_shell {
-	Elf64_Ehdr header;
-	Elf64_Shdr sections[FIRST_SECTION + SHOWN_SECTIONS];
-	char names[1 + SHOWN_SECTIONS][NAME_SIZE];
-	struct dwarf_shelf *shelf; /* lies here, where any entry leads to it */
-};
-
-static void to_byte_order(void *items, size_t size, Elf_Type type, unsigned char encoding)
-{
-	Elf_Data data = { .d_buf = items, .d_type = type, .d_size = size, .d_version = EV_CURRENT };
-
-	elf64_xlatetof(&data, &data, encoding);
-}
-
-static void fill_shell(struct dwarf_shell *shell, bool is_split, bool swapped)
-{
-	const unsigned char encoding = swapped == we_are_big_endian ? ELFDATA2LSB : ELFDATA2MSB;
-
-	shell->header = (Elf64_Ehdr){
-		.e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, encoding, EV_CURRENT },
-		.e_version = EV_CURRENT,
-		.e_shoff = offsetof(struct dwarf_shell, sections),
-		.e_shentsize = sizeof(Elf64_Shdr),
-		.e_shnum = COUNT_OF(shell->sections),
-		.e_shstrndx = NAMES_SECTION,
-	};
-	shell->sections[NAMES_SECTION] = (Elf64_Shdr){
-		.sh_type = SHT_STRTAB,
-		.sh_offset = offsetof(struct dwarf_shell, names),
-		.sh_size = sizeof(shell->names),
-	};
-	for (unsigned kind = 0; kind < SHOWN_SECTIONS; kind++) {
-		spell_name(kind, is_split, shell->names[1 + kind]);
-		shell->sections[FIRST_SECTION + kind] = (Elf64_Shdr){
-			.sh_name = (1 + kind) * NAME_SIZE,
-			.sh_type = SHT_PROGBITS,
-			.sh_offset = offsetof(struct dwarf_shell, names),
-			.sh_size = 1,
-		};
-	}
-	to_byte_order(&shell->header, sizeof(shell->header), ELF_T_EHDR, encoding);
-	to_byte_order(shell->sections, sizeof(shell->sections), ELF_T_SHDR, encoding);
-}
-
-bool dwarf_view_open(struct dwarf_view *view, const struct dwarf_parts *parts, bool is_split,
-		     struct shortage *shortage)
-{
-	if (!shortage_check(shortage, (view->shell = calloc(1, sizeof(*view->shell)))))
-		return false;
-	view->shell->shelf = parts->shelf;
-	fill_shell(view->shell, is_split, parts->of[SECTION_INFO].swapped);
-	if (!shortage_check(shortage,
-			    (view->elf = elf_memory((char *)view->shell, sizeof(*view->shell)))))
-		return false;
-	for (unsigned kind = 0; kind < SHOWN_SECTIONS; kind++) {
-		Elf_Data *data = elf_getdata(elf_getscn(view->elf, FIRST_SECTION + kind), NULL);
-
-		if (!shortage_check(shortage, data))
-			return false;
-		/*
-		 * libdw refuses a file of strings alone, as dwz may make, so a byte of lines stays.
-		 */
-		if (kind == SECTION_LINE && !cursor_left(&parts->of[kind]))
-			continue;
-		data->d_buf = (void *)parts->of[kind].at;
-		data->d_size = cursor_left(&parts->of[kind]);
-	}
-	errno = 0;
-	view->dwarf = dwarf_begin_elf(view->elf, DWARF_C_READ, NULL);
-	return shortage_check_errno(shortage, view->dwarf);
-}
-
-void dwarf_view_close(struct dwarf_view *view)
-{
-	dwarf_end(take(view->dwarf));
-	elf_end(take(view->elf));
-	free(take(view->shell));
-}
-
-/* NULL for an entry that lies in another section, or in one that was read whole. */
-static struct dwarf_shelf *shelf_of(const Dwarf_Die *entry)
-{
-	const struct dwarf_shell *shell =
-		(const void *)elf_rawfile(dwarf_getelf(dwarf_cu_getdwarf(entry->cu)), NULL);
-	struct dwarf_shelf *shelf = shell ? shell->shelf : NULL;
-
-	return shelf && (uintptr_t)entry->addr - (uintptr_t)shelf->bytes < shelf->size ? shelf
-										       : NULL;
-}
-
-bool dwarf_fetch_unit(const Dwarf_Die *entry)
-{
-	struct dwarf_shelf *shelf = shelf_of(entry);
-
-	return !shelf || dwarf_shelf_fetch(shelf, entry->addr);
-}
-
-bool dwarf_fetch_head(Dwarf_Die *unit)
-{
-	Dwarf_Die child;
-
-	return !shelf_of(unit) ||
-	       (!dwarf_child(unit, &child) &&
-		(char *)child.addr - (char *)unit->addr < SHELF_HEAD / 2) ||
-	       dwarf_fetch_unit(unit);
 }

@@ -1,10 +1,5 @@
-/*
- * The DWARF sections that naming needs, unpacked in memory, and libdw's view of them. libdw sees
- * nothing else of a file, so it follows no link by itself. All zeros is closed.
- */
+/* The DWARF sections that naming needs, unpacked in memory. All zeros is closed. */
 #pragma once
-
-#include <elfutils/libdw.h>
 
 #include "base/cursor.h"
 #include "symbol/dwarf_shelf.h"
@@ -24,6 +19,14 @@ enum dwarf_section {
 	SECTION_COUNT
 };
 
+enum {
+	SECTION_NAME_SIZE = 32,
+	/* Zeros follow each section, because libdw reads on if the last string has no end. */
+	SECTION_PADDING = 16
+};
+
+void dwarf_section_name(enum dwarf_section kind, bool is_split, char name[SECTION_NAME_SIZE]);
+
 struct dwarf_sections {
 	unsigned char *bytes[SECTION_COUNT];
 	size_t sizes[SECTION_COUNT];
@@ -42,22 +45,3 @@ struct dwarf_parts {
 };
 
 struct dwarf_parts dwarf_sections_whole(const struct dwarf_sections *sections);
-
-struct dwarf_view {
-	Dwarf *dwarf;
-	Elf *elf;
-	struct dwarf_shell *shell;
-};
-
-/* The sections must outlive the view. False if libdw refuses them. Close it in either case. */
-bool dwarf_view_open(struct dwarf_view *view, const struct dwarf_parts *parts, bool is_split,
-		     struct shortage *shortage);
-void dwarf_view_close(struct dwarf_view *view);
-
-/*
- * Call this before reading an entry of a unit that has not been fetched, other than its first.
- * False if the unit cannot be had.
- */
-bool dwarf_fetch_unit(const Dwarf_Die *entry);
-/* Makes sure of a unit's first entry, which is nearly always there already. */
-bool dwarf_fetch_head(Dwarf_Die *unit);

@@ -66,14 +66,20 @@ static struct cursor section_from(struct cursor section, Dwarf_Attribute *attrib
 	return section;
 }
 
+const char *dwarf_split_name(Dwarf_Die *unit)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr(unit, DW_AT_dwo_name, &attribute)
+					?: dwarf_attr(unit, DW_AT_GNU_dwo_name, &attribute));
+}
+
 bool dwarf_split_open(struct dwarf_split *split, struct dwarf_file *file, Dwarf_Die *skeleton)
 {
 	const struct dwarf_parts own = dwarf_sections_whole(&file->sections);
 	struct wanted_unit wanted = { .split = split, .file = file };
 	Dwarf_Attribute attribute;
-	const char *name =
-		dwarf_formstring(dwarf_attr(skeleton, DW_AT_dwo_name, &attribute)
-					 ?: dwarf_attr(skeleton, DW_AT_GNU_dwo_name, &attribute));
+	const char *name = dwarf_split_name(skeleton);
 
 	if (!name || dwarf_cu_info(skeleton->cu, NULL, NULL, NULL, NULL, &wanted.id, NULL, NULL))
 		return false;

@@ -18,4 +18,6 @@ bool dwarf_split_open(struct dwarf_split *split, struct dwarf_file *file, Dwarf_
 /* dwarf_ranges() for an entry of the split unit. */
 ptrdiff_t dwarf_split_ranges(const struct dwarf_split *split, Dwarf_Die *entry, ptrdiff_t at,
 			     Dwarf_Addr *base, Dwarf_Addr *start, Dwarf_Addr *end);
+/* The .dwo file that a skeleton names, or NULL for any other unit. */
+const char *dwarf_split_name(Dwarf_Die *unit);
 void dwarf_split_close(struct dwarf_split *split);

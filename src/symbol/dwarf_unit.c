@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "symbol/dwarf_names.h"
+#include "symbol/dwarf_peek.h"
 
 ptrdiff_t dwarf_unit_ranges(const struct dwarf_unit *unit, Dwarf_Die *entry, ptrdiff_t at,
 			    Dwarf_Addr *base, Dwarf_Addr *start, Dwarf_Addr *end)
@@ -19,29 +20,36 @@ bool dwarf_add_ranges(const struct dwarf_unit *unit, Dwarf_Die *entry, uint32_t 
 {
 	Dwarf_Addr base, start, end;
 
-	/* Linkers leave the code that they discard at address 0 or 1, or wrap it around the top. */
 	for (ptrdiff_t at = 0; (at = dwarf_unit_ranges(unit, entry, at, &base, &start, &end)) > 0;)
-		if (start > 1 && start < end && !ranges_add(ranges, start, end, owner))
+		if (dwarf_range_is_code(start, end) && !ranges_add(ranges, start, end, owner))
 			return false;
 	return true;
 }
 
+/* One search for scopes. */
+struct survey {
+	struct dwarf_unit *unit;
+	struct ranges *ranges;
+	bool skips_bodies; /* of functions */
+	bool skips_declarations;
+};
+
 /* Turns `*scope` from the one around the entry into the one around its children. */
-static bool enter(struct dwarf_unit *unit, Dwarf_Die *entry, uint32_t *scope)
+static bool enter(const struct survey *survey, Dwarf_Die *entry, int tag, uint32_t *scope)
 {
-	int tag = dwarf_tag(entry);
+	struct dwarf_unit *unit = survey->unit;
 	bool is_call = tag == DW_TAG_inlined_subroutine && *scope != NO_RANGE;
 	uint32_t number = (uint32_t)unit->scopes.count;
-	size_t before = unit->ranges.all.count;
+	size_t before = survey->ranges->all.count;
 
 	if (tag != DW_TAG_subprogram && !is_call)
 		return true;
-	if (!dwarf_add_ranges(unit, entry, number, &unit->ranges))
+	if (!dwarf_add_ranges(unit, entry, number, survey->ranges))
 		return false;
 	/*
 	 * A call may have no code but that of the calls within it. A function without is not there.
 	 */
-	if (!is_call && unit->ranges.all.count == before) {
+	if (!is_call && survey->ranges->all.count == before) {
 		*scope = NO_RANGE;
 		return true;
 	}
@@ -60,7 +68,7 @@ static bool only_declares(Dwarf_Die *entry, int tag, bool is_in_function)
 				   tag == DW_TAG_union_type);
 }
 
-static bool add_scopes(struct dwarf_unit *unit, Dwarf_Die *within, uint32_t around, int depth,
+static bool add_scopes(const struct survey *survey, Dwarf_Die *within, uint32_t around, int depth,
 		       bool is_in_function)
 {
 	Dwarf_Die entry;
@@ -71,11 +79,13 @@ static bool add_scopes(struct dwarf_unit *unit, Dwarf_Die *within, uint32_t arou
 		const int tag = dwarf_tag(&entry);
 		uint32_t scope = around;
 
-		if (!dwarf_tag_holds_functions(tag) || (unit->decoding == DECODED_QUICKLY &&
-							only_declares(&entry, tag, is_in_function)))
+		if (!dwarf_tag_holds_functions(tag) ||
+		    (survey->skips_declarations && only_declares(&entry, tag, is_in_function)))
 			continue;
-		if (!enter(unit, &entry, &scope) ||
-		    !add_scopes(unit, &entry, scope, depth + 1,
+		if (!enter(survey, &entry, tag, &scope))
+			return false;
+		if (!(tag == DW_TAG_subprogram && survey->skips_bodies) &&
+		    !add_scopes(survey, &entry, scope, depth + 1,
 				is_in_function || tag == DW_TAG_subprogram))
 			return false;
 	} while (!dwarf_siblingof(&entry, &entry));
@@ -90,16 +100,55 @@ static bool is_in_cxx(Dwarf_Die *unit)
 	       language == DW_LANG_C_plus_plus_14;
 }
 
+static void forget_scopes(struct dwarf_unit *unit)
+{
+	vector_for_each(body, &unit->bodies)
+		ranges_release(&body->ranges);
+	vector_release(&unit->bodies);
+	vector_release(&unit->scopes);
+	ranges_release(&unit->ranges);
+}
+
 static bool decode(struct dwarf_unit *unit, enum decoding decoding)
 {
+	const bool is_quick = decoding == DECODED_QUICKLY;
+	const struct survey survey = { unit, &unit->ranges, is_quick,
+				       is_quick && is_in_cxx(&unit->contents) };
+
+	forget_scopes(unit);
 	unit->decoding = decoding;
-	unit->scopes.count = unit->ranges.all.count = 0;
-	if (!add_scopes(unit, &unit->contents, NO_RANGE, 0, false)) {
-		ranges_release(&unit->ranges);
+	if (!add_scopes(&survey, &unit->contents, NO_RANGE, 0, false) ||
+	    (is_quick && !vector_extend(&unit->bodies, unit->scopes.count))) {
+		forget_scopes(unit);
 		return false;
 	}
 	ranges_sort(&unit->ranges);
 	return true;
+}
+
+static bool decode_body(struct dwarf_unit *unit, uint32_t function)
+{
+	struct dwarf_body *body = &unit->bodies.items[function];
+	Dwarf_Die entry = unit->scopes.items[function].entry;
+
+	body->is_decoded = true;
+	if (!add_scopes(&(struct survey){ .unit = unit, .ranges = &body->ranges }, &entry, function,
+			0, true)) {
+		ranges_release(&body->ranges);
+		return false;
+	}
+	ranges_sort(&body->ranges);
+	return true;
+}
+
+uint32_t dwarf_unit_scope_at(const struct dwarf_unit *unit, uint64_t address)
+{
+	const uint32_t outer = ranges_find(&unit->ranges, address);
+	const uint32_t inner = outer < unit->bodies.count
+				       ? ranges_find(&unit->bodies.items[outer].ranges, address)
+				       : NO_RANGE;
+
+	return inner == NO_RANGE ? outer : inner;
 }
 
 bool dwarf_unit_find_scope(struct dwarf_unit *unit, struct dwarf_file *file, uint64_t address,
@@ -109,13 +158,18 @@ bool dwarf_unit_find_scope(struct dwarf_unit *unit, struct dwarf_file *file, uin
 		unit->contents = dwarf_split_open(&unit->split, file, &unit->entry)
 					 ? unit->split.entry
 					 : unit->entry;
-		if (!decode(unit, is_in_cxx(&unit->contents) ? DECODED_QUICKLY : DECODED_WHOLLY))
+		if (!decode(unit, DECODED_QUICKLY))
 			return false;
 	}
-	if (unit->decoding == DECODED_QUICKLY && ranges_find(&unit->ranges, address) == NO_RANGE &&
-	    !decode(unit, DECODED_WHOLLY))
-		return false;
-	*scope = ranges_find(&unit->ranges, address);
+	if (unit->decoding == DECODED_QUICKLY) {
+		const uint32_t function = ranges_find(&unit->ranges, address);
+
+		if (function == NO_RANGE ? !decode(unit, DECODED_WHOLLY)
+					 : !unit->bodies.items[function].is_decoded &&
+						   !decode_body(unit, function))
+			return false;
+	}
+	*scope = dwarf_unit_scope_at(unit, address);
 	return true;
 }
 
@@ -154,11 +208,10 @@ bool dwarf_unit_line(struct dwarf_unit *unit, uint64_t address, struct intern_ta
 /* The name of a unit's file with that index, or NULL. Returns false if memory ran out. */
 static bool find_file(Dwarf_Die *unit, Dwarf_Word index, const char **file)
 {
-	Dwarf_Files *files;
+	Dwarf_Files *files = dwarf_unit_files(unit);
 
 	*file = NULL;
-	errno = 0;
-	if (dwarf_getsrcfiles(unit, &files, NULL))
+	if (!files)
 		return errno != ENOMEM;
 	*file = dwarf_filesrc(files, index, NULL, NULL);
 	return true;
@@ -200,6 +253,5 @@ bool dwarf_declaration_line(struct dwarf_unit *within, Dwarf_Die *function,
 void dwarf_unit_release(struct dwarf_unit *unit)
 {
 	dwarf_split_close(&unit->split);
-	vector_release(&unit->scopes);
-	ranges_release(&unit->ranges);
+	forget_scopes(unit);
 }

@@ -14,18 +14,27 @@ struct dwarf_scope {
 	uint32_t caller; /* NO_RANGE for a function */
 };
 
+/* The scopes within one function. */
+struct dwarf_body {
+	struct ranges ranges;
+	bool is_decoded;
+};
+
 /* Set `entry` and leave the rest zero. */
 struct dwarf_unit {
 	Dwarf_Die entry;
 	Dwarf_Die contents; /* the same, or with split DWARF its counterpart in the .dwo file */
 	struct dwarf_split split;
+	bool is_in_use; /* so it stays in the lane that `entry` is of */
 	enum decoding {
 		UNDECODED,
-		DECODED_QUICKLY,
+		DECODED_QUICKLY, /* the functions that lie in no other, and the bodies that were
+				    needed */
 		DECODED_WHOLLY
 	} decoding;
 	VECTOR(struct dwarf_scope) scopes;
-	struct ranges ranges; /* of the scopes */
+	struct ranges ranges;		  /* of the scopes, but for those in `bodies` */
+	VECTOR(struct dwarf_body) bodies; /* by the number of their function's scope */
 };
 
 /* dwarf_ranges() for an entry of the unit's contents. For a unit's own entry, `unit` is NULL. */
@@ -46,4 +55,6 @@ MUST_CHECK bool dwarf_unit_call_line(struct dwarf_unit *unit, struct dwarf_scope
 /* Where a function was declared. */
 MUST_CHECK bool dwarf_declaration_line(struct dwarf_unit *within, Dwarf_Die *function,
 				       struct intern_table *texts, struct source_line *line);
+/* The innermost of the scopes that have been decoded, or NO_RANGE. */
+uint32_t dwarf_unit_scope_at(const struct dwarf_unit *unit, uint64_t address);
 void dwarf_unit_release(struct dwarf_unit *unit);

@@ -1,6 +1,6 @@
 /*
  * Inlined functions and source lines of one binary. Its units are indexed by address when it is
- * opened, and each is decoded on its first hit. One thread uses it.
+ * opened, and each is decoded on its first hit. One thread uses it, but for inlines_decode().
  */
 #pragma once
 
@@ -37,3 +37,11 @@ void inlines_free(struct inlines *inlines);
 bool inlines_has_dwarf(const struct inlines *inlines);
 /* Replaces `frames` with at least one. Returns false if memory ran out. */
 MUST_CHECK bool inlines_find(struct inlines *inlines, uint64_t place, struct source_frames *frames);
+
+/*
+ * Decoding ahead of need. The first notes a place, and returns false if memory ran out. The second
+ * says how many calls of the third are due, which may run at once.
+ */
+MUST_CHECK bool inlines_expect(struct inlines *inlines, uint64_t place);
+size_t inlines_plan(struct inlines *inlines, size_t most);
+void inlines_decode(void *argument);

@@ -41,8 +41,8 @@ static bool identify_boot(struct kernel_identity *identity)
 	return true;
 }
 
-bool kernel_symbols_load_from(int kallsyms, const uint64_t *addresses, size_t count,
-			      struct symbol_table *table)
+/* Without addresses, it loads nothing or everything. */
+static bool load(int kallsyms, const uint64_t *addresses, size_t count, struct symbol_table *table)
 {
 	/* Every architecture lists _stext near the top; not all list _text. */
 	struct kernel_identity identity = { .text_start = kallsyms_address(kallsyms, "_stext") };
@@ -50,7 +50,7 @@ bool kernel_symbols_load_from(int kallsyms, const uint64_t *addresses, size_t co
 	uint64_t text_end;
 
 	/* What the kernel hides from this process, the cache must not tell it. */
-	if (!identity.text_start || !count)
+	if (!identity.text_start)
 		return true;
 	if (identify_boot(&identity))
 		cached = kernel_cache_find(&identity, addresses, count, table);
@@ -63,6 +63,19 @@ bool kernel_symbols_load_from(int kallsyms, const uint64_t *addresses, size_t co
 	if (cached == KERNEL_CACHE_UNUSABLE)
 		kernel_cache_store(&identity, text_end, table);
 	return true;
+}
+
+bool kernel_symbols_load_from(int kallsyms, const uint64_t *addresses, size_t count,
+			      struct symbol_table *table)
+{
+	return !count || load(kallsyms, addresses, count, table);
+}
+
+bool kernel_symbols_load_uncached(struct symbol_table *table)
+{
+	AUTO_CLOSE int fd = open_kallsyms();
+
+	return fd < 0 || load(fd, NULL, 0, table);
 }
 
 bool kernel_symbols_load(const uint64_t *addresses, size_t count, struct symbol_table *table)

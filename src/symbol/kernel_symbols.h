@@ -14,6 +14,8 @@ uint64_t kernel_anchor_address(const char *anchor);
  */
 MUST_CHECK bool kernel_symbols_load(const uint64_t *addresses, size_t count,
 				    struct symbol_table *table);
-/* The same, with `kallsyms` in place of /proc/kallsyms. */
+/* The same with every function, unless the cache has them: then it stays empty. */
+MUST_CHECK bool kernel_symbols_load_uncached(struct symbol_table *table);
+/* As the first, with `kallsyms` in place of /proc/kallsyms. */
 MUST_CHECK bool kernel_symbols_load_from(int kallsyms, const uint64_t *addresses, size_t count,
 					 struct symbol_table *table);

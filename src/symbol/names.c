@@ -119,6 +119,28 @@ static void measure_labels(struct names *names, uint64_t place)
 	}
 }
 
+bool names_are_due(struct names *names)
+{
+	const struct binary *binary = names->binary;
+
+	return !names->loads && !binary->function_size &&
+	       (binary->kind == BINARY_KERNEL ? find_kernel_shift(names, binary)
+					      : binary_has_file(binary));
+}
+
+bool names_load(struct names *names)
+{
+	if (names->binary->kind != BINARY_KERNEL) {
+		names->loads = 1;
+		return load_file(names);
+	}
+	if (!kernel_symbols_load_uncached(&names->table))
+		return false;
+	if (names->table.symbols.count)
+		names->loads = 2;
+	return true;
+}
+
 bool names_prepare(struct names *names, const struct map *expected, uint64_t place)
 {
 	enum binary_kind kind = names->binary->kind;
@@ -129,11 +151,8 @@ bool names_prepare(struct names *names, const struct map *expected, uint64_t pla
 		return names->loads >= 2 ||
 		       symbol_table_find(&names->table, place + names->shift) ||
 		       load_kernel(names, expected);
-	if (!names->loads) {
-		names->loads = 1;
-		if (!load_file(names))
-			return false;
-	}
+	if (!names->loads && !names_load(names))
+		return false;
 	if (!names->image)
 		return true;
 	measure_labels(names, place);

@@ -26,6 +26,12 @@ struct names {
  * needs those. It is cheap to call again. Returns false if memory ran out.
  */
 MUST_CHECK bool names_prepare(struct names *names, const struct map *expected, uint64_t place);
+/*
+ * If the first says so, the second does the slow part of names_prepare() ahead of need. It may run
+ * on another thread, and returns false if memory ran out.
+ */
+bool names_are_due(struct names *names);
+MUST_CHECK bool names_load(struct names *names);
 /* With `or_bounds`, one without a name will do. Its name is valid until the next call of these. */
 MUST_CHECK bool names_find(struct names *names, uint64_t place, bool or_bounds,
 			   struct function *function);

@@ -22,22 +22,27 @@ static void seek_go(struct sources *sources)
 		go_calls_open(&sources->go, image);
 }
 
-static bool find_in_file(struct sources *sources, uint64_t place, struct source_frames *frames)
+bool sources_open(struct sources *sources, uint64_t place)
 {
-	const struct inlines_options *options = &sources->options;
-
 	if (!sources->has_sought_go)
 		seek_go(sources);
-	if (sources->skips_dwarf || go_calls_cover(&sources->go, place))
-		return go_calls_find(&sources->go, place, options, frames);
-	if (!sources->dwarf)
-		sources->dwarf = inlines_open(sources->store, sources->binary, options);
-	if (!sources->dwarf)
-		return false;
-	/* A table that is too old to give inlined calls still has lines. */
-	return inlines_has_dwarf(sources->dwarf)
-		       ? inlines_find(sources->dwarf, place, frames)
-		       : go_calls_find(&sources->go, place, options, frames);
+	return sources->dwarf || sources->skips_dwarf || go_calls_cover(&sources->go, place) ||
+	       (sources->dwarf = inlines_open(sources->store, sources->binary, &sources->options));
+}
+
+bool sources_use_dwarf(const struct sources *sources, uint64_t place)
+{
+	return sources->dwarf && inlines_has_dwarf(sources->dwarf) &&
+	       !go_calls_cover(&sources->go, place);
+}
+
+/* A Go table that is too old to give inlined calls still has lines. */
+static bool find_in_file(struct sources *sources, uint64_t place, struct source_frames *frames)
+{
+	return sources_open(sources, place) &&
+	       (sources_use_dwarf(sources, place)
+			? inlines_find(sources->dwarf, place, frames)
+			: go_calls_find(&sources->go, place, &sources->options, frames));
 }
 
 bool sources_find(struct sources *sources, uint64_t place, struct source_frames *frames)
@@ -61,5 +66,7 @@ bool sources_know_calls(const struct sources *sources, uint64_t place)
 void sources_release(struct sources *sources)
 {
 	go_calls_release(&sources->go);
+	sources->go = (struct go_calls){ 0 };
+	sources->has_sought_go = false;
 	inlines_free(take(sources->dwarf));
 }

@@ -20,6 +20,10 @@ struct sources {
 	struct inlines *dwarf;
 };
 
+/* Opens what a place in a file needs, ahead of need. Returns false if memory ran out. */
+MUST_CHECK bool sources_open(struct sources *sources, uint64_t place);
+/* Whether the DWARF that is open would be asked about the place. */
+bool sources_use_dwarf(const struct sources *sources, uint64_t place);
 /* Replaces `frames` with at least one. Returns false if memory ran out. */
 MUST_CHECK bool sources_find(struct sources *sources, uint64_t place, struct source_frames *frames);
 /* Of a place that has been sought: whether a call that was inlined there would have been found. */

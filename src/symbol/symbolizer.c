@@ -3,31 +3,19 @@
 #include "base/intern.h"
 #include "binary/debug_file.h"
 #include "symbol/demangle.h"
-#include "symbol/names.h"
-#include "symbol/sources.h"
+#include "symbol/named_binaries.h"
 #include "symbol/suffix.h"
-#include "symbol/symbol_labels.h"
-
-struct named_binary {
-	struct symbol_table stored;
-	struct names names;
-	struct symbol_labels labels;
-	struct sources sources;
-	struct sources full_sources; /* where those lack calls or lines */
-	bool has_unnamed;
-};
 
 struct symbolizer {
 	struct locations *locations;
 	struct log log;
-	struct inlines_options dwarf;
 	struct stored_frames stored;
 	struct source_frames sources; /* of the location that is being named */
 	VECTOR(struct ringtap_nameless_binary *) nameless;
-	VECTOR(struct named_binary) binaries; /* by their index */
-	VECTOR(struct frames) frames;	      /* by location; empty until asked for */
-	VECTOR(struct frames) labelled;	      /* likewise */
-	size_t named_count;		      /* all locations below this have their frames */
+	struct named_binaries binaries;
+	VECTOR(struct frames) frames;	/* by location; empty until asked for */
+	VECTOR(struct frames) labelled; /* likewise */
+	size_t named_count;		/* all locations below this have their frames */
 	struct identities identities;
 	struct intern_table texts;
 	struct arena memory;
@@ -43,6 +31,8 @@ struct symbolizer *symbolizer_new(const struct process_table *processes, const s
 	symbolizer->log = *log;
 	symbolizer->identities.texts = &symbolizer->texts;
 	symbolizer->stored.texts = &symbolizer->texts;
+	symbolizer->binaries = (struct named_binaries){ symbolizer->locations, &symbolizer->stored,
+							.dwarf.texts = &symbolizer->texts };
 	return take(symbolizer);
 }
 
@@ -50,14 +40,7 @@ void symbolizer_free(struct symbolizer *symbolizer)
 {
 	if (!symbolizer)
 		return;
-	vector_for_each(binary, &symbolizer->binaries) {
-		symbol_table_release(&binary->stored);
-		names_release(&binary->names);
-		symbol_labels_release(&binary->labels);
-		sources_release(&binary->sources);
-		sources_release(&binary->full_sources);
-	}
-	vector_release(&symbolizer->binaries);
+	named_binaries_release(&symbolizer->binaries);
 	stored_frames_release(&symbolizer->stored);
 	vector_release(&symbolizer->frames);
 	vector_release(&symbolizer->labelled);
@@ -82,7 +65,7 @@ struct stored_frames *symbolizer_stored_frames(struct symbolizer *symbolizer)
 
 void symbolizer_use_dwarf(struct symbolizer *symbolizer, bool inlines, bool lines)
 {
-	symbolizer->dwarf = (struct inlines_options){ inlines, lines, &symbolizer->texts };
+	symbolizer->binaries.dwarf = (struct inlines_options){ inlines, lines, &symbolizer->texts };
 	symbolizer->locations->jit.reads_lines = lines;
 }
 
@@ -92,26 +75,10 @@ const struct ringtap_nameless_binary *symbolizer_nameless(const struct symbolize
 	return index < symbolizer->nameless.count ? symbolizer->nameless.items[index] : NULL;
 }
 
-static struct named_binary *named_binary_of(struct symbolizer *symbolizer, struct binary *binary)
+bool symbolizer_adopt_names(void *context, struct binary *binary, struct symbol_table *table)
 {
-	if (!vector_extend(&symbolizer->binaries, binary->index + (size_t)1))
-		return NULL;
-	struct named_binary *named = &symbolizer->binaries.items[binary->index];
-
-	named->names.store = symbolizer->locations->processes->binaries;
-	named->names.binary = binary;
-	named->names.jit = &symbolizer->locations->jit;
-	named->sources.store = named->names.store;
-	named->sources.binary = binary;
-	named->sources.jit = named->names.jit;
-	named->labels.texts = &symbolizer->texts;
-	named->labels.binary = binary;
-	return named;
-}
-
-bool symbolizer_adopt_names(void *symbolizer, struct binary *binary, struct symbol_table *table)
-{
-	struct named_binary *named = named_binary_of(symbolizer, binary);
+	struct symbolizer *symbolizer = context;
+	struct named_binary *named = named_binaries_find(&symbolizer->binaries, binary);
 
 	if (!named)
 		return false;
@@ -220,8 +187,7 @@ static bool find_sources(struct symbolizer *symbolizer, struct named_binary *nam
 	const struct stored_place *stored =
 		stored_frames_find(&symbolizer->stored, named->names.binary, place);
 
-	named->sources.options = symbolizer->dwarf;
-	return stored ? stored_place_copy(stored, &symbolizer->dwarf, &symbolizer->sources)
+	return stored ? stored_place_copy(stored, &symbolizer->binaries.dwarf, &symbolizer->sources)
 		      : sources_find(&named->sources, place, &symbolizer->sources);
 }
 
@@ -330,7 +296,7 @@ static struct frames name_location(struct symbolizer *symbolizer, const struct l
 
 	if (managed)
 		return name_managed(symbolizer, location->binary, managed);
-	struct named_binary *binary = named_binary_of(symbolizer, location->binary);
+	struct named_binary *binary = named_binaries_find(&symbolizer->binaries, location->binary);
 	struct symbol_label *label;
 	struct function function;
 
@@ -389,14 +355,28 @@ static struct frames relabel(struct symbolizer *symbolizer, struct frames frames
 	return frames;
 }
 
-struct frames symbolizer_labelled_frames(struct symbolizer *symbolizer, uint32_t location)
+bool symbolizer_foresee(struct symbolizer *symbolizer)
+{
+	return jobs_width(&symbolizer->binaries.jobs) == 1 ||
+	       named_binaries_foresee(&symbolizer->binaries);
+}
+
+bool symbolizer_name_all(struct symbolizer *symbolizer)
 {
 	const size_t count = symbolizer->locations->all.count;
 
+	if (symbolizer->named_count < count && !named_binaries_prepare(&symbolizer->binaries))
+		return false;
 	for (; symbolizer->named_count < count; symbolizer->named_count++)
 		if (!symbolizer_frames(symbolizer, (uint32_t)symbolizer->named_count).count)
-			return (struct frames){ 0 };
-	if (!vector_extend(&symbolizer->labelled, count))
+			return false;
+	return true;
+}
+
+struct frames symbolizer_labelled_frames(struct symbolizer *symbolizer, uint32_t location)
+{
+	if (!symbolizer_name_all(symbolizer) ||
+	    !vector_extend(&symbolizer->labelled, symbolizer->locations->all.count))
 		return (struct frames){ 0 };
 	struct frames *frames = &symbolizer->labelled.items[location];
 
@@ -404,13 +384,13 @@ struct frames symbolizer_labelled_frames(struct symbolizer *symbolizer, uint32_t
 				 frames->count ? *frames : symbolizer->frames.items[location]);
 }
 
-bool symbolizer_has_inlines(const struct symbolizer *symbolizer, uint32_t location)
+bool symbolizer_has_inlines(struct symbolizer *symbolizer, uint32_t location)
 {
 	const struct location *at = &symbolizer->locations->all.items[location];
 
-	return symbolizer->dwarf.calls && binary_has_file(at->binary) &&
+	return symbolizer->binaries.dwarf.calls && binary_has_file(at->binary) &&
 	       (stored_frames_find(&symbolizer->stored, at->binary, at->place) ||
-		sources_know_calls(&symbolizer->binaries.items[at->binary->index].sources,
+		sources_know_calls(&named_binaries_find(&symbolizer->binaries, at->binary)->sources,
 				   at->place));
 }
 
@@ -449,7 +429,7 @@ bool symbolizer_narrow(struct symbolizer *symbolizer, uint32_t *location,
 const struct names *symbolizer_names(struct symbolizer *symbolizer, struct binary *binary,
 				     uint64_t place)
 {
-	struct named_binary *named = named_binary_of(symbolizer, binary);
+	struct named_binary *named = named_binaries_find(&symbolizer->binaries, binary);
 
 	return named && names_prepare(&named->names,
 				      &symbolizer->locations->by_binary.items[binary->index], place)
@@ -460,7 +440,7 @@ const struct names *symbolizer_names(struct symbolizer *symbolizer, struct binar
 const char *symbolizer_function_at(struct symbolizer *symbolizer, const struct location *location,
 				   struct function *bounds)
 {
-	struct named_binary *named = named_binary_of(symbolizer, location->binary);
+	struct named_binary *named = named_binaries_find(&symbolizer->binaries, location->binary);
 	const struct symbol_label *label =
 		named && find_function(symbolizer, named, location->place, bounds)
 			? symbol_labels_find(&named->labels, bounds, location->in_kernel)
@@ -486,18 +466,15 @@ bool symbolizer_find_sources(struct symbolizer *symbolizer, struct binary *binar
 {
 	const struct inlines_options all = { true, true, &symbolizer->texts };
 	const struct stored_place *stored = stored_frames_find(&symbolizer->stored, binary, place);
-	struct named_binary *named = named_binary_of(symbolizer, binary);
+	struct named_binary *named = named_binaries_find(&symbolizer->binaries, binary);
 
 	if (!named)
 		return false;
-	struct sources *sources = symbolizer->dwarf.calls && symbolizer->dwarf.lines
-					  ? &named->sources
-					  : &named->full_sources;
+	struct sources *sources =
+		symbolizer->binaries.dwarf.calls && symbolizer->binaries.dwarf.lines
+			? &named->sources
+			: &named->full_sources;
 
-	sources->store = named->names.store;
-	sources->binary = binary;
-	sources->jit = named->names.jit;
-	sources->options = all;
 	/* What is stored covers only the sampled places, and would not match their neighbours. */
 	return sources_find(sources, place, frames) &&
 	       (!stored || sources_know_calls(sources, place) ||

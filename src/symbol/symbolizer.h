@@ -30,7 +30,7 @@ const struct ringtap_nameless_binary *symbolizer_nameless(const struct symbolize
 							  uint32_t index);
 
 /* Names that came with a recording, and that go before any others. It is a stored_names_fn. */
-bool symbolizer_adopt_names(void *symbolizer, struct binary *binary, struct symbol_table *table);
+bool symbolizer_adopt_names(void *context, struct binary *binary, struct symbol_table *table);
 /* Where the frames that came with it belong. They too go before any others. */
 struct stored_frames *symbolizer_stored_frames(struct symbolizer *symbolizer);
 
@@ -38,12 +38,18 @@ struct locations *symbolizer_locations(struct symbolizer *symbolizer);
 /* At least one frame, or none if memory ran out. Equal names are the same pointer. */
 struct frames symbolizer_frames(struct symbolizer *symbolizer, uint32_t location);
 /*
- * The same, with each function labelled so that no other one in its binary reads the same. That
- * takes knowing them all, so this names every location.
+ * The first has other threads begin to read the binaries of the locations so far. The second names
+ * every location, on every core. Both return false if memory ran out.
+ */
+MUST_CHECK bool symbolizer_foresee(struct symbolizer *symbolizer);
+MUST_CHECK bool symbolizer_name_all(struct symbolizer *symbolizer);
+/*
+ * As symbolizer_frames(), with each function labelled so that no other one in its binary reads the
+ * same. That takes knowing them all, so this names every location.
  */
 struct frames symbolizer_labelled_frames(struct symbolizer *symbolizer, uint32_t location);
 /* Whether inlined frames can be had in the binary of a location that has been named. */
-bool symbolizer_has_inlines(const struct symbolizer *symbolizer, uint32_t location);
+bool symbolizer_has_inlines(struct symbolizer *symbolizer, uint32_t location);
 /*
  * Replaces a location with one that has only the frames which `keeps` accepts, or with NO_LOCATION
  * if there are none. The first location stays as it is. Returns false if memory ran out.

@@ -1,7 +1,6 @@
 """Inlined frames, source lines and demangling, against known answers and llvm-symbolizer."""
 
 import functools
-import json
 import os
 import random
 import re
@@ -9,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from harness import WORKLOADS, binary, bytes_read, new_folder, record, run, tool, workload
-from made_up import chains, functions, sample_at, text_section
+from made_up import ask_llvm, chains, functions, sample_at, text_section, with_padded_dwarf
 
 pytestmark = pytest.mark.once
 
@@ -30,13 +29,6 @@ PROGRAMS = {
     "clang++": lambda: workload("words", "-std=c++17", compiler="clang++"),
     "rustc": rust_program,
 }
-
-
-def ask_llvm(program, addresses, *flags):
-    """The frames at each address, outermost first."""
-    command = (tool("llvm-symbolizer"), "--output-style=JSON", "-e", program, *flags)
-    answers = run(*command, feed="".join(f"{address:#x}\n" for address in addresses)).stdout
-    return [json.loads(answer)["Symbol"][::-1] for answer in answers.splitlines()]
 
 
 def some_addresses(program):
@@ -96,16 +88,6 @@ def source_lines(recording, *flags):
     text = recording.read("script", "-F", "comm,ip,sym,srcline", *flags).stdout
     places = [re.findall(r"(?m)^  (\S+)(?: \(inlined\))?$", s) for s in text.split("\n\n")[:-1]]
     return [[p if re.search(r":[1-9]\d*$", p) else None for p in reversed(s)] for s in places]
-
-
-def with_padded_dwarf(program, size):
-    """A copy whose .debug_info ends in a unit of that size, which repeats the first."""
-    run("objcopy", "--dump-section", ".debug_info=info", program, "padded")
-    section = Path("info").read_bytes()
-    first = section[4 : 4 + int.from_bytes(section[:4], "little")]
-    Path("info").write_bytes(section + size.to_bytes(4, "little") + first.ljust(size, b"\0"))
-    run("objcopy", "--update-section", ".debug_info=info", program, "padded")
-    return Path("padded").absolute()
 
 
 @pytest.mark.parametrize(

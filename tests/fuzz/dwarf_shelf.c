@@ -1,10 +1,31 @@
-/* The units of a large .debug_info. The input is that section, and each of its bytes is fetched. */
+/*
+ * What is read of large DWARF without libdw. The input is a .debug_info, each byte of which is
+ * fetched, and also a .debug_line and a .debug_aranges.
+ */
 #include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
 #include "fuzz.h"
+#include "symbol/dwarf_peek.h"
 #include "symbol/dwarf_shelf.h"
+
+static void peek(struct cursor section)
+{
+	struct cursor aranges = section;
+	struct ranges ranges = { 0 };
+
+	for (uint32_t offset = 0; offset < 64; offset++) {
+		const struct cursor heading = dwarf_peek_line_heading(section, offset);
+
+		REQUIRE(heading.failed ||
+			(heading.at == section.at + offset && cursor_left(&heading) >= 12 &&
+			 heading.end <= section.end));
+		REQUIRE(dwarf_peek_unit_ranges(&aranges, offset, offset, &ranges));
+	}
+	REQUIRE(ranges.all.count <= cursor_left(&section) / 16);
+	ranges_release(&ranges);
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -23,5 +44,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		REQUIRE(dwarf_shelf_fetch(shelf, shelf->bytes + at) &&
 			shelf->bytes[at] == data[at]);
 	dwarf_shelf_free(shelf);
+	peek(cursor_over(data, size));
 	return 0;
 }
