@@ -82,7 +82,12 @@ def test_records_are_perfs(name, sample_type, fields):
         """Each event takes the time for itself, and perf's `misc` also holds the size."""
         names = public(like) - {"time", "misc"} - ({"sample_time"} if sample_type & 4 else set())
         names |= set(fields) if like.type == perf.RECORD_SAMPLE else set()
-        return repr(record).split("time:")[0], {name: getattr(record, name) for name in names}
+        values = {name: getattr(record, name) for name in names}
+        # perf gives bytes for a text if the kernel has left something behind its end.
+        for name in {"oldcomm", "newcomm"} & names if record is like else ():
+            if isinstance(values[name], bytearray):
+                values[name] = values[name].partition(b"\0")[0].decode()
+        return repr(record).split("time:")[0], values
 
     def during_work(records):
         """Each list also sees system calls that open the other, or that come after the work."""
