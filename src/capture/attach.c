@@ -3,6 +3,7 @@
 #include <poll.h>
 
 #include "base/thread.h"
+#include "process/proc.h"
 #include "target/clones.h"
 
 /*
@@ -19,7 +20,9 @@ enum {
 enum {
 	SWITCH_REPEATS = 3,
 	/* Waiting for the clones of more threads takes so long that a ring could fill meanwhile. */
-	CONFIRMED_THREADS = 512
+	CONFIRMED_THREADS = 512,
+	/* Descriptors that are switched again between two passes. It takes about a millisecond. */
+	SWITCH_SLICE = 512
 };
 /* The longest that we wait for threads which get no CPU, or are stuck in the kernel. */
 #define PATIENCE (500 * MILLISECOND)
@@ -53,6 +56,20 @@ static struct ringtap_error *attach_thread(struct tap *tap, int32_t tid, bool *o
 		       : error_no_memory();
 }
 
+/* No ring is drained while all threads are enabled or disabled, so those that run are on the least.
+ */
+static void put_running_last(id_list *tids)
+{
+	for (size_t i = tids->count, end = i; i-- > 0;) {
+		const int32_t tid = tids->items[i];
+
+		if (proc_thread_state(tid) == 'R') {
+			tids->items[i] = tids->items[--end];
+			tids->items[end] = tid;
+		}
+	}
+}
+
 static struct ringtap_error *attach_new_threads(struct tap *tap, id_list *found, bool *opened)
 {
 	struct target *target = &tap->target;
@@ -61,6 +78,8 @@ static struct ringtap_error *attach_new_threads(struct tap *tap, id_list *found,
 	found->count = 0;
 	if (!target_list_threads(target, &tids))
 		return error_no_memory();
+	if (!tap->attachment.attached.count && tids.count > CONFIRMED_THREADS)
+		put_running_last(&tids);
 	vector_for_each(tid, &tids) {
 		if (map_number(&tap->attachment.attached, (uint32_t)*tid))
 			continue;
@@ -253,15 +272,25 @@ static void count_ended(struct tap *tap)
 		tap->attachment.ended++;
 }
 
-/* An event that is being inherited just as it is enabled or disabled stays as it was. */
-static struct ringtap_error *switch_again(struct tap *tap)
+/*
+ * An event that is being inherited just as it is enabled or disabled stays as it was. This switches
+ * up to `most` descriptors again, and goes on where it has left off.
+ */
+static struct ringtap_error *switch_again(struct tap *tap, size_t most)
 {
+	size_t *done = &tap->attachment.switched, skipped = 0;
 	struct ringtap_error *error = NULL;
 
-	vector_for_each(event, &tap->set.events)
-		if (!error && event->spec.attr.inherit && event->role != RING_SIDEBAND)
-			error = open_event_enable(event, event->is_running);
-	return error;
+	vector_for_each(event, &tap->set.events) {
+		if (!event->spec.attr.inherit || event->role == RING_SIDEBAND)
+			continue;
+		for (; *done - skipped < event->descriptors.count; ++*done)
+			if (!most-- || (error = open_event_switch(event, *done - skipped)))
+				return error;
+		skipped += event->descriptors.count;
+	}
+	*done = 0;
+	return NULL;
 }
 
 static bool are_same(const id_list *a, const id_list *b)
@@ -281,7 +310,7 @@ static struct ringtap_error *confirm_start(struct tap *tap)
 		return NULL;
 	tap->attachment.switches_owed = SWITCH_REPEATS;
 	if (tap->attachment.attached.count > CONFIRMED_THREADS)
-		return switch_again(tap);
+		return NULL;
 	if (!target_list_threads(&tap->target, &before))
 		return error_no_memory();
 	for (int look = 0; !error && look < LOOK_LIMIT; look++) {
@@ -291,7 +320,7 @@ static struct ringtap_error *confirm_start(struct tap *tap)
 			return error_no_memory();
 		if (look && are_same(&before, &after))
 			break;
-		error = switch_again(tap);
+		error = switch_again(tap, SIZE_MAX);
 		vector_release(&before);
 		before = after;
 		after = (id_list){ 0 };
@@ -328,6 +357,7 @@ struct ringtap_error *attach_enable(struct tap *tap, const char *name, bool enab
 		error = open_event_enable(event, enabled && !tap->is_stopped);
 	}
 	tap->attachment.switches_owed = SWITCH_REPEATS;
+	tap->attachment.switched = 0;
 	if (!found)
 		return error_advise(
 			error_new(RINGTAP_ERROR_NOT_FOUND, "no event is named '%s'", name),
@@ -342,8 +372,10 @@ struct ringtap_error *attach_check(struct tap *tap)
 	count_ended(tap);
 	if (!tap->attachment.switches_owed)
 		return NULL;
-	tap->attachment.switches_owed--;
-	return switch_again(tap);
+	struct ringtap_error *error = switch_again(tap, SWITCH_SLICE);
+
+	tap->attachment.switches_owed -= !tap->attachment.switched;
+	return error;
 }
 
 bool attach_has_ended(const struct tap *tap)

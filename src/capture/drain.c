@@ -173,6 +173,8 @@ struct ringtap_error *session_drain(struct ringtap_session *session, bool flush)
 
 	if (error)
 		return error;
+	if (alarms.ticker && session->tap.attachment.switched)
+		pacing_set_ticker(&session->pacing, 1);
 	/* Taken before the heads are: we may be preempted between one ring's and the next's. */
 	uint64_t settled = tap_now(&session->tap) - SETTLING_TIME;
 	/*

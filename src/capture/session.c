@@ -12,7 +12,7 @@
 /* Deep stacks are joined, and blocked threads are found, only from the first pass on. */
 #define FIRST_TICK (5 * MILLISECOND)
 
-static bool set_ticker(const struct pacing *pacing, long first)
+bool pacing_set_ticker(const struct pacing *pacing, long first)
 {
 	const struct itimerspec ticks = { .it_interval.tv_nsec = TICK, .it_value.tv_nsec = first };
 
@@ -25,7 +25,7 @@ static struct ringtap_error *open_poller(struct pacing *pacing)
 
 	if ((pacing->poller = epoll_create1(EPOLL_CLOEXEC)) < 0 ||
 	    (pacing->ticker = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK)) < 0 ||
-	    !set_ticker(pacing, TICK) ||
+	    !pacing_set_ticker(pacing, TICK) ||
 	    epoll_ctl(pacing->poller, EPOLL_CTL_ADD, pacing->ticker, &interest))
 		return error_system(errno, "cannot set up polling");
 	return NULL;
@@ -160,7 +160,7 @@ struct ringtap_error *ringtap_session_start(struct ringtap_session *session)
 {
 	struct ringtap_error *error = attach_start(&session->tap);
 
-	if (!error && !set_ticker(&session->pacing, FIRST_TICK))
+	if (!error && !pacing_set_ticker(&session->pacing, FIRST_TICK))
 		return error_system(errno, "cannot set up polling");
 	return error ?: session->starts_paused ? NULL : begin_span(session);
 }

@@ -27,6 +27,9 @@ struct pacing {
 	bool was_crowded; /* a ring was ever found half full, or was overwritten */
 };
 
+/* The first tick comes after so many nanoseconds. False, with errno set, if that fails. */
+bool pacing_set_ticker(const struct pacing *pacing, long first);
+
 struct ringtap_session {
 	struct ringtap_source source; /* first, so that a source converts to its session */
 	struct tap tap;

@@ -25,6 +25,7 @@ struct attachment {
 	/* A thread that started while we attached may have inherited events as well as its own. */
 	bool may_count_twice;
 	unsigned switches_owed;
+	size_t switched;   /* descriptors, in the repeat that is under way */
 	id_list adopted;   /* the threads that were attached to after they gained privileges */
 	bool has_reopened; /* some events were opened late, and have ids that no file lists */
 	VECTOR(struct witness) witnesses; /* by station */

@@ -219,15 +219,26 @@ void event_set_close_task(struct event_set *set, int task)
 	close_some(set, NULL, task);
 }
 
+struct ringtap_error *open_event_switch(const struct open_event *event, size_t index)
+{
+	const bool is_on = event->is_running;
+
+	if (ioctl(event->descriptors.items[index].fd,
+		  is_on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0))
+		return error_system(errno, "cannot %s %s", is_on ? "enable" : "disable",
+				    event->spec.name);
+	return NULL;
+}
+
 struct ringtap_error *open_event_enable(struct open_event *event, bool enabled)
 {
+	const size_t count = event->descriptors.count;
+	struct ringtap_error *error = NULL;
+
 	event->is_running = enabled;
-	vector_for_each(descriptor, &event->descriptors)
-		if (ioctl(descriptor->fd, enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE,
-			  0))
-			return error_system(errno, "cannot %s %s", enabled ? "enable" : "disable",
-					    event->spec.name);
-	return NULL;
+	for (size_t i = 0; i < count && !error; i++)
+		error = open_event_switch(event, enabled ? i : count - 1 - i);
+	return error;
 }
 
 bool open_event_lost(const struct open_event *event, uint64_t *lost)

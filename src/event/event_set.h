@@ -50,7 +50,10 @@ MUST_CHECK struct ringtap_error *event_set_open(struct event_set *set, struct ri
 void event_set_close(struct event_set *set, const struct station *station);
 void event_set_close_task(struct event_set *set, int task);
 
+/* The descriptors that were opened last are enabled last, and disabled first. */
 MUST_CHECK struct ringtap_error *open_event_enable(struct open_event *event, bool enabled);
+/* Makes one of its descriptors agree with `is_running`. */
+MUST_CHECK struct ringtap_error *open_event_switch(const struct open_event *event, size_t index);
 /*
  * Gets the number of the event's records that the kernel lost. Returns false if the kernel does not
  * report it.

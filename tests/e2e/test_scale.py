@@ -1,11 +1,13 @@
 """One recorder outlasts any number of threads and commands. bench/scale.py takes the figures."""
 
+import os
 import re
+import subprocess
 from itertools import pairwise
 from pathlib import Path
 
 import pytest
-from harness import Recording, binary, finish, hear, recorder, run, tell, workload
+from harness import Recording, binary, finish, hear, recorder, run, start, tell, tool, workload
 
 ROUNDS = 4
 COMMANDS = 400
@@ -63,3 +65,19 @@ def test_a_long_perf_map_costs_the_recorder_no_memory():
 
     # Keeping a line takes about 100 bytes.
     assert peak(500_000) - peak(5) < 30 * 500_000
+
+
+@pytest.mark.unsanitized
+def test_rings_are_drained_while_hundreds_of_threads_are_enabled_again():
+    """A thread that starts just then may miss the first time, so it is done several times."""
+    cpus, threads = os.cpu_count(), 600
+    with start(workload("burden"), "threads", threads, stdin=subprocess.PIPE) as target:
+        hear(target)
+        strace = (tool("strace"), "-o", "calls", "-e", "ioctl,epoll_wait")
+        flags = ("-e", "cpu-clock", "-F", 500, "-p", target.pid)
+        run(*strace, binary(), "record", *flags, "--", "sleep", 1)
+    passes = Path("calls").read_text().split("epoll_wait")
+    first, *later = (re.findall(r"(\d+), PERF_EVENT_IOC_ENABLE", calls) for calls in passes)
+    assert len(first) == len(set(first)) > threads * cpus
+    assert sum(map(len, later)) > max(map(len, later)) == 512
+    assert Recording(Path("perf.data")).stacks().under("main", "work")
