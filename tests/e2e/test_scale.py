@@ -80,4 +80,4 @@ def test_rings_are_drained_while_hundreds_of_threads_are_enabled_again():
     first, *later = (re.findall(r"(\d+), PERF_EVENT_IOC_ENABLE", calls) for calls in passes)
     assert len(first) == len(set(first)) > threads * cpus
     assert sum(map(len, later)) > max(map(len, later)) == 512
-    assert Recording(Path("perf.data")).stacks().under("main", "work")
+    assert Recording(Path("perf.data")).stacks().under("threads", "work")
