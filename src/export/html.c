@@ -144,8 +144,8 @@ static struct ringtap_error *write_page(const struct html_model *model,
 	if (error)
 		return error;
 	add_text(text, "}</div>\n<script id=\"sample-data\" type=\"application/octet-stream\">");
-	if (!html_write_samples(model, writer))
-		return profile_failure(model->profile);
+	if ((error = html_write_samples(model, writer)))
+		return error;
 	buffer_printf(text, "</script>\n<script type=\"module\">\n%s</script>\n", web_report_js);
 	return NULL;
 }

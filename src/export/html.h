@@ -43,7 +43,8 @@ MUST_CHECK bool html_model_build(struct html_model *model);
 void html_model_release(struct html_model *model);
 
 /* Writes the tree and the samples in base64. */
-MUST_CHECK bool html_write_samples(const struct html_model *model, struct stream_writer *writer);
+MUST_CHECK struct ringtap_error *html_write_samples(const struct html_model *model,
+						    struct stream_writer *writer);
 /* Writes the JSON members "sites" and "files", with the text around each line that was sampled. */
 MUST_CHECK bool html_write_sites(const struct html_model *model,
 				 const struct ringtap_export_options *options,

@@ -7,6 +7,10 @@
  */
 #include "export/html.h"
 
+enum {
+	TEXT_LIMIT = 500 * MIB /* Chromium holds no string of 512 MiB. */
+};
+
 struct place {
 	uint32_t size;	 /* of the subtree */
 	uint32_t number; /* in the order of writing */
@@ -84,16 +88,24 @@ static void write_base64(struct stream_writer *writer, const unsigned char *byte
 	}
 }
 
-bool html_write_samples(const struct html_model *model, struct stream_writer *writer)
+struct ringtap_error *html_write_samples(const struct html_model *model,
+					 struct stream_writer *writer)
 {
 	AUTO(buffer_release) struct buffer bytes = { 0 };
 	AUTO_FREE struct place *places = calloc(model->tree.nodes.count, sizeof(*places));
 
 	if (!places || !add_tree(&bytes, &model->tree, places))
-		return false;
+		return error_no_memory();
 	add_timeline(&bytes, model, places);
 	buffer_add_zeros(&bytes, 2); /* padding for the last base64 group */
-	if (!bytes.failed)
-		write_base64(writer, bytes.bytes, bytes.size / 3);
-	return !bytes.failed;
+	if (bytes.failed)
+		return error_no_memory();
+	if (bytes.size / 3 * 4 > TEXT_LIMIT)
+		return error_advise(
+			error_new(RINGTAP_ERROR_INVALID,
+				  "%zu samples make a page that is too large for a browser",
+				  model->profile->timeline.count),
+			"choose a part of the time, or export an SVG");
+	write_base64(writer, bytes.bytes, bytes.size / 3);
+	return NULL;
 }

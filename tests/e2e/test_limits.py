@@ -293,6 +293,24 @@ def test_many_binaries_that_share_one_table_of_names():
 # Large files
 
 
+@pytest.mark.unsanitized
+def test_a_page_that_no_browser_could_load_is_refused():
+    """Times and weights that leap take the most room."""
+    pair = [
+        writer.sample(USER, BASE, time=2, period=1),
+        writer.sample(USER, BASE, time=2**51, period=2**51),
+    ]
+    untimed = Writer([Event(has_trailers=False)])
+    piece = 50_000 * b"".join(pair)
+    with start(
+        binary(), "export", "-i", "-", "-o", "a.html", stdin=subprocess.PIPE, text=False
+    ) as reader:
+        reader.stdin.write(untimed.pipe(b""))
+        reader.stdin.writelines(itertools.repeat(piece, 220))
+        assert b"22000000 samples make a page that is too large" in finish(reader, 1).stderr
+    assert not os.listdir()
+
+
 @pytest.mark.parametrize("has_rounds", [True, False])
 def test_a_long_recording_is_reported_in_little_memory(has_rounds):
     """Its samples would not fit, nor would the 32 bytes that put each of them in order."""
