@@ -3,6 +3,7 @@
 #include <ringtap/interval.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -184,6 +185,15 @@ const char *reading_path(struct reading *reading)
 	return reading->path;
 }
 
+/* Each binary that has been named holds a descriptor. */
+static void allow_all_descriptors(void)
+{
+	struct rlimit files;
+
+	if (!getrlimit(RLIMIT_NOFILE, &files))
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
+}
+
 bool reading_open(struct reading *reading)
 {
 	RINGTAP_OPTIONS(ringtap_recording_options, options, .log = say_logged,
@@ -192,6 +202,7 @@ bool reading_open(struct reading *reading)
 
 	if (reading->recording)
 		return true;
+	allow_all_descriptors();
 	progress_start();
 	return reading_has_query(reading) &&
 	       !failed(ringtap_recording_open(reading_path(reading), &options,

@@ -37,6 +37,7 @@ static const struct {
 	{ "`rotates`", "--switch-output and --timestamp-filename" },
 	{ "`symfs`", "--symfs" },
 	{ "`tids`", "-t" },
+	{ "`time`", "--time" },
 	{ "`user`", "-u" },
 	{ "`user_only`", "--all-user" },
 };

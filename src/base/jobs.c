@@ -1,18 +1,11 @@
 #include "base/jobs.h"
 
-#include <sched.h>
-
 #include "base/thread.h"
 
 size_t jobs_width(struct jobs *jobs)
 {
-	cpu_set_t cpus;
-
-	/* The call fails where there are more CPUs than the set holds. */
 	if (!jobs->width)
-		jobs->width = sched_getaffinity(0, sizeof(cpus), &cpus)
-				      ? JOBS_WIDTH_LIMIT
-				      : MIN((size_t)CPU_COUNT(&cpus), JOBS_WIDTH_LIMIT);
+		jobs->width = MIN(thread_budget(), JOBS_WIDTH_LIMIT);
 	return jobs->width;
 }
 

@@ -1,5 +1,5 @@
 /*
- * Jobs that run side by side, on as many threads as the process may use CPUs. One thread adds them,
+ * Jobs that run side by side, on as many threads as thread_budget() gives. One thread adds them,
  * and takes part when it waits for them. All zeros is idle.
  */
 #pragma once

@@ -10,6 +10,9 @@
 MUST_CHECK struct ringtap_error *thread_start(pthread_t *thread, const char *name,
 					      void *(*run)(void *), void *argument);
 
+/* How many threads are worth having at work, the caller's among them. */
+size_t thread_budget(void);
+
 static inline uint64_t clock_now(clockid_t clock)
 {
 	struct timespec now = { 0 };

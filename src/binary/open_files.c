@@ -34,7 +34,7 @@ static bool is_among_last_descriptors(int fd)
 void binary_store_tell_troubles(struct binary_store *store, const struct log *log)
 {
 	jit_files_tell_refusal(store->jit_files, log);
-	if (!store->lacked_descriptors || store->told_of_descriptors)
+	if (!store->shortage.lacked_descriptors || store->told_of_descriptors)
 		return;
 	store->told_of_descriptors = true;
 	log_warning(
@@ -78,7 +78,7 @@ void open_files_add(struct binary_store *store, struct binary *binary, struct im
 {
 	if (!image) {
 		if (errno == EMFILE || errno == ENFILE)
-			store->lacked_descriptors = true;
+			store->shortage.lacked_descriptors = true;
 		return;
 	}
 	const size_t copied = image->real_path ? image->file_size : 0;

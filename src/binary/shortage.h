@@ -20,6 +20,7 @@
 /* Any thread may use it. */
 struct shortage {
 	atomic_bool ran_out_of_memory;
+	atomic_bool lacked_descriptors; /* that has kept a file from being opened */
 };
 
 /* Takes the result of an allocation, sets the flag if it failed, and returns whether it worked. */

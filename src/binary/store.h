@@ -31,7 +31,6 @@ struct binary_store {
 	uint64_t round;
 	size_t detached_size; /* of the files that were copied into memory, in bytes */
 	struct shortage shortage;
-	atomic_bool lacked_descriptors; /* that has kept a file from being opened */
 	bool told_of_descriptors;
 	bool holds_warnings;
 };

@@ -105,7 +105,7 @@ struct ringtap_error *html_write_samples(const struct html_model *model,
 			error_new(RINGTAP_ERROR_INVALID,
 				  "%zu samples make a page that is too large for a browser",
 				  model->profile->timeline.count),
-			"choose a part of the time, or export an SVG");
+			"choose a part with `time`, or export an SVG");
 	write_base64(writer, bytes.bytes, bytes.size / 3);
 	return NULL;
 }

@@ -108,6 +108,10 @@ bool forerunner_begin(struct ringtap_recording *recording)
 	    !file->part || file->is_pipe || file->parts.count > 1 || recording->dialect.kind ||
 	    recording->source.wants)
 		return false;
+	if (thread_budget() == 1) {
+		recording->forerunner.state = FORERUNNER_DONE;
+		return false;
+	}
 	file->is_shared = true;
 	start_thread(recording);
 	return true;

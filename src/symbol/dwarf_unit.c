@@ -100,73 +100,54 @@ static bool is_in_cxx(Dwarf_Die *unit)
 	       language == DW_LANG_C_plus_plus_14;
 }
 
-static void forget_scopes(struct dwarf_unit *unit)
+static bool run_survey(struct survey survey, Dwarf_Die within, uint32_t around)
 {
-	vector_for_each(body, &unit->bodies)
-		ranges_release(&body->ranges);
-	vector_release(&unit->bodies);
-	vector_release(&unit->scopes);
-	ranges_release(&unit->ranges);
-}
-
-static bool decode(struct dwarf_unit *unit, enum decoding decoding)
-{
-	const bool is_quick = decoding == DECODED_QUICKLY;
-	const struct survey survey = { unit, &unit->ranges, is_quick,
-				       is_quick && is_in_cxx(&unit->contents) };
-
-	forget_scopes(unit);
-	unit->decoding = decoding;
-	if (!add_scopes(&survey, &unit->contents, NO_RANGE, 0, false) ||
-	    (is_quick && !vector_extend(&unit->bodies, unit->scopes.count))) {
-		forget_scopes(unit);
+	if (!add_scopes(&survey, &within, around, 0, around != NO_RANGE)) {
+		ranges_release(survey.ranges);
 		return false;
 	}
-	ranges_sort(&unit->ranges);
+	ranges_sort(survey.ranges);
 	return true;
 }
 
-static bool decode_body(struct dwarf_unit *unit, uint32_t function)
+static bool find_functions(struct dwarf_unit *unit, struct dwarf_file *file)
 {
-	struct dwarf_body *body = &unit->bodies.items[function];
-	Dwarf_Die entry = unit->scopes.items[function].entry;
-
-	body->is_decoded = true;
-	if (!add_scopes(&(struct survey){ .unit = unit, .ranges = &body->ranges }, &entry, function,
-			0, true)) {
-		ranges_release(&body->ranges);
-		return false;
-	}
-	ranges_sort(&body->ranges);
-	return true;
+	unit->has_functions = true;
+	unit->contents = dwarf_split_open(&unit->split, file, &unit->entry) ? unit->split.entry
+									    : unit->entry;
+	if (run_survey((struct survey){ unit, &unit->functions, true, is_in_cxx(&unit->contents) },
+		       unit->contents, NO_RANGE) &&
+	    vector_extend(&unit->bodies, unit->scopes.count))
+		return true;
+	ranges_release(&unit->functions);
+	return false;
 }
 
 uint32_t dwarf_unit_scope_at(const struct dwarf_unit *unit, uint64_t address)
 {
-	const uint32_t outer = ranges_find(&unit->ranges, address);
-	const uint32_t inner = outer < unit->bodies.count
-				       ? ranges_find(&unit->bodies.items[outer].ranges, address)
-				       : NO_RANGE;
+	const uint32_t function = ranges_find(&unit->functions, address);
+	const struct dwarf_body *body =
+		function == NO_RANGE ? &unit->whole : &unit->bodies.items[function];
+	const uint32_t inner = ranges_find(&body->ranges, address);
 
-	return inner == NO_RANGE ? outer : inner;
+	return inner == NO_RANGE ? function : inner;
 }
 
 bool dwarf_unit_find_scope(struct dwarf_unit *unit, struct dwarf_file *file, uint64_t address,
 			   uint32_t *scope)
 {
-	if (!unit->decoding) {
-		unit->contents = dwarf_split_open(&unit->split, file, &unit->entry)
-					 ? unit->split.entry
-					 : unit->entry;
-		if (!decode(unit, DECODED_QUICKLY))
-			return false;
-	}
-	if (unit->decoding == DECODED_QUICKLY) {
-		const uint32_t function = ranges_find(&unit->ranges, address);
+	if (!unit->has_functions && !find_functions(unit, file))
+		return false;
+	const uint32_t function = ranges_find(&unit->functions, address);
+	struct dwarf_body *body =
+		function == NO_RANGE ? &unit->whole : &unit->bodies.items[function];
 
-		if (function == NO_RANGE ? !decode(unit, DECODED_WHOLLY)
-					 : !unit->bodies.items[function].is_decoded &&
-						   !decode_body(unit, function))
+	if (!body->is_decoded) {
+		body->is_decoded = true;
+		if (!run_survey((struct survey){ .unit = unit, .ranges = &body->ranges },
+				function == NO_RANGE ? unit->contents
+						     : unit->scopes.items[function].entry,
+				function))
 			return false;
 	}
 	*scope = dwarf_unit_scope_at(unit, address);
@@ -253,5 +234,10 @@ bool dwarf_declaration_line(struct dwarf_unit *within, Dwarf_Die *function,
 void dwarf_unit_release(struct dwarf_unit *unit)
 {
 	dwarf_split_close(&unit->split);
-	forget_scopes(unit);
+	vector_for_each(body, &unit->bodies)
+		ranges_release(&body->ranges);
+	vector_release(&unit->bodies);
+	vector_release(&unit->scopes);
+	ranges_release(&unit->functions);
+	ranges_release(&unit->whole.ranges);
 }

@@ -14,7 +14,7 @@ struct dwarf_scope {
 	uint32_t caller; /* NO_RANGE for a function */
 };
 
-/* The scopes within one function. */
+/* The scopes within one entry, which are decoded on first need. */
 struct dwarf_body {
 	struct ranges ranges;
 	bool is_decoded;
@@ -26,15 +26,11 @@ struct dwarf_unit {
 	Dwarf_Die contents; /* the same, or with split DWARF its counterpart in the .dwo file */
 	struct dwarf_split split;
 	bool is_in_use; /* so it stays in the lane that `entry` is of */
-	enum decoding {
-		UNDECODED,
-		DECODED_QUICKLY, /* the functions that lie in no other, and the bodies that were
-				    needed */
-		DECODED_WHOLLY
-	} decoding;
 	VECTOR(struct dwarf_scope) scopes;
-	struct ranges ranges;		  /* of the scopes, but for those in `bodies` */
-	VECTOR(struct dwarf_body) bodies; /* by the number of their function's scope */
+	bool has_functions;
+	struct ranges functions;	  /* that lie in no other; nor, in C++, in a class */
+	VECTOR(struct dwarf_body) bodies; /* of those, by the number of their scope */
+	struct dwarf_body whole;	  /* for the addresses that none of them holds */
 };
 
 /* dwarf_ranges() for an entry of the unit's contents. For a unit's own entry, `unit` is NULL. */
@@ -43,7 +39,7 @@ ptrdiff_t dwarf_unit_ranges(const struct dwarf_unit *unit, Dwarf_Die *entry, ptr
 /* Adds the code of such an entry. This and the next four return false if memory ran out. */
 MUST_CHECK bool dwarf_add_ranges(const struct dwarf_unit *unit, Dwarf_Die *entry, uint32_t owner,
 				 struct ranges *ranges);
-/* The innermost scope at an address, or NO_RANGE. It may fill `scopes` and `ranges` anew. */
+/* The innermost scope at an address, or NO_RANGE. It may add to `scopes`. */
 MUST_CHECK bool dwarf_unit_find_scope(struct dwarf_unit *unit, struct dwarf_file *file,
 				      uint64_t address, uint32_t *scope);
 /* Where the code at an address was written. The file's name is kept in `texts`. */

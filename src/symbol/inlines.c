@@ -194,8 +194,11 @@ bool inlines_expect(struct inlines *inlines, uint64_t place)
 	uint64_t address = 0;
 	const uint32_t owner = owner_of(inlines, place, &address);
 
-	if (inlines->next_lane)
-		inlines->expected.count = inlines->next_expected = inlines->next_lane = 0;
+	if (inlines->next_lane) {
+		inlines->expected.count = 0;
+		inlines->next_expected = 0;
+		inlines->next_lane = 0;
+	}
 	if (owner == NO_RANGE)
 		return true;
 	struct dwarf_unit *unit = &inlines->units.items[reversed(owner)];

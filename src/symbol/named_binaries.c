@@ -1,5 +1,14 @@
 #include "symbol/named_binaries.h"
 
+#include <sys/resource.h>
+
+/* A binary with jobs holds descriptors that its store cannot take back, so few have any. */
+enum {
+	EARLY_BINARY_LIMIT = 128,
+	DESCRIPTORS_PER_EARLY_BINARY = 16,
+	UNTOUCHED_DESCRIPTORS = 128
+};
+
 static struct binary_store *store_of(const struct named_binaries *set)
 {
 	return set->locations->processes->binaries;
@@ -37,7 +46,9 @@ static void discard_if_outdone(struct named_binary *named)
 
 	if (richest && richest->stamp != first->stamp) {
 		names_release(names);
-		names->loads = 0;
+		*names = (struct names){ .store = names->store,
+					 .binary = names->binary,
+					 .jit = names->jit };
 		sources_release(&named->sources);
 	}
 }
@@ -93,6 +104,24 @@ static bool lacks_frames(const struct named_binaries *set, const struct location
 	       !stored_frames_find(set->stored, location->binary, location->place);
 }
 
+static bool has_room_for_another(const struct named_binaries *set)
+{
+	struct rlimit limit;
+
+	return set->early_count < EARLY_BINARY_LIMIT && !getrlimit(RLIMIT_NOFILE, &limit) &&
+	       limit.rlim_cur >=
+		       UNTOUCHED_DESCRIPTORS + DESCRIPTORS_PER_EARLY_BINARY * set->early_count;
+}
+
+/* Whether jobs may read the binary's file. */
+static bool hold_image(struct named_binaries *set, struct named_binary *named)
+{
+	if (!named->image && has_room_for_another(set) &&
+	    (named->image = binary_store_richest_image(store_of(set), named->names.binary)))
+		set->early_count++;
+	return named->image;
+}
+
 static bool foresee(struct named_binaries *set, const struct location *location)
 {
 	struct binary *binary = location->binary;
@@ -108,8 +137,7 @@ static bool foresee(struct named_binaries *set, const struct location *location)
 	named->names_are_taken = true;
 	if (likely(!wants_names && !wants_sources))
 		return true;
-	if (binary_has_file(binary) && !named->image &&
-	    !(named->image = binary_store_richest_image(store_of(set), binary))) {
+	if (binary_has_file(binary) && !hold_image(set, named)) {
 		named->sources_are_taken = true;
 		return true;
 	}

@@ -36,6 +36,7 @@ struct named_binaries {
 	VECTOR(struct named_binary *) all; /* by their binary's index, or NULL */
 	size_t foreseen;		   /* number of locations whose binaries have their jobs */
 	size_t prepared;		   /* and of those that have been decoded too */
+	size_t early_count;		   /* of the binaries that have had jobs */
 	struct jobs jobs;
 	bool is_busy;
 };

@@ -320,6 +320,7 @@ static struct frames name_location(struct symbolizer *symbolizer, const struct l
 	    !find_sources(symbolizer, binary, location->place) ||
 	    binary_store_ran_out_of_memory(binary->names.store))
 		return (struct frames){ 0 };
+	binary_store_tell_reader(binary->names.store);
 	return expand(symbolizer, location->binary, &frame, label);
 }
 

@@ -31,10 +31,10 @@ def functions(program):
     return {name: range(int(at, 16), int(at, 16) + int(size, 16)) for at, size, name in rows}
 
 
-def records_at(program, addresses, pid):
+def records_at(program, addresses, pid, like=None):
     """Each sample's thread is named after its address, in hexadecimal."""
-    text, offset = text_section(program)
-    identity = bytes.fromhex(build_id(program))
+    text, offset = text_section(like or program)
+    identity = bytes.fromhex(build_id(like or program))
     origin = struct.pack("B3x20sII", len(identity), identity, 5, 2) + bytes(program) + b"\0"
     task, base = struct.pack("II", pid, pid), BASE + (pid << 32)
     place = struct.pack("QQQ", base + text.start, len(text), offset)

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 import specimens as made
 import synthetic as s
-from harness import binary, finish, ringtap, start
+from harness import binary, finish, record, ringtap, start
 from synthetic import USER, Event, Writer
 from test_dialects import ELF, LIBRARY, file2_feature
 from test_layouts import BASE, opening
@@ -294,6 +294,15 @@ def test_many_binaries_that_share_one_table_of_names():
 
 
 @pytest.mark.unsanitized
+@pytest.mark.parametrize("megabytes", [80, 110, 150])
+def test_threads_leave_a_low_limit_on_addresses_to_the_work(megabytes):
+    """The C library's DWARF takes some 30 MB."""
+    recording = record("--", "sh", "-c", "seq 200000 | sort -R")
+    command = ("report", "-s", "sym,srcline", "--percent-limit", 0, "-i", recording.path)
+    assert read(None, *command, megabytes=megabytes).stdout == ringtap(*command).stdout
+
+
+@pytest.mark.unsanitized
 def test_a_page_that_no_browser_could_load_is_refused():
     """Times and weights that leap take the most room."""
     pair = [
@@ -307,7 +316,8 @@ def test_a_page_that_no_browser_could_load_is_refused():
     ) as reader:
         reader.stdin.write(untimed.pipe(b""))
         reader.stdin.writelines(itertools.repeat(piece, 220))
-        assert b"22000000 samples make a page that is too large" in finish(reader, 1).stderr
+        errors = finish(reader, 1).stderr
+    assert re.search(rb"22000000 samples make a page that is too large.*\n.* with --time", errors)
     assert not os.listdir()
 
 
