@@ -60,14 +60,23 @@ def contenders() -> dict[str, runner.Contender]:
     return found
 
 
+def per_second(figures: Figures) -> Figures:
+    """A run that the machine has slowed has more samples, and costs any recorder more."""
+    return {column: value / figures[WORKLOAD] for column, value in figures.items()}
+
+
 def targets(results: Results) -> list[Target]:
-    ours = results["ringtap"]
-    cpu = against_best(ours[CPU] + ours[EXPORT], results, CPU, ["samply"])
-    size = against_best(ours[FILE], results, FILE, runner.PERFS)
+    ours, rates = results["ringtap"], {name: per_second(each) for name, each in results.items()}
+    cpu = against_best(rates["ringtap"][CPU] + rates["ringtap"][EXPORT], rates, CPU, ["samply"])
+    size, packed = (
+        against_best(rates[name][FILE], rates, FILE, runner.PERFS)
+        for name in ("ringtap", "ringtap -z")
+    )
     return [
         Target("record and export CPU, against samply", cpu, fraction, 1 / 2, 1 / 5, 1 / 10),
         Target("whole stacks", ours[WHOLE], percent, 0.98, 0.995, 0.999, higher_is_better=True),
         Target("samples lost, in the worst run", ours[LOST], count, 0, 0, 0),
-        Target("file, against perf", size, fraction, 1 / 15, 1 / 15, 1 / 15),
+        Target("file, against perf", size, fraction, 1 / 15, 1 / 15, 1 / 27),
+        Target("file with -z, against perf", packed, fraction, None, 1 / 360, 1 / 500),
         Target("peak memory, rings apart", ours[MEMORY], megabytes, None, 64e6, 32e6),
     ]

@@ -34,6 +34,6 @@ def targets(results: Results) -> list[Target]:
         return against_best(results[name][RECORD], results, RECORD, ["libperf"])
 
     return [
-        Target("batch API, against libperf", ratio(BATCH), fraction, None, 1 / 5, 1 / 10),
+        Target("batch API, against libperf", ratio(BATCH), fraction, 1 / 5, 1 / 10, 1 / 15),
         Target("libperf's API, against libperf", ratio(COMPATIBLE), fraction, None, 1, 1),
     ]
