@@ -3,6 +3,7 @@
 
 #include <event-parse.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -10,17 +11,21 @@
 #include <sys/wait.h>
 
 #include "base/file.h"
+#include "process/proc.h"
 
 enum {
 	FORMAT_SIZE_LIMIT = 256 * KIB,
 	TRIAL_CPU_SECONDS = 2,
+	TRIAL_LOOK_MILLISECONDS = 100,
+	TRIAL_LIMIT = 8,
 	TRIAL_ANSWER = STDERR_FILENO + 1 /* the descriptor to which a trial writes its verdict */
 };
 
 enum verdict {
 	VERDICT_DAMAGED,
 	VERDICT_PARSED,
-	VERDICT_NO_MEMORY
+	VERDICT_NO_MEMORY,
+	VERDICT_STUCK
 };
 
 /* The library's parser keeps its place in globals of its own, so all recordings take turns. */
@@ -130,6 +135,19 @@ static pid_t start_trial(const struct tracepoint_description *description, int a
 	return child;
 }
 
+/*
+ * Parsing never sleeps. But not every allocator is ready for a fork, and a lock that another thread
+ * held just then stays held in the child.
+ */
+static bool gets_stuck(pid_t child, int answer)
+{
+	while (poll(&(struct pollfd){ .fd = answer, .events = POLLIN }, 1,
+		    TRIAL_LOOK_MILLISECONDS) < 1)
+		if (proc_thread_state(child) == 'S')
+			return true;
+	return false;
+}
+
 /* Some damage makes the parser crash, spin or leak, so a child process tries it first. */
 static enum verdict try_in_child(const struct tracepoint_description *description)
 {
@@ -141,7 +159,12 @@ static enum verdict try_in_child(const struct tracepoint_description *descriptio
 	uint8_t verdict = child < 0 && errno == ENOMEM ? VERDICT_NO_MEMORY : VERDICT_DAMAGED;
 
 	close(ends[1]);
-	file_read(ends[0], &verdict, 1);
+	if (child > 0 && gets_stuck(child, ends[0])) {
+		kill(child, SIGKILL);
+		verdict = VERDICT_STUCK;
+	} else {
+		file_read(ends[0], &verdict, 1);
+	}
 	close(ends[0]);
 	while (child > 0 && waitpid(child, NULL, 0) < 0 && errno == EINTR)
 		continue;
@@ -151,9 +174,11 @@ static enum verdict try_in_child(const struct tracepoint_description *descriptio
 static bool parse_safely(struct tracepoint_format *format,
 			 const struct tracepoint_description *description)
 {
-	pthread_mutex_lock(&parser_lock);
-	enum verdict verdict = try_in_child(description);
+	enum verdict verdict = VERDICT_STUCK;
 
+	pthread_mutex_lock(&parser_lock);
+	for (int i = 0; i < TRIAL_LIMIT && verdict == VERDICT_STUCK; i++)
+		verdict = try_in_child(description);
 	if (verdict == VERDICT_PARSED)
 		verdict = parse(format, description);
 	pthread_mutex_unlock(&parser_lock);

@@ -26,8 +26,9 @@ def environment():
 
 def test_the_package():
     flags = ("-q", "-p", "no:cacheprovider", "-p", "no:xdist", "-W", "error::ResourceWarning")
+    flags += ("-o", "faulthandler_timeout=100")
     command = (sys.executable, "-m", "pytest", *flags, REPOSITORY / "tests/binding")
-    result = run(*command, under=with_tracefs(), env=environment(), status=None, timeout=600)
+    result = run(*command, under=with_tracefs(), env=environment(), status=None, timeout=300)
     assert result.returncode == 0, result.stdout + result.stderr
 
 

@@ -190,6 +190,11 @@ def test_the_parser_s_crash_runs_no_handler_of_the_program():
     assert not Path("crashed").exists()
 
 
+def test_a_trial_of_the_parser_that_waits_for_a_lock_is_made_again():
+    result = trace(f'{FORMAT}"seven"\n'.encode(), env=preloading("stuck_child"))
+    assert (result.stdout, result.stderr) == ("made:probe: seven\n", "")
+
+
 def test_format_without_fields_is_left_out():
     result = trace(b"name: probe\nID: 9\nnonsense")
     assert result.stdout == "made:probe: \n"
