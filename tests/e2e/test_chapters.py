@@ -92,12 +92,14 @@ def test_a_range_gives_what_the_whole_file_would(flags):
     assert_reads_as_without_chapters(storms(*flags.split(), calls=calls))
 
 
+def record_deep(depth, size):
+    """Until the file has that many bytes."""
+    script = f'"$@" & while [ $(stat -c %s perf.data) -lt {size} ]; do sleep 0.1; done; kill $!'
+    return record("-F", 8000, "--", "sh", "-c", script, "sh", workload("deep"), depth, 16, 10**6)
+
+
 def test_the_deepest_stacks_stay_whole_after_a_chapter_that_was_passed_over():
-    forever = (workload("deep"), 1500, 16, 10**6)
-    script = '"$@" & while [ $(stat -c %s perf.data) -lt 44000000 ]'
-    recording = record(
-        "-F", 8000, "--", "sh", "-c", f"{script}; do sleep 0.1; done; kill $!", "sh", *forever
-    )
+    recording = record_deep(1500, 44_000_000)
     assert_reads_as_without_chapters(recording)
     assert max(map(len, recording.stacks("--time", "70%-80%"))) > 1000
 
@@ -138,8 +140,7 @@ def test_perf_reads_compressed_records_that_hardly_shrink():
 
 @pytest.mark.unsanitized
 def test_samply_gets_every_sample():
-    program = (workload("deep"), 600, 16, 60)
-    recording = record("-F", 10_000, "--", "sh", "-c", '"$@"; "$@"', "sh", *program)
+    recording = record_deep(400, 26_000_000)
     assert len(headings(recording.path.read_bytes())) >= 2
     run(tool("samply"), "import", "--save-only", "-o", "profile.json", "perf.data")
     threads = json.loads(Path("profile.json").read_text())["threads"]

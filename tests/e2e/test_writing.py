@@ -43,7 +43,8 @@ def without_io_uring():
 
 
 def descriptors(process):
-    return [os.readlink(path) for path in Path(f"/proc/{process.pid}/fd").iterdir()]
+    """Unlike os.readlink(), this passes over one that is closed meanwhile."""
+    return run("sh", "-c", f"readlink /proc/{process.pid}/fd/*", status=None).stdout.split("\n")
 
 
 def test_a_stalled_reader_costs_samples_and_no_sideband():
