@@ -19,7 +19,7 @@ struct job {
 
 struct jobs {
 	VECTOR(pthread_t) threads;
-	size_t width; /* 0 until there has been a job */
+	size_t width; /* 0 until jobs_width() is first called */
 
 	pthread_mutex_t lock; /* of the rest */
 	VECTOR(struct job) all;

@@ -27,8 +27,8 @@ struct hunt {
 /* Takes over `fd`. This and the other try_ functions return whether the hunt is over. */
 static bool try_file(struct hunt *hunt, int fd, const char *path)
 {
-	if (fd < 0 && (errno == EMFILE || errno == ENFILE))
-		hunt->search->shortage->lacked_descriptors = true;
+	if (fd < 0)
+		shortage_note_unopened(hunt->search->shortage);
 	AUTO(image_release) struct image *file = image_open(fd, path, hunt->search->shortage);
 
 	if (file && hunt->test(file, hunt->context))

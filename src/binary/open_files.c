@@ -77,8 +77,7 @@ void open_files_close(struct binary_store *store, size_t position)
 void open_files_add(struct binary_store *store, struct binary *binary, struct image *image)
 {
 	if (!image) {
-		if (errno == EMFILE || errno == ENFILE)
-			store->shortage.lacked_descriptors = true;
+		shortage_note_unopened(&store->shortage);
 		return;
 	}
 	const size_t copied = image->real_path ? image->file_size : 0;

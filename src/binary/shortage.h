@@ -31,7 +31,14 @@ static inline bool shortage_check(struct shortage *shortage, bool allocated)
 	return allocated;
 }
 
-/* The same for a call that has other ways to fail, which errno tells apart. */
+/* After a failure to open a file: notes if descriptors had run out. */
+static inline void shortage_note_unopened(struct shortage *shortage)
+{
+	if (errno == EMFILE || errno == ENFILE)
+		shortage->lacked_descriptors = true;
+}
+
+/* As shortage_check(), for a call that has other ways to fail, which errno tells apart. */
 static inline bool shortage_check_errno(struct shortage *shortage, bool succeeded)
 {
 	shortage_check(shortage, succeeded || errno != ENOMEM);

@@ -56,8 +56,9 @@ static bool index_unit(struct inlines *inlines, Dwarf_Die *entry, struct cursor 
 
 static bool index_units(struct inlines *inlines)
 {
-	const struct dwarf_file *file = &inlines->file;
-	struct cursor aranges = cursor_over(file->aranges, file->aranges ? file->aranges_size : 0);
+	struct dwarf_file *file = &inlines->file;
+	Dwarf *dwarf = dwarf_file_lane(file, 0);
+	struct cursor aranges = cursor_over(file->aranges, file->aranges_size);
 	Dwarf_Die entry;
 	uint8_t type;
 	int result;
@@ -65,8 +66,7 @@ static bool index_units(struct inlines *inlines)
 	aranges.swapped = file->sections.swapped;
 	errno = 0;
 	for (Dwarf_CU *unit = NULL;
-	     !(result = dwarf_get_units(dwarf_file_lane(&inlines->file, 0), unit, &unit, NULL,
-					&type, &entry, NULL));)
+	     !(result = dwarf_get_units(dwarf, unit, &unit, NULL, &type, &entry, NULL));)
 		/* Before DWARF 5, libdw takes a skeleton with children for a split unit. */
 		if ((type == DW_UT_compile || type == DW_UT_skeleton ||
 		     type == DW_UT_split_compile) &&

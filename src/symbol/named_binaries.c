@@ -152,6 +152,8 @@ static bool foresee(struct named_binaries *set, const struct location *location)
 
 bool named_binaries_foresee(struct named_binaries *set)
 {
+	if (jobs_width(&set->jobs) == 1)
+		return true;
 	for (; set->foreseen < set->locations->all.count; set->foreseen++)
 		if (!foresee(set, &set->locations->all.items[set->foreseen]))
 			return false;

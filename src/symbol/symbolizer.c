@@ -358,8 +358,7 @@ static struct frames relabel(struct symbolizer *symbolizer, struct frames frames
 
 bool symbolizer_foresee(struct symbolizer *symbolizer)
 {
-	return jobs_width(&symbolizer->binaries.jobs) == 1 ||
-	       named_binaries_foresee(&symbolizer->binaries);
+	return named_binaries_foresee(&symbolizer->binaries);
 }
 
 bool symbolizer_name_all(struct symbolizer *symbolizer)
