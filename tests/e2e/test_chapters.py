@@ -140,7 +140,7 @@ def test_perf_reads_compressed_records_that_hardly_shrink():
 
 @pytest.mark.unsanitized
 def test_samply_gets_every_sample():
-    recording = record_deep(400, 26_000_000)
+    recording = record_deep(600, 26_000_000)
     assert len(headings(recording.path.read_bytes())) >= 2
     run(tool("samply"), "import", "--save-only", "-o", "profile.json", "perf.data")
     threads = json.loads(Path("profile.json").read_text())["threads"]
