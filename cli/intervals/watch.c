@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include "terminal/descriptors.h"
 #include "terminal/health.h"
 #include "terminal/progress.h"
 #include "terminal/result.h"

@@ -3,11 +3,11 @@
 #include <ringtap/interval.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "reading/misses.h"
+#include "terminal/descriptors.h"
 #include "terminal/health.h"
 #include "terminal/progress.h"
 
@@ -183,15 +183,6 @@ const char *reading_path(struct reading *reading)
 					? "-"
 					: "perf.data";
 	return reading->path;
-}
-
-/* Each binary that has been named holds a descriptor. */
-static void allow_all_descriptors(void)
-{
-	struct rlimit files;
-
-	if (!getrlimit(RLIMIT_NOFILE, &files))
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
 }
 
 bool reading_open(struct reading *reading)

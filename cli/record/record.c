@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "flags/flags.h"
+#include "terminal/descriptors.h"
 #include "terminal/health.h"
 #include "terminal/result.h"
 #include "terminal/sudo.h"

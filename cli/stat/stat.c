@@ -10,6 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "terminal/descriptors.h"
 #include "terminal/result.h"
 #include "terminal/sudo.h"
 #include "watching/launch.h"

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "terminal/descriptors.h"
+
 static void take_notice(void *context, enum ringtap_log_level level, const char *message)
 {
 	struct top *top = context;

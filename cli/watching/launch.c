@@ -10,6 +10,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "terminal/descriptors.h"
+
 enum {
 	STATUS_CANNOT_EXECUTE = 126,
 	STATUS_NOT_FOUND = 127,
@@ -29,16 +31,6 @@ static struct {
 	struct rlimit files;
 	int detached_output;
 } inheritance = { .detached_output = -1 };
-
-void fill_standard_descriptors(void)
-{
-	int fd;
-
-	while ((fd = open("/dev/null", O_RDONLY | O_CLOEXEC)) >= 0 && fd <= STDERR_FILENO)
-		;
-	if (fd >= 0)
-		close(fd);
-}
 
 void ask_for_prompt_wake_ups(void)
 {
@@ -145,9 +137,7 @@ bool launch_heed_signals(struct launch *launch, const int *further)
 	for (size_t i = 0; i < COUNT_OF(changed_signals); i++)
 		inheritance.handlers[i] = signal(changed_signals[i],
 						 changed_signals[i] == SIGCHLD ? SIG_DFL : SIG_IGN);
-	getrlimit(RLIMIT_NOFILE, &inheritance.files);
-	setrlimit(RLIMIT_NOFILE,
-		  &(struct rlimit){ inheritance.files.rlim_max, inheritance.files.rlim_max });
+	inheritance.files = allow_all_descriptors();
 	if (!(errno = pthread_atfork(NULL, NULL, restore_in_child)))
 		launch->signals = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
 	if (launch->signals < 0)

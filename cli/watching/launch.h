@@ -30,11 +30,6 @@ struct launch {
 };
 
 /*
- * Occupies closed standard descriptors, so that none of our files gets their numbers. The command
- * still finds them closed.
- */
-void fill_standard_descriptors(void);
-/*
  * Raises our scheduling priority, as rings overflow while their reader waits for a CPU. A command
  * spawned later would inherit it.
  */
