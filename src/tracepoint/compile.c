@@ -3,6 +3,7 @@
 #include <event-parse.h>
 
 #include "tracepoint/format.h"
+#include "tracepoint/grouping.h"
 
 enum {
 	DEPTH_LIMIT = 200,
@@ -22,10 +23,18 @@ static const struct term *keep(struct tracepoint_format *format, struct term ter
 	return kept;
 }
 
-static const struct term *constant(struct tracepoint_format *format, uint64_t number,
-				   const char *text)
+static const struct term *constant(struct tracepoint_format *format, uint64_t number)
 {
-	return keep(format, (struct term){ .kind = TERM_CONSTANT, .number = number, .text = text });
+	return keep(format,
+		    (struct term){ .kind = TERM_CONSTANT, .type = INTEGER_INT, .number = number });
+}
+
+static const struct term *literal(struct tracepoint_format *format, const char *text)
+{
+	return keep(format, (struct term){ .kind = TERM_CONSTANT,
+					   .type = integer_of_literal(text, format->long_size),
+					   .number = strtoull(text, NULL, 0),
+					   .text = text });
 }
 
 /* For a number that decides what the library divides by, reads or repeats. */
@@ -41,9 +50,13 @@ static const struct term *of_field(struct tracepoint_format *format, enum term_k
 {
 	if (!field)
 		return NULL;
+	const bool is_number = !(field->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC));
+
 	format->would_mislead |= is_dynamic != !!(field->flags & TEP_FIELD_IS_DYNAMIC);
 	return keep(format,
 		    (struct term){ .kind = kind,
+				   .type = integer_of_size(is_number ? (unsigned)field->size : 0,
+							   field->flags & TEP_FIELD_IS_SIGNED),
 				   .is_inexact = kind == TERM_FIELD && (is_dynamic || !field->size),
 				   .field = field });
 }
@@ -56,7 +69,7 @@ static const struct term *field_named(struct tracepoint_format *format, const ch
 		    : NULL;
 }
 
-/* Casts only cut a value short. None extends a sign. */
+/* The library's casts only cut a value short, and only these do. */
 static uint64_t mask_of(const char *type)
 {
 	static const char *const types[][3] = { { "u8", "s8", "char" },
@@ -80,9 +93,89 @@ static const struct term *compile_cast(struct tracepoint_format *format,
 
 	if (!term.left || !cast->type)
 		return NULL;
+	if (strcmp(cast->type, GROUPING_TYPE) == 0)
+		return term.left;
+	term.type = integer_named(cast->type, format->long_size);
 	term.number = mask_of(cast->type);
 	term.is_inexact = term.left->is_inexact;
 	return keep(format, term);
+}
+
+static const struct term *compile_choice(struct tracepoint_format *format, struct term choice)
+{
+	const struct term *ways = choice.right;
+
+	if (ways->kind != TERM_OPERATOR || ways->number != ':')
+		return NULL;
+	if (ways->left->kind != TERM_CONSTANT || ways->right->kind != TERM_CONSTANT)
+		relied_on(format, choice.left);
+	return keep(format, (struct term){ .kind = TERM_CHOICE,
+					   .type = ways->type,
+					   .is_inexact = choice.is_inexact,
+					   .condition = choice.left,
+					   .left = ways->left,
+					   .right = ways->right });
+}
+
+/* The library binds a cast to the array, where C binds it to the element. */
+static const struct term *compile_element(struct tracepoint_format *format, struct term element)
+{
+	const struct term *written = element.left;
+
+	element.is_inexact |= written->kind == TERM_CAST;
+	while (element.left->kind == TERM_CAST)
+		element.left = element.left->left;
+	if (element.left->kind != TERM_FIELD)
+		return NULL;
+	element.kind = TERM_ELEMENT;
+	element.field = element.left->field;
+	element.type = integer_of_size(element.field->elementsize ?: format->long_size,
+				       element.field->flags & TEP_FIELD_IS_SIGNED);
+	const struct term *kept = keep(format, element);
+
+	if (!kept || written->kind != TERM_CAST)
+		return kept;
+	return keep(format, (struct term){ .kind = TERM_CAST,
+					   .type = written->type,
+					   .is_inexact = true,
+					   .number = UINT64_MAX,
+					   .left = kept });
+}
+
+static struct integer_type result_type(const struct term *term)
+{
+	switch (term->number) {
+	case '!':
+	case '<':
+	case '>':
+	case OPERATOR('<', '='):
+	case OPERATOR('>', '='):
+	case OPERATOR('=', '='):
+	case OPERATOR('!', '='):
+	case OPERATOR('&', '&'):
+	case OPERATOR('|', '|'):
+		return INTEGER_INT;
+	default:
+		return is_shift(term->number) ? integer_promoted(term->left->type)
+					      : integer_common(term->left->type, term->right->type);
+	}
+}
+
+/* An operator of two constants becomes one, if the library would reach the same number. */
+static const struct term *folded(struct tracepoint_format *format, struct term term)
+{
+	struct tracepoint_record ours = { .format = format };
+	struct tracepoint_record theirs = { .format = format, .reads_as_library = true };
+	const uint64_t number = tracepoint_number(&ours, &term);
+
+	if (ours.is_unsound)
+		return NULL;
+	if (number != tracepoint_number(&theirs, &term) || theirs.is_unsound)
+		return keep(format, term);
+	return keep(format, (struct term){ .kind = TERM_CONSTANT,
+					   .type = term.type,
+					   .is_inexact = term.is_inexact,
+					   .number = number });
 }
 
 static const struct term *compile_operator(struct tracepoint_format *format,
@@ -95,39 +188,18 @@ static const struct term *compile_operator(struct tracepoint_format *format,
 	    !(term.right = compile(format, operation->right, depth)))
 		return NULL;
 	term.number = OPERATOR((uint8_t)operation->op[0], (uint64_t)(uint8_t)operation->op[1]);
+	term.type = result_type(&term);
 	term.is_inexact = term.left->is_inexact || term.right->is_inexact || term.number == '^';
 	if (term.number == '/' || term.number == '%' || term.number == '[')
 		relied_on(format, term.right);
-	if (term.number == '?') {
-		if (term.right->kind != TERM_OPERATOR || term.right->number != ':')
-			return NULL;
-		if (term.right->left->kind != TERM_CONSTANT ||
-		    term.right->right->kind != TERM_CONSTANT)
-			relied_on(format, term.left);
-		return keep(format, (struct term){ .kind = TERM_CHOICE,
-						   .is_inexact = term.is_inexact,
-						   .condition = term.left,
-						   .left = term.right->left,
-						   .right = term.right->right });
-	}
-	if (term.number == '[') {
-		term.is_inexact |= term.left->kind == TERM_CAST;
-		while (term.left->kind == TERM_CAST)
-			term.left = term.left->left;
-		term.kind = TERM_ELEMENT;
-		term.field = term.left->field;
-		return term.left->kind == TERM_FIELD ? keep(format, term) : NULL;
-	}
+	if (term.number == '?')
+		return compile_choice(format, term);
+	if (term.number == '[')
+		return compile_element(format, term);
 	if (term.number == ':' || term.left->kind != TERM_CONSTANT ||
 	    term.right->kind != TERM_CONSTANT)
 		return keep(format, term);
-	struct tracepoint_record nothing = { .format = format };
-	uint64_t folded = tracepoint_number(&nothing, &term);
-
-	return nothing.is_unsound ? NULL
-				  : keep(format, (struct term){ .kind = TERM_CONSTANT,
-								.is_inexact = term.is_inexact,
-								.number = folded });
+	return folded(format, term);
 }
 
 static const struct term *compile_names(struct tracepoint_format *format, struct term term,
@@ -143,7 +215,7 @@ static const struct term *compile_names(struct tracepoint_format *format, struct
 		if (!name || !names->value || !names->str)
 			return NULL;
 		/* Older kernels leave the names of enumerators, some of which the library knows. */
-		bool is_number = isdigit((unsigned char)*names->value);
+		bool is_number = isdigit((unsigned char)names->value[*names->value == '-']);
 
 		term.number |= !is_number;
 		*name = (struct term_name){ is_number ? strtoull(names->value, NULL, 0)
@@ -184,12 +256,9 @@ static const struct term *compile(struct tracepoint_format *format,
 		return NULL;
 	switch (argument->type) {
 	case TEP_PRINT_NULL:
-		return constant(format, 0, NULL);
+		return constant(format, 0);
 	case TEP_PRINT_ATOM:
-		return argument->atom.atom
-			       ? constant(format, strtoull(argument->atom.atom, NULL, 0),
-					  argument->atom.atom)
-			       : NULL;
+		return argument->atom.atom ? literal(format, argument->atom.atom) : NULL;
 	case TEP_PRINT_FIELD:
 		return field_named(format, argument->field.name, false);
 	case TEP_PRINT_STRING:
@@ -219,7 +288,7 @@ static const struct term *compile(struct tracepoint_format *format,
 	case TEP_PRINT_HEX_STR:
 		return compile_foreign(format, compile_array(format, argument->hex.field, depth),
 				       compile(format, argument->hex.size, depth),
-				       constant(format, 1, NULL));
+				       constant(format, 1));
 	case TEP_PRINT_INT_ARRAY:
 		return compile_foreign(format,
 				       compile_array(format, argument->int_array.field, depth),
@@ -227,7 +296,7 @@ static const struct term *compile(struct tracepoint_format *format,
 				       compile(format, argument->int_array.el_size, depth));
 	case TEP_PRINT_BITMASK:
 		return compile_foreign(format, field_named(format, argument->bitmask.bitmask, true),
-				       constant(format, 0, NULL), constant(format, 1, NULL));
+				       constant(format, 0), constant(format, 1));
 	default:
 		return NULL;
 	}

@@ -12,6 +12,7 @@
 
 #include "base/file.h"
 #include "process/proc.h"
+#include "tracepoint/grouping.h"
 
 enum {
 	FORMAT_SIZE_LIMIT = 256 * KIB,
@@ -61,16 +62,22 @@ static bool add_strings(struct tep_handle *library, struct cursor strings)
 static bool parse_text(struct tracepoint_format *format,
 		       const struct tracepoint_description *description)
 {
-	const struct cursor *text = &description->format;
+	AUTO_FREE char *written =
+		strndup((const char *)description->format.at, cursor_left(&description->format));
+	AUTO(buffer_release) struct buffer text = { 0 };
 
-	if (!(format->library = tep_alloc()) || !add_strings(format->library, description->strings))
+	if (!written)
+		return false;
+	grouping_spell_out(written, &text);
+	if (text.failed || !(format->library = tep_alloc()) ||
+	    !add_strings(format->library, description->strings))
 		return false;
 	tep_set_long_size(format->library, description->long_size);
 	tep_set_file_bigendian(format->library,
 			       description->is_big_endian ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
 	/* Not its real system: for "ftrace", the library would take formats from the samples. */
-	return !tep_parse_format(format->library, &format->event, (const char *)text->at,
-				 cursor_left(text), "") &&
+	return !tep_parse_format(format->library, &format->event, (const char *)text.bytes,
+				 text.size, "") &&
 	       format->event && !((unsigned)format->event->flags & TEP_EVENT_FL_FAILED);
 }
 
@@ -88,7 +95,7 @@ static enum verdict parse(struct tracepoint_format *format,
 
 static _Noreturn void end_trial(enum verdict verdict)
 {
-	_exit(write(TRIAL_ANSWER, &(uint8_t){ verdict }, 1) != 1);
+	_exit(write(TRIAL_ANSWER, &(uint8_t){ (uint8_t)verdict }, 1) != 1);
 }
 
 /* The library does not check all its allocations, so a crash may come from a failed one. */

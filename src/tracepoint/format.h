@@ -1,8 +1,8 @@
 /*
  * A tracepoint's format, and its samples as text. libtraceevent parses the format. Its printer is
- * slow and trusts its input, so the parsed form is compiled into terms that we evaluate with every
- * read checked. That gives the text of nearly all events, and shows whether it is safe to leave
- * the others to the library. One thread uses a format.
+ * slow, trusts its input and knows no signs, so the parsed form is compiled into terms that we
+ * evaluate with C's types and every read checked. That gives the text of nearly all events, and
+ * shows whether it is safe to leave the others to the library. One thread uses a format.
  */
 #pragma once
 
@@ -10,6 +10,7 @@
 #include "base/buffer.h"
 #include "base/vector.h"
 #include "format/tracing_data.h"
+#include "tracepoint/integer.h"
 
 struct tep_format_field;
 
@@ -18,7 +19,7 @@ enum term_kind {
 	TERM_FIELD,    /* of fixed size, or an array that lies behind the others */
 	TERM_LENGTH,   /* of such an array */
 	TERM_ELEMENT,  /* field[right] */
-	TERM_CAST,     /* left & number */
+	TERM_CAST,     /* left as `type`; to the library, left & number */
 	TERM_OPERATOR, /* left and right, joined by the characters in `number` */
 	TERM_CHOICE,   /* condition ? left : right */
 	TERM_FLAGS,    /* the names of the bits of left, with `text` between them */
@@ -34,6 +35,7 @@ struct term_name {
 
 struct term {
 	enum term_kind kind;
+	struct integer_type type;
 	bool is_inexact; /* the library may take it for another number than we do */
 	uint64_t number;
 	const char *text;
@@ -45,6 +47,11 @@ struct term {
 };
 
 #define OPERATOR(first, second) ((first) | (second) << 8)
+
+static inline bool is_shift(uint64_t operation)
+{
+	return operation == OPERATOR('<', '<') || operation == OPERATOR('>', '>');
+}
 
 /* Some text, and then one conversion unless `value` is NULL. */
 struct tracepoint_step {
@@ -83,6 +90,7 @@ struct tracepoint_record {
 	struct cursor bytes;
 	tracepoint_function_fn *find_function;
 	void *context;
+	bool reads_as_library; /* every number has 64 bits and no sign */
 	bool needs_library;
 	bool is_unsound; /* a read was out of bounds, or a divisor was zero */
 };

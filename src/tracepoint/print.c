@@ -1,4 +1,4 @@
-/* The text of one tracepoint sample, as libtraceevent words it. */
+/* The text of one tracepoint sample: libtraceevent's words, with the kernel's numbers. */
 #include <event-parse.h>
 
 #include "tracepoint/format.h"
@@ -296,6 +296,22 @@ static void list_fields(struct tracepoint_record *record, struct buffer *text)
 	}
 }
 
+/*
+ * Whether the library's arithmetic is safe on this sample, and leads to the words that `text` has
+ * from `start` on. It adds to those.
+ */
+static bool library_agrees(const struct tracepoint_record *record, struct buffer *text,
+			   size_t start)
+{
+	struct tracepoint_record theirs = *record;
+	const size_t length = text->size - start;
+
+	theirs.reads_as_library = true;
+	add_steps(&theirs, text);
+	return !theirs.is_unsound && text->size == start + 2 * length &&
+	       (!length || memcmp(text->bytes + start, text->bytes + start + length, length) == 0);
+}
+
 void tracepoint_print(struct tracepoint_record *record, struct buffer *text)
 {
 	const size_t start = text->size;
@@ -306,8 +322,11 @@ void tracepoint_print(struct tracepoint_record *record, struct buffer *text)
 		add_steps(record, text);
 	if (!record->is_unsound && !record->needs_library)
 		return;
+	const bool trusts_library = !record->is_unsound && !record->format->would_mislead &&
+				    names_its_format(record) && library_agrees(record, text, start);
+
 	text->size = start;
-	if (!record->is_unsound && !record->format->would_mislead && names_its_format(record))
+	if (trusts_library)
 		add_by_library(record, text);
 	else
 		list_fields(record, text);

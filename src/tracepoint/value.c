@@ -1,4 +1,4 @@
-/* The value of a term for one sample. As in libtraceevent, all arithmetic is unsigned. */
+/* The value of a term for one sample. */
 #include <event-parse.h>
 
 #include "tracepoint/format.h"
@@ -54,10 +54,36 @@ static uint64_t element(struct tracepoint_record *record, const struct term *ter
 			       tracepoint_number(record, term->right) * size, size));
 }
 
-static uint64_t operate(struct tracepoint_record *record, uint64_t operation, uint64_t left,
-			uint64_t right)
+static uint64_t divide(uint64_t operation, uint64_t left, uint64_t right, bool is_signed)
 {
-	switch (operation) {
+	const bool is_left_negative = is_signed && (int64_t)left < 0;
+	const bool is_right_negative = is_signed && (int64_t)right < 0;
+
+	left = is_left_negative ? -left : left;
+	right = is_right_negative ? -right : right;
+	if (operation == '%')
+		return is_left_negative ? -(left % right) : left % right;
+	return is_left_negative == is_right_negative ? left / right : -(left / right);
+}
+
+static struct integer_type operand_type(const struct tracepoint_record *record,
+					const struct term *term)
+{
+	if (record->reads_as_library)
+		return (struct integer_type){ 0 };
+	return is_shift(term->number) ? term->type
+				      : integer_common(term->left->type, term->right->type);
+}
+
+static uint64_t operate(struct tracepoint_record *record, const struct term *term)
+{
+	const struct integer_type type = operand_type(record, term);
+	const uint64_t left = integer_converted(tracepoint_number(record, term->left), type);
+	const uint64_t right = integer_converted(tracepoint_number(record, term->right), type);
+	const int order =
+		type.is_signed ? COMPARE((int64_t)left, (int64_t)right) : COMPARE(left, right);
+
+	switch (term->number) {
 	case '!':
 		return !right;
 	case '~':
@@ -72,7 +98,7 @@ static uint64_t operate(struct tracepoint_record *record, uint64_t operation, ui
 	case '%':
 		if (!right)
 			break;
-		return operation == '/' ? left / right : left % right;
+		return divide(term->number, left, right, type.is_signed);
 	case '&':
 		return left & right;
 	case '|':
@@ -80,17 +106,18 @@ static uint64_t operate(struct tracepoint_record *record, uint64_t operation, ui
 	case '^':
 		return left ^ right;
 	case '<':
-		return left < right;
+		return order < 0;
 	case '>':
-		return left > right;
+		return order > 0;
 	case OPERATOR('<', '<'):
 		return left << right % 64;
 	case OPERATOR('>', '>'):
-		return left >> right % 64;
+		return type.is_signed ? (uint64_t)((int64_t)left >> right % 64)
+				      : left >> right % 64;
 	case OPERATOR('<', '='):
-		return left <= right;
+		return order <= 0;
 	case OPERATOR('>', '='):
-		return left >= right;
+		return order >= 0;
 	case OPERATOR('=', '='):
 		return left == right;
 	case OPERATOR('!', '='):
@@ -106,7 +133,7 @@ static uint64_t operate(struct tracepoint_record *record, uint64_t operation, ui
 	return 0;
 }
 
-uint64_t tracepoint_number(struct tracepoint_record *record, const struct term *term)
+static uint64_t evaluate(struct tracepoint_record *record, const struct term *term)
 {
 	struct cursor bytes;
 
@@ -121,10 +148,10 @@ uint64_t tracepoint_number(struct tracepoint_record *record, const struct term *
 	case TERM_ELEMENT:
 		return element(record, term);
 	case TERM_CAST:
-		return tracepoint_number(record, term->left) & term->number;
+		return tracepoint_number(record, term->left) &
+		       (record->reads_as_library ? term->number : UINT64_MAX);
 	case TERM_OPERATOR:
-		return operate(record, term->number, tracepoint_number(record, term->left),
-			       tracepoint_number(record, term->right));
+		return operate(record, term);
 	case TERM_CHOICE:
 		return tracepoint_number(record, tracepoint_number(record, term->condition)
 							 ? term->left
@@ -132,4 +159,11 @@ uint64_t tracepoint_number(struct tracepoint_record *record, const struct term *
 	default:
 		return 0;
 	}
+}
+
+uint64_t tracepoint_number(struct tracepoint_record *record, const struct term *term)
+{
+	const uint64_t value = evaluate(record, term);
+
+	return record->reads_as_library ? value : integer_converted(value, term->type);
 }

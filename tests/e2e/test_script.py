@@ -167,6 +167,13 @@ def trace(text, fields=FIELDS, **options):
         ('"%s", __print_flags(REC->address[0], "|", {1, "A"}, {6, "B"})', "A|B|0x78"),
         ('"%s", REC->number & 4 ? "set" : "clear"', "clear"),
         ('"%pI4 %s", REC->address, __print_hex(REC->address, 2)', "127.0.0.1 7f 00"),
+        ('"%s", REC->number < 0 ? "failed" : "done"', "failed"),
+        ('"%s", __print_symbolic(REC->number, {-4, "EINTR"}, {-5, "EIO"})', "EIO"),
+        ('"%d", REC->number & (2 | 4)', "2"),
+        (r'"%d \"%s - 1", REC->number - 3 - 2, "a + b"', '-10 "a + b - 1'),
+        ('"%llx", (u64)REC->address[0] << 32', "7f00000000"),
+        ('"%pI4 %d", REC->address, REC->number', "127.0.0.1 -5"),
+        ('"%pI4 %d", REC->address, REC->number / 2', LISTED),
         ('"%d", REC->number / REC->address[1]', LISTED),
         ('"%d", REC->address[REC->number]', LISTED),
         ('"%s", __print_hex(REC->address, REC->number)', LISTED),
@@ -177,6 +184,53 @@ def trace(text, fields=FIELDS, **options):
 def test_print_formats(print_format, expected):
     result = trace(f"{FORMAT}{print_format}\n".encode())
     assert (result.stdout, result.stderr) == (f"made:probe: {expected}\n", "")
+
+
+INTEGERS = {"s8": "b", "u8": "B", "s16": "h", "u16": "H", "s32": "i", "u32": "I", "s64": "q", "u64": "Q"}  # fmt: skip
+
+
+def arithmetic(chance, depth):
+    """An expression of C over one field of each type, which never divides by zero."""
+    if depth == 0:
+        literals = ("3", "7U", "5L", "0xffffffff", "3000000000", "9ULL", "(-2)")
+        return chance.choice([*literals, *[f"REC->a_{kind}" for kind in INTEGERS] * 2])
+    a, b, c = (arithmetic(chance, depth - 1) for _ in range(3))
+    cast = chance.choice([*INTEGERS, "short", "int", "long", "unsigned int", "unsigned long"])
+    sign, other = (chance.choice("+ - * & | ^ && || < > <= >= == !=".split()) for _ in range(2))
+    return chance.choice([
+        f"({a} {sign} {b})",
+        f"({a} {sign} {b} {other} {c})",
+        f"({a} {sign} {b} {chance.choice('/%')} ({c} | 4) {other} {a})",
+        f"({a} * {b} {chance.choice(['<<', '>>'])} {chance.randrange(32)})",
+        f"({chance.choice('-~!')}{a} {sign} {b})",
+        f"(({cast}){a} {sign} ({cast})-{b})",
+        f"({a} {sign} {b} ? {b} {other} {c} : {c} ? {a} : {b})",
+    ])  # fmt: skip
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_format_s_numbers_are_those_that_a_compiler_gives(seed):
+    chance = random.Random(seed)
+    terms = [f"REC->a_{kind}" for kind in INTEGERS] + [arithmetic(chance, 2) for _ in range(150)]
+    words = f'"{" %lld" * len(terms)}", ' + ", ".join(f"(long long){term}" for term in terms)
+    fields = struct.pack("Hxx", 9) + bytes(chance.randrange(128, 256) for _ in range(32))
+    text, members, offset = FORMAT.partition("\n\n")[0] + "\n\n", "", 4
+    for kind, letter in INTEGERS.items():
+        size, signed = struct.calcsize(letter), int(letter.islower())
+        text += f"\tfield:{kind} a_{kind};\toffset:{offset};\tsize:{size};\tsigned:{signed};\n"
+        members += f"{kind} a_{kind};"
+        offset += size
+    Path("oracle.c").write_text(
+        "#include <linux/types.h>\n#include <stdio.h>\n"
+        + "".join(f"typedef __{kind} {kind};" for kind in INTEGERS)
+        + f"struct __attribute__((packed)) {{ {members} }} *REC = (void *)(u8[]){{ {str([*fields[4:]])[1:-1]} }};"
+        + f"int main(void) {{ printf({words}); }}"
+    )
+    run(tool("gcc"), "-w", "-fwrapv", "oracle.c", "-o", "oracle")
+    ours = trace(f"{text}\nprint fmt: {words}\n".encode(), fields).stdout.split()[1:]
+    assert [*zip(terms, ours, strict=True)] == [
+        *zip(terms, run("./oracle").stdout.split(), strict=True)
+    ]
 
 
 def test_format_that_crashes_the_parser_still_gives_its_fields():

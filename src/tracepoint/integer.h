@@ -1,0 +1,29 @@
+/* C's integer types and their conversions, by which the kernel would evaluate a print format. */
+#pragma once
+
+#include "base/base.h"
+
+/* All zeros is a type that leaves any value as it is. */
+struct integer_type {
+	uint8_t bits;
+	bool is_signed;
+};
+
+#define INTEGER_INT ((struct integer_type){ 32, true })
+
+/* Cuts a value to the type, and extends it to 64 bits again. */
+static inline uint64_t integer_converted(uint64_t value, struct integer_type type)
+{
+	const unsigned spare = (64U - type.bits) % 64;
+
+	return type.is_signed ? (uint64_t)((int64_t)(value << spare) >> spare)
+			      : value << spare >> spare;
+}
+
+struct integer_type integer_of_size(uint64_t size, bool is_signed);
+/* A name that is not known is taken for an unsigned type of 64 bits. */
+struct integer_type integer_named(const char *name, uint8_t long_size);
+struct integer_type integer_of_literal(const char *literal, uint8_t long_size);
+struct integer_type integer_promoted(struct integer_type type);
+/* The type in which an operator combines two operands. */
+struct integer_type integer_common(struct integer_type left, struct integer_type right);
