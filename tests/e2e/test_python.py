@@ -113,6 +113,21 @@ def test_deep_recursion(version):
     assert {stack.count("descend") for stack in spinning} == {1001}
 
 
+def best_count(version, way, *path):
+    """Of a few recordings: a recorder that waits for a CPU can miss so short a program."""
+    return max(our_frames(record_way(version, way).stacks()).under(*path).total() for _ in range(4))
+
+
+@pytest.mark.parametrize("version", DESIGNS)
+def test_a_script_that_works_for_50_ms(version):
+    assert best_count(version, "brief", "brief", "repeat", "heavy", "spin") > 160
+
+
+@pytest.mark.parametrize("version", DESIGNS)
+def test_one_change_at_an_address_costs_no_stacks(version):
+    assert best_count(version, "successor", "successor", "repeat") > 160
+
+
 def test_many_threads():
     assert our_frames(record_way("debian", "threads").stacks()).under("light").total() > 2500
 

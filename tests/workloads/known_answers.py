@@ -169,6 +169,12 @@ def brief():
     repeat(0.05, heavy)
 
 
+def successor():
+    """A short-lived function is freed, and another of its size takes its memory."""
+    for seconds in (0.004, 0.05):
+        exec(compile("repeat(seconds, int)", f"{seconds}.py", "exec"))
+
+
 def rivals():
     workers = [threading.Thread(target=repeat, args=(0.2, work)) for work in (heavy, light)]
     for worker in workers:

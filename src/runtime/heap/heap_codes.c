@@ -3,8 +3,7 @@
 #include "base/intern.h"
 
 #define LONGEST_TRUST (100 * MILLISECOND)
-/* An address whose function has lasted less may have had several since any sample. */
-#define SHORT_LIFE (10 * MILLISECOND)
+#define SHORTEST_DOUBT (10 * MILLISECOND)
 #define LONGEST_DOUBT (1000 * MILLISECOND)
 #define SIZE_LIMIT (32 * MIB)
 
@@ -74,17 +73,16 @@ static bool fill(struct heap_codes *codes, struct heap_code *code, const struct 
 }
 
 /*
- * Samples from before now may belong to either function. A recorder that is kept waiting sees few
- * changes, and one function twice by chance. So a change that soon follows another counts as
- * brief too, and doubts add up.
+ * Samples from before now may belong to either function. One change is usual, as after imports.
+ * An address that keeps changing may have had several functions since any sample, and a recorder
+ * that is kept waiting sees few of them. So each change that soon follows another adds more doubt.
  */
 static void note_change(struct heap_code *code, uint64_t now)
 {
-	const bool is_brief =
-		now - code->found_at < SHORT_LIFE || now < code->doubted_until + LONGEST_TRUST;
+	const uint64_t doubt = now < code->doubted_until + LONGEST_TRUST ? code->next_doubt : 0;
 
-	code->doubted_until = MIN(MAX(code->doubted_until, now) + (is_brief ? LONGEST_TRUST : 0),
-				  now + LONGEST_DOUBT);
+	code->next_doubt = doubt ? LONGEST_TRUST : SHORTEST_DOUBT;
+	code->doubted_until = MIN(MAX(code->doubted_until, now) + doubt, now + LONGEST_DOUBT);
 }
 
 /* A header can come again with other names, since those too are freed and their memory reused. */

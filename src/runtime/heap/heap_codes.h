@@ -26,7 +26,7 @@ struct heap_code {
 	struct buffer name, file, lines;
 
 	uint64_t fingerprint;
-	uint64_t found_at, checked_at, filled_at, doubted_until;
+	uint64_t found_at, checked_at, filled_at, doubted_until, next_doubt;
 	unsigned checks;
 	struct map frames; /* an offset in the bytecode -> its managed address */
 };
