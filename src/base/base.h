@@ -20,6 +20,7 @@
 /* -1, 0 or 1, for qsort(). */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+#define HOST_IS_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
 #define CACHE_LINE 64
 #define KIB ((size_t)1024)
 #define MIB (1024 * KIB)

@@ -53,7 +53,7 @@ static uint64_t size_without_holes(int fd, uint64_t size)
 
 static bool is_swapped(unsigned char encoding)
 {
-	return (encoding == ELFDATA2LSB) != (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
+	return (encoding == ELFDATA2LSB) == HOST_IS_BIG_ENDIAN;
 }
 
 /* A number in the file, or UINT64_MAX. */

@@ -12,7 +12,7 @@ static inline struct cursor pe_cursor(const void *bytes, size_t size)
 {
 	struct cursor cursor = cursor_over(bytes, size);
 
-	cursor.swapped = __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__;
+	cursor.swapped = HOST_IS_BIG_ENDIAN;
 	return cursor;
 }
 

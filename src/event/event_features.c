@@ -42,7 +42,7 @@ static bool brings_format(const struct event_set *set, const struct open_event *
 
 void feature_add_tracing_data(struct metadata *metadata, const struct event_set *set)
 {
-	const uint8_t machine[] = { __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__, sizeof(long) };
+	const uint8_t machine[] = { HOST_IS_BIG_ENDIAN, sizeof(long) };
 	uint32_t count = 0;
 
 	vector_for_each(event, &set->events)

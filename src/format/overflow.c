@@ -11,7 +11,8 @@ struct overflow_plan overflow_plan(const struct overflow_series *series, uint32_
 	const uint64_t *chain = sample->fields.chain, *known = series->chain.items;
 	uint32_t length = sample->fields.chain_length, room = sample_chain_limit(sample);
 	struct overflow_plan plan = { .inner = *sample,
-				      .trailer = { series_number, series->number + 1 } };
+				      .trailer = { .series = series_number,
+						   .number = series->number + 1 } };
 	uint32_t outer = length - MIN(length, DEEP_CHAIN_PART), shared = 0;
 
 	while (shared < MIN(outer, series->chain.count) &&

@@ -39,7 +39,7 @@ bool tracing_data_find(struct cursor feature, uint64_t id,
 	description->format = cursor_over(NULL, 0);
 	description->is_big_endian = cursor_u8(&feature);
 	description->long_size = cursor_u8(&feature);
-	feature.swapped = description->is_big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+	feature.swapped = description->is_big_endian != HOST_IS_BIG_ENDIAN;
 	cursor_u32(&feature);	      /* the size of a page */
 	for (int i = 0; i < 2; i++) { /* header_page and header_event */
 		cursor_string(&feature);

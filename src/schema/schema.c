@@ -101,7 +101,7 @@ struct ringtap_error *ringtap_schema_of_tracepoint(uint64_t id, struct ringtap_s
 		.system = spec.system,
 		.format = cursor_over(spec.format, strlen(spec.format)),
 		.strings = cursor_over("", 0),
-		.is_big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__,
+		.is_big_endian = HOST_IS_BIG_ENDIAN,
 		.long_size = sizeof(long),
 	};
 	const bool is_parsed = tracepoint_format_parse(&format, &description);

@@ -28,8 +28,6 @@ static const char *const section_names[SECTION_COUNT] = {
 	[SECTION_CU_INDEX] = "cu_index",
 };
 
-static const bool we_are_big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
-
 void dwarf_section_name(enum dwarf_section kind, bool is_split, char name[SECTION_NAME_SIZE])
 {
 	snprintf(name, SECTION_NAME_SIZE, ".debug_%s%s", section_names[kind],
@@ -68,7 +66,7 @@ static uint64_t read_packing(const struct image *image, const struct image_part 
 
 		*method =
 			magic && memcmp(magic, "ZLIB", strlen("ZLIB")) == 0 ? ELFCOMPRESS_ZLIB : 0;
-		packed->swapped = !we_are_big_endian;
+		packed->swapped = !HOST_IS_BIG_ENDIAN;
 		return cursor_u64(packed);
 	}
 	packed->swapped = image->swapped;

@@ -42,8 +42,7 @@ static void to_byte_order(void *items, size_t size, Elf_Type type, unsigned char
 
 static void fill_shell(struct dwarf_shell *shell, bool is_split, bool swapped)
 {
-	const unsigned char encoding =
-		swapped == (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__) ? ELFDATA2LSB : ELFDATA2MSB;
+	const unsigned char encoding = swapped == HOST_IS_BIG_ENDIAN ? ELFDATA2LSB : ELFDATA2MSB;
 
 	shell->header = (Elf64_Ehdr){
 		.e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, encoding, EV_CURRENT },

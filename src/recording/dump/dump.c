@@ -24,8 +24,7 @@ static void extraction_release(struct extraction *extraction)
 static void dump_header(FILE *stream, const struct perf_file *file)
 {
 	const struct file_header *header = &file->outline.header;
-	const bool is_big_endian =
-		file->metadata.swapped != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+	const bool is_big_endian = file->metadata.swapped != HOST_IS_BIG_ENDIAN;
 	struct dump dump =
 		dump_over(stream, cursor_over(header, MIN(header->size, sizeof(*header))));
 
