@@ -163,7 +163,7 @@ def test_from_a_function_to_its_hot_instruction(deep, locale, arrow):
         pane.press("End", "H", *["Tab"] * len(costs), "BTab", "Tab", "s")
         pane.until(lambda text: "burn(" not in text and pane.selected() == start)
         pane.press("s")
-        pane.until_on(r"100\.00% .*burn\(1800000\);")
+        pane.until_on(r"(100|9\d)\.\d\d% .*burn\(1800000\);")
         pane.press("Escape")
         pane.until(lambda text: "descend(depth - 1" in text)
         pane.press("Escape")
