@@ -186,7 +186,9 @@ def test_print_formats(print_format, expected):
     assert (result.stdout, result.stderr) == (f"made:probe: {expected}\n", "")
 
 
-INTEGERS = {"s8": "b", "u8": "B", "s16": "h", "u16": "H", "s32": "i", "u32": "I", "s64": "q", "u64": "Q"}  # fmt: skip
+INTEGERS = dict(
+    zip(("s8", "u8", "s16", "u16", "s32", "u32", "s64", "u64"), "bBhHiIqQ", strict=True)
+)
 
 
 def arithmetic(chance, depth):
@@ -196,7 +198,7 @@ def arithmetic(chance, depth):
         return chance.choice([*literals, *[f"REC->a_{kind}" for kind in INTEGERS] * 2])
     a, b, c = (arithmetic(chance, depth - 1) for _ in range(3))
     cast = chance.choice([*INTEGERS, "short", "int", "long", "unsigned int", "unsigned long"])
-    sign, other = (chance.choice("+ - * & | ^ && || < > <= >= == !=".split()) for _ in range(2))
+    sign, other = chance.choices([*"+-*&|^<>", "&&", "||", "<=", ">=", "==", "!="], k=2)
     return chance.choice([
         f"({a} {sign} {b})",
         f"({a} {sign} {b} {other} {c})",
@@ -223,7 +225,8 @@ def test_a_format_s_numbers_are_those_that_a_compiler_gives(seed):
     Path("oracle.c").write_text(
         "#include <linux/types.h>\n#include <stdio.h>\n"
         + "".join(f"typedef __{kind} {kind};" for kind in INTEGERS)
-        + f"struct __attribute__((packed)) {{ {members} }} *REC = (void *)(u8[]){{ {str([*fields[4:]])[1:-1]} }};"
+        + f"struct __attribute__((packed)) {{ {members} }} *REC ="
+        + f"(void *)(u8[]){{ {', '.join(map(str, fields[4:]))} }};"
         + f"int main(void) {{ printf({words}); }}"
     )
     run(tool("gcc"), "-w", "-fwrapv", "oracle.c", "-o", "oracle")
