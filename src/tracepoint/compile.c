@@ -96,6 +96,9 @@ static const struct term *compile_cast(struct tracepoint_format *format,
 	if (strcmp(cast->type, GROUPING_TYPE) == 0)
 		return term.left;
 	term.type = integer_named(cast->type, format->long_size);
+	/* The kernel's other types, such as gfp_t, hold flags or sizes. */
+	if (!term.type.bits)
+		term.type.bits = integer_promoted(term.left->type).bits;
 	term.number = mask_of(cast->type);
 	term.is_inexact = term.left->is_inexact;
 	return keep(format, term);

@@ -2,8 +2,10 @@
 
 #include <ctype.h>
 #include <limits.h>
+#include <stdio.h>
 
 #define MARK "\nprint fmt:"
+#define DYNAMIC_ARRAY "__print_dynamic_array("
 #define TYPE_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_ *"
 
 enum {
@@ -89,21 +91,38 @@ static void copy_list(struct grouper *grouper)
 	}
 }
 
-/* The library would read `(int)-a` as a subtraction. Returns false if there is no sign. */
-static bool copy_signed_operand(struct grouper *grouper)
+/* The library would read `a * -b` as a subtraction, and `-a[0]` as an element of `-a`. */
+static void copy_signed_operand(struct grouper *grouper)
 {
-	copy(grouper, strspn(grouper->at, " "));
-	if (!strspn(grouper->at, "!~+-"))
-		return false;
+	buffer_add(grouper->text, "(", 1);
+	copy(grouper, 1);
 	buffer_add(grouper->text, "(", 1);
 	copy_expression(grouper, UINT_MAX);
-	buffer_add(grouper->text, ")", 1);
+	buffer_add(grouper->text, "))", 2);
+}
+
+/* The library lacks this helper of the kernel's, and has the one that it stands for. */
+static bool expand_dynamic_array(struct grouper *grouper)
+{
+	char field[64], size[16];
+	int length = 0;
+
+	if (!starts_with(grouper->at, DYNAMIC_ARRAY) ||
+	    sscanf(grouper->at, DYNAMIC_ARRAY "%63[^,],%15[ 0-9])%n", field, size, &length) != 2 ||
+	    !length)
+		return false;
+	buffer_printf(
+		grouper->text,
+		"__print_array(__get_dynamic_array(%s), (__get_dynamic_array_len(%s) / %s), %s)",
+		field, field, size, size);
+	grouper->at += length;
 	return true;
 }
 
-/* With its casts, signs, arguments and indexes. */
+/* With its casts, signs, arguments and indexes. To the library, an index is an operation too. */
 static void copy_operand(struct grouper *grouper)
 {
+	const size_t start = grouper->text->size;
 	bool has_value = false;
 
 	while (!strchr(")]},:;\n", *grouper->at)) {
@@ -113,15 +132,22 @@ static void copy_operand(struct grouper *grouper)
 			copy(grouper, strlen("->"));
 		} else if (has_value && operation_at(at)) {
 			return;
+		} else if (strchr("!~+-", *at)) {
+			copy_signed_operand(grouper);
+			return;
 		} else if (type_length(at)) {
 			copy(grouper, type_length(at));
-			if (!has_value && copy_signed_operand(grouper))
-				return;
+		} else if (expand_dynamic_array(grouper)) {
+			has_value = true;
 		} else {
 			copy(grouper, strchr("\"'", *at) ? quoted_length(at) : 1);
 			if (strchr("([{", *at))
 				copy_list(grouper);
-			has_value |= !strchr(" !~+-*&", *at);
+			if (*at == '[') {
+				insert(grouper->text, start, "(");
+				buffer_add(grouper->text, ")", 1);
+			}
+			has_value |= !strchr(" *&", *at);
 		}
 	}
 }

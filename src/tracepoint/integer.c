@@ -17,32 +17,63 @@ static bool take_prefix(const char **name, const char *prefix)
 	return is_there;
 }
 
+/* As in s32, u32, int32_t and uint32_t. */
+static struct integer_type with_width_in_name(const char *name)
+{
+	const bool is_signed = !take_prefix(&name, "u");
+	char *end;
+
+	if (!take_prefix(&name, "int") && is_signed && !take_prefix(&name, "s"))
+		return INTEGER_UNKNOWN;
+	const uint64_t bits = strtoull(name, &end, 10);
+
+	return bits && (!*end || strcmp(end, "_t") == 0) ? integer_of_size(bits / 8, is_signed)
+							 : INTEGER_UNKNOWN;
+}
+
 struct integer_type integer_named(const char *name, uint8_t long_size)
 {
+	/* The kernel's plain char has no sign. */
 	const struct {
 		const char *name;
 		uint8_t size;
-	} types[] = { { "char", 1 }, { "short", 2 },	    { "int", 4 },
-		      { "", 4 },     { "long", long_size }, { "long long", 8 } };
+		bool is_signed;
+	} types[] = {
+		{ "char", 1, false },
+		{ "short", 2, true },
+		{ "short int", 2, true },
+		{ "", 4, true },
+		{ "int", 4, true },
+		{ "pid_t", 4, true },
+		{ "uint", 4, false },
+		{ "long", long_size, true },
+		{ "long int", long_size, true },
+		{ "off_t", long_size, true },
+		{ "ssize_t", long_size, true },
+		{ "size_t", long_size, false },
+		{ "ulong", long_size, false },
+		{ "long long", 8, true },
+		{ "long long int", 8, true },
+		{ "loff_t", 8, true },
+		{ "ktime_t", 8, true },
+		{ "time64_t", 8, true },
+	};
 
+	if (strcmp(name, "bool") == 0)
+		return INTEGER_BOOL;
+	if (strchr(name, '*'))
+		return integer_of_size(long_size, false);
+	take_prefix(&name, "const ");
 	take_prefix(&name, "__");
-	if (*name == 's' || *name == 'u') {
-		char *end;
-		const uint64_t bits = strtoull(name + 1, &end, 10);
-
-		if (bits && !*end)
-			return integer_of_size(bits / 8, *name == 's');
-	}
-	const bool is_unsigned = take_prefix(&name, "unsigned");
+	const bool says_unsigned = take_prefix(&name, "unsigned");
 	const bool says_signed = take_prefix(&name, "signed");
 
 	take_prefix(&name, " ");
-	/* The kernel's plain char has no sign. */
 	for (size_t i = 0; i < COUNT_OF(types); i++)
 		if (strcmp(name, types[i].name) == 0)
-			return integer_of_size(types[i].size,
-					       says_signed || (!is_unsigned && types[i].size > 1));
-	return widest;
+			return integer_of_size(types[i].size, says_signed || (types[i].is_signed &&
+									      !says_unsigned));
+	return with_width_in_name(name);
 }
 
 struct integer_type integer_of_literal(const char *literal, uint8_t long_size)

@@ -3,12 +3,14 @@
 
 #include "base/base.h"
 
-/* All zeros is a type that leaves any value as it is. */
 struct integer_type {
 	uint8_t bits;
 	bool is_signed;
 };
 
+/* It leaves any value as it is. */
+#define INTEGER_UNKNOWN ((struct integer_type){ 0 })
+#define INTEGER_BOOL ((struct integer_type){ 1, false })
 #define INTEGER_INT ((struct integer_type){ 32, true })
 
 /* Cuts a value to the type, and extends it to 64 bits again. */
@@ -21,7 +23,7 @@ static inline uint64_t integer_converted(uint64_t value, struct integer_type typ
 }
 
 struct integer_type integer_of_size(uint64_t size, bool is_signed);
-/* A name that is not known is taken for an unsigned type of 64 bits. */
+/* May be INTEGER_UNKNOWN. */
 struct integer_type integer_named(const char *name, uint8_t long_size);
 struct integer_type integer_of_literal(const char *literal, uint8_t long_size);
 struct integer_type integer_promoted(struct integer_type type);

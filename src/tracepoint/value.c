@@ -70,7 +70,7 @@ static struct integer_type operand_type(const struct tracepoint_record *record,
 					const struct term *term)
 {
 	if (record->reads_as_library)
-		return (struct integer_type){ 0 };
+		return INTEGER_UNKNOWN;
 	return is_shift(term->number) ? term->type
 				      : integer_common(term->left->type, term->right->type);
 }
@@ -79,6 +79,11 @@ static uint64_t operate(struct tracepoint_record *record, const struct term *ter
 {
 	const struct integer_type type = operand_type(record, term);
 	const uint64_t left = integer_converted(tracepoint_number(record, term->left), type);
+
+	/* The library evaluates both sides, whatever the first gives. */
+	if (term->number == (left ? OPERATOR('|', '|') : OPERATOR('&', '&')) &&
+	    !record->reads_as_library)
+		return left != 0;
 	const uint64_t right = integer_converted(tracepoint_number(record, term->right), type);
 	const int order =
 		type.is_signed ? COMPARE((int64_t)left, (int64_t)right) : COMPARE(left, right);
@@ -133,6 +138,15 @@ static uint64_t operate(struct tracepoint_record *record, const struct term *ter
 	return 0;
 }
 
+static uint64_t cast(struct tracepoint_record *record, const struct term *term)
+{
+	const uint64_t value = tracepoint_number(record, term->left);
+
+	if (record->reads_as_library)
+		return value & term->number;
+	return term->type.bits == INTEGER_BOOL.bits ? value != 0 : value;
+}
+
 static uint64_t evaluate(struct tracepoint_record *record, const struct term *term)
 {
 	struct cursor bytes;
@@ -148,8 +162,7 @@ static uint64_t evaluate(struct tracepoint_record *record, const struct term *te
 	case TERM_ELEMENT:
 		return element(record, term);
 	case TERM_CAST:
-		return tracepoint_number(record, term->left) &
-		       (record->reads_as_library ? term->number : UINT64_MAX);
+		return cast(record, term);
 	case TERM_OPERATOR:
 		return operate(record, term);
 	case TERM_CHOICE:

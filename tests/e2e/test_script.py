@@ -171,6 +171,9 @@ def trace(text, fields=FIELDS, **options):
         ('"%s", __print_symbolic(REC->number, {-4, "EINTR"}, {-5, "EIO"})', "EIO"),
         ('"%d", REC->number & (2 | 4)', "2"),
         (r'"%d \"%s - 1", REC->number - 3 - 2, "a + b"', '-10 "a + b - 1'),
+        ('"%lld", (long long)(gfp_t)REC->number', "4294967291"),
+        ('"%d", REC->address[1] && 10 / REC->address[1]', "0"),
+        ('"%s", __print_dynamic_array(word, 1)', "97 9 98 0"),
         ('"%llx", (u64)REC->address[0] << 32', "7f00000000"),
         ('"%pI4 %d", REC->address, REC->number', "127.0.0.1 -5"),
         ('"%pI4 %d", REC->address, REC->number / 2', LISTED),
@@ -190,22 +193,28 @@ INTEGERS = dict(
     zip(("s8", "u8", "s16", "u16", "s32", "u32", "s64", "u64"), "bBhHiIqQ", strict=True)
 )
 
+CASTS = ("short", "int", "long int", "unsigned", "unsigned long", "bool", "uint", "const int")
+CASTS += ("int64_t", "uint8_t", "ssize_t", "size_t", "pid_t", "loff_t")
+
 
 def arithmetic(chance, depth):
     """An expression of C over one field of each type, which never divides by zero."""
     if depth == 0:
-        literals = ("3", "7U", "5L", "0xffffffff", "3000000000", "9ULL", "(-2)")
-        return chance.choice([*literals, *[f"REC->a_{kind}" for kind in INTEGERS] * 2])
+        literals = ("3", "7U", "5L", "0xffffffff", "3000000000", "9ULL", "-2")
+        fields = [f"REC->a_{kind}" for kind in INTEGERS] + ["(REC)->a_s16", "REC->pair[1]"]
+        return chance.choice(["", "", "", "- ", "~", "!", "!!"]) + chance.choice(
+            [*literals, *fields * 2]
+        )
     a, b, c = (arithmetic(chance, depth - 1) for _ in range(3))
-    cast = chance.choice([*INTEGERS, "short", "int", "long", "unsigned int", "unsigned long"])
+    cast = chance.choice([*INTEGERS, *CASTS])
     sign, other = chance.choices([*"+-*&|^<>", "&&", "||", "<=", ">=", "==", "!="], k=2)
     return chance.choice([
         f"({a} {sign} {b})",
         f"({a} {sign} {b} {other} {c})",
         f"({a} {sign} {b} {chance.choice('/%')} ({c} | 4) {other} {a})",
         f"({a} * {b} {chance.choice(['<<', '>>'])} {chance.randrange(32)})",
-        f"({chance.choice('-~!')}{a} {sign} {b})",
-        f"(({cast}){a} {sign} ({cast})-{b})",
+        f"({chance.choice('-~!')} {a} {sign} {b})",
+        f"(({cast}){a} {sign} ({cast})- {b})",
         f"({a} {sign} {b} ? {b} {other} {c} : {c} ? {a} : {b})",
     ])  # fmt: skip
 
@@ -222,10 +231,12 @@ def test_a_format_s_numbers_are_those_that_a_compiler_gives(seed):
         text += f"\tfield:{kind} a_{kind};\toffset:{offset};\tsize:{size};\tsigned:{signed};\n"
         members += f"{kind} a_{kind};"
         offset += size
+    text += f"\tfield:s8 pair[2];\toffset:{offset};\tsize:2;\tsigned:1;\n"
+    headers = ("linux/types", "stdbool", "stdint", "stdio", "sys/types")
     Path("oracle.c").write_text(
-        "#include <linux/types.h>\n#include <stdio.h>\n"
+        "".join(f"#include <{header}.h>\n" for header in headers)
         + "".join(f"typedef __{kind} {kind};" for kind in INTEGERS)
-        + f"struct __attribute__((packed)) {{ {members} }} *REC ="
+        + f"struct __attribute__((packed)) {{ {members} s8 pair[2]; }} *REC ="
         + f"(void *)(u8[]){{ {', '.join(map(str, fields[4:]))} }};"
         + f"int main(void) {{ printf({words}); }}"
     )
