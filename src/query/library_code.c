@@ -27,19 +27,19 @@ static const char *const source_folders[] = {
 	"/git/checkouts/",
 	/* Go's modules. */
 	"/pkg/mod/",
-	/* Python, Node, Ruby and PHP: their own libraries, and installed packages. */
-	"/lib/python3",
-	"/site-packages/",
-	"/dist-packages/",
+	/* What is built into Python, Node and Ruby, and PHP's packages. */
 	"<frozen ",
 	" internals>",
 	"node:",
-	"/node_modules/",
-	"/lib/ruby/",
-	"/gems/",
 	"<internal:",
 	"/usr/share/php/",
 	"/vendor/",
+};
+
+/* A language's own library and its installed packages. They hold sources and extensions. */
+static const char *const package_folders[] = {
+	"/lib/python3",	  "/site-packages/", "/dist-packages/",
+	"/node_modules/", "/lib/ruby/",	     "/gems/",
 };
 
 /* A Java file's path begins with its package. */
@@ -54,6 +54,11 @@ static const char *const binary_folders[] = { "/usr/lib/", "/usr/lib32/", "/usr/
 static const char *file_of(const struct ringtap_frame *frame)
 {
 	return frame->identity->file ?: frame->file ?: "";
+}
+
+static bool is_extension(const struct ringtap_frame *frame)
+{
+	return ends_with(frame->binary, ".so") || ends_with(frame->binary, ".node");
 }
 
 static bool is_under_go_root(const struct toolchains *toolchains, const char *file)
@@ -87,6 +92,10 @@ bool is_library_code(const struct toolchains *toolchains, const struct ringtap_f
 	for (size_t i = 0; i < COUNT_OF(source_folders); i++)
 		if (strstr(file, source_folders[i]))
 			return true;
+	for (size_t i = 0; i < COUNT_OF(package_folders); i++)
+		if (strstr(file, package_folders[i]) ||
+		    (is_extension(frame) && strstr(frame->path, package_folders[i])))
+			return true;
 	for (size_t i = 0; i < COUNT_OF(java_packages); i++)
 		if (frame->flags & RINGTAP_FRAME_MANAGED && starts_with(file, java_packages[i]))
 			return true;
@@ -97,9 +106,15 @@ bool is_library_code(const struct toolchains *toolchains, const struct ringtap_f
 	return is_under_go_root(toolchains, file);
 }
 
-/* A symbol table gives a file's base name at most, which does not say where it lies. */
+/*
+ * A symbol table gives a file's base name at most, which does not say where it lies. A managed
+ * frame such as `[unread frames]` is no function.
+ */
 bool is_own_code(const struct toolchains *toolchains, const struct ringtap_frame *frame)
 {
-	return (frame->flags & RINGTAP_FRAME_MANAGED || strchr(file_of(frame), '/')) &&
+	const char *file = file_of(frame);
+
+	return (frame->flags & RINGTAP_FRAME_MANAGED ? *file || *frame->identity->name != '['
+						     : !!strchr(file, '/')) &&
 	       !is_library_code(toolchains, frame);
 }

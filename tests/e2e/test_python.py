@@ -223,6 +223,19 @@ def test_the_report_begins_with_the_programs_own_functions():
     assert re.search(r"Your function.*\n +[5-9]\d\.\d+% +load\n", report)
 
 
+def test_an_installed_extension_is_not_the_programs_own():
+    Path("site-packages").mkdir()
+    Path("count.c").write_text("void count(void) { for (volatile int i = 0; i < 2e8; i++); }")
+    run("gcc", "-g", "-shared", Path("count.c").absolute(), "-o", "site-packages/count.so")
+    Path("job.py").write_text(
+        "import ctypes\ndef load(): ctypes.CDLL('site-packages/count.so').count()\nload()\n"
+    )
+    report = record("--", python("3.10"), "job.py").read("report").stdout
+    own = re.search(r"Your function.*\n((?:.+\n)+)", report)[1]
+    assert re.match(r" +[5-9]\d\.\d+% +load\n", own)
+    assert "[" not in own
+
+
 def test_no_runtimes_leaves_the_native_frames():
     stacks = record("--no-runtimes", "--", python("debian"), ANSWERS, "brief").stacks()
     assert "_PyEval_EvalFrameDefault" in stacks.functions()
