@@ -37,7 +37,7 @@ static void print_help(FILE *stream)
 {
 	fputs("Usage: ringtap COMMAND [FLAGS]\n\n"
 	      "ringtap shows where a program spends its time, with whole stacks and no need for\n"
-	      "frame pointers or root.\n\n"
+	      "frame pointers.\n\n"
 	      "Commands:\n",
 	      stream);
 	for (size_t i = 0; i < COUNT_OF(commands); i++)

@@ -241,7 +241,8 @@ bool list_instructions(struct ringtap_annotation *annotation)
 			       annotation->options.intel_syntax))
 		return annotation_note(
 			annotation, "no_disassembler",
-			"instructions need LLVM's library: install " DISASSEMBLER_PACKAGE);
+			"instructions need LLVM's library: install " DISASSEMBLER_PACKAGE
+			", and use a build that is not static");
 	vector_for_each(part, &lister.parts)
 		if (!list_part(&lister, part))
 			return false;

@@ -27,20 +27,27 @@ static const char *plural(uint64_t count)
 	return count == 1 ? "" : "s";
 }
 
+static const char *cause_of_losses(const struct ringtap_recording *recording)
+{
+	vector_for_each(event, &recording->events)
+		if ((*event)->attr->write_backward)
+			return "came while the rings paused for a snapshot: smaller rings pause for less";
+	return recording->health.rings_had_room
+		       ? "skipped by the kernel, though the rings had room: sample less often"
+		       : "could not be stored by the kernel: sample less often, or use larger rings";
+}
+
 static bool warn_of_lost_samples(struct ringtap_recording *recording)
 {
 	const struct ringtap_health *health = &recording->health;
 	const uint64_t taken = health->samples + health->lost + health->dropped;
-	const char *cause =
-		health->rings_had_room
-			? "skipped by the kernel, though the rings had room: sample less often"
-			: "could not be stored by the kernel: sample less often, or use larger rings";
 
 	if (health->lost &&
 	    !add_warning(recording, "lost", "Lost", "%s%s sample%s (%s) %s",
 			 health->lost_is_exact ? "" : "at least ",
 			 ringtap_figure_count(health->lost).text, plural(health->lost),
-			 ringtap_figure_share(health->lost, taken).text, cause))
+			 ringtap_figure_share(health->lost, taken).text,
+			 cause_of_losses(recording)))
 		return false;
 	return !health->dropped ||
 	       add_warning(

@@ -44,6 +44,7 @@ class Event:
     has_trailers: bool = True
     counts_branches: bool = False
     clock: int | None = None
+    overwrites: bool = False
 
 
 @dataclass
@@ -129,7 +130,7 @@ class Writer:
         return b"".join(self.record(kind, part) for part in pieces)
 
     def attr(self, event):
-        bits = {18: event.has_trailers, 25: event.clock is not None}
+        bits = {18: event.has_trailers, 25: event.clock is not None, 27: event.overwrites}
         flags = sum(on << (bit if self.order == "<" else 63 - bit) for bit, on in bits.items())
         start = self.pack("II", 1, self.attr_size) + self.words(
             event.config, 1, event.fields, event.read_format, flags

@@ -178,6 +178,13 @@ def test_losses(tail, cause):
     check_outputs(script.save(), truth(script.running, TIME, warnings))
 
 
+def test_a_snapshot_s_losses_call_for_smaller_rings():
+    script = random_script(8, CLOCK)
+    script.writer.events[0].overwrites = True
+    script.lose(1, 0, 0, 0, 1)
+    assert "paused for a snapshot: smaller rings" in script.save().read("report").stdout
+
+
 def test_damage():
     def with_a_wrong_checksum(data):
         packed = bytearray(gzip.compress(data))
