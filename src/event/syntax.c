@@ -224,8 +224,7 @@ static struct ringtap_error *parse_named(struct parser *parser)
 
 	if (!*name)
 		return expected(parser, "an event");
-	if (starts_with(parser->at, "::")) {
-		parser->at += strlen("::");
+	if (skip_prefix(&parser->at, "::")) {
 		take_word(parser, PUNCTUATION);
 		name = word_since(parser, start);
 		if (!libpfm_has_event(name))

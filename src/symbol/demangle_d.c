@@ -48,10 +48,7 @@ static bool put(struct reader *reader, const char *text)
 
 static bool skip(struct reader *reader, const char *text)
 {
-	if (!starts_with(reader->at, text))
-		return false;
-	reader->at += strlen(text);
-	return true;
+	return skip_prefix(&reader->at, text);
 }
 
 /* Reads something whose text is not shown. */

@@ -64,8 +64,7 @@ bool demangle_ada(const char *symbol, struct buffer *name)
 	const char *at = symbol + strlen(ADA_MARK), *end = at + strlen(at),
 		   *nesting = strrchr(at, 'X');
 
-	if (starts_with(at, "_ada_")) /* a subprogram that is a unit by itself */
-		at += strlen("_ada_");
+	skip_prefix(&at, "_ada_"); /* a subprogram that is a unit by itself */
 	if (nesting && nesting > at && !nesting[1 + strspn(nesting + 1, "bn")])
 		end = nesting;
 	for (const char *first = at; at < end;) {

@@ -9,21 +9,13 @@ struct integer_type integer_of_size(uint64_t size, bool is_signed)
 		       : widest;
 }
 
-static bool take_prefix(const char **name, const char *prefix)
-{
-	const bool is_there = starts_with(*name, prefix);
-
-	*name += is_there ? strlen(prefix) : 0;
-	return is_there;
-}
-
 /* As in s32, u32, int32_t and uint32_t. */
 static struct integer_type with_width_in_name(const char *name)
 {
-	const bool is_signed = !take_prefix(&name, "u");
+	const bool is_signed = !skip_prefix(&name, "u");
 	char *end;
 
-	if (!take_prefix(&name, "int") && is_signed && !take_prefix(&name, "s"))
+	if (!skip_prefix(&name, "int") && is_signed && !skip_prefix(&name, "s"))
 		return INTEGER_UNKNOWN;
 	const uint64_t bits = strtoull(name, &end, 10);
 
@@ -63,12 +55,12 @@ struct integer_type integer_named(const char *name, uint8_t long_size)
 		return INTEGER_BOOL;
 	if (strchr(name, '*'))
 		return integer_of_size(long_size, false);
-	take_prefix(&name, "const ");
-	take_prefix(&name, "__");
-	const bool says_unsigned = take_prefix(&name, "unsigned");
-	const bool says_signed = take_prefix(&name, "signed");
+	skip_prefix(&name, "const ");
+	skip_prefix(&name, "__");
+	const bool says_unsigned = skip_prefix(&name, "unsigned");
+	const bool says_signed = skip_prefix(&name, "signed");
 
-	take_prefix(&name, " ");
+	skip_prefix(&name, " ");
 	for (size_t i = 0; i < COUNT_OF(types); i++)
 		if (strcmp(name, types[i].name) == 0)
 			return integer_of_size(types[i].size, says_signed || (types[i].is_signed &&

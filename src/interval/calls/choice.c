@@ -28,11 +28,8 @@ static bool next_item(const char **list, struct item *item)
 static bool is_negated(const char **list)
 {
 	*list += strspn(*list, SEPARATORS);
-	*list += starts_with(*list, "trace=") ? strlen("trace=") : 0;
-	const bool has_mark = **list == '!';
-
-	*list += has_mark;
-	return has_mark;
+	skip_prefix(list, "trace=");
+	return skip_prefix(list, "!");
 }
 
 static bool matches(const struct item *item, const char *call)
