@@ -16,17 +16,12 @@ struct ringtap_schema {
 	struct arena texts;
 };
 
-static bool is_number_size(uint64_t size)
-{
-	return size && size <= sizeof(uint64_t) && is_power_of_two(size);
-}
-
 static void classify(struct ringtap_field *field, const struct tep_format_field *from)
 {
 	const bool is_array = from->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC);
 	const unsigned size = is_array ? from->elementsize : (unsigned)from->size;
 
-	field->size = is_number_size(size) ? size : 1;
+	field->size = is_integer_size(size) ? size : 1;
 	field->is_signed = from->flags & TEP_FIELD_IS_SIGNED && field->size == size;
 	/* libtraceevent also takes an array of u8, such as an IP address, for a string. */
 	if (is_array && size == 1 && strstr(from->type, "char") && !strstr(from->type, "unsigned"))
@@ -160,7 +155,7 @@ uint64_t ringtap_field_number(const struct ringtap_field *shown, const void *byt
 			       : shown->size == 2 ? cursor_u16(&number)
 			       : shown->size == 4 ? cursor_u32(&number)
 						  : cursor_u64(&number);
-	const uint64_t sign = (uint64_t)shown->is_signed << (8 * shown->size - 1);
+	const struct integer_type type = { (uint8_t)(8 * shown->size), shown->is_signed };
 
-	return (value ^ sign) - sign;
+	return integer_converted(value, type);
 }

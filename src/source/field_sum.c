@@ -21,7 +21,7 @@ static bool is_number(const struct tep_format_field *field)
 {
 	return !(field->flags &
 		 (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC | TEP_FIELD_IS_POINTER)) &&
-	       field->size > 0 && field->size <= 8 && is_power_of_two((size_t)field->size);
+	       is_integer_size((unsigned)field->size);
 }
 
 bool field_sum_add_event(struct field_sum *sum, struct ringtap_event *event,

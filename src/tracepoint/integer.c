@@ -4,9 +4,8 @@ static const struct integer_type widest = { 64, false };
 
 struct integer_type integer_of_size(uint64_t size, bool is_signed)
 {
-	return size <= sizeof(uint64_t) && is_power_of_two(size)
-		       ? (struct integer_type){ (uint8_t)(8 * size), is_signed }
-		       : widest;
+	return is_integer_size(size) ? (struct integer_type){ (uint8_t)(8 * size), is_signed }
+				     : widest;
 }
 
 /* As in s32, u32, int32_t and uint32_t. */

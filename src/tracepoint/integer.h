@@ -13,6 +13,11 @@ struct integer_type {
 #define INTEGER_BOOL ((struct integer_type){ 1, false })
 #define INTEGER_INT ((struct integer_type){ 32, true })
 
+static inline bool is_integer_size(uint64_t size)
+{
+	return size <= sizeof(uint64_t) && is_power_of_two(size);
+}
+
 /* Cuts a value to the type, and extends it to 64 bits again. */
 static inline uint64_t integer_converted(uint64_t value, struct integer_type type)
 {

@@ -11,8 +11,7 @@ struct number_field number_field_of(const struct tracepoint_format *format,
 		field->flags & TEP_FIELD_IS_ARRAY ? field->elementsize : (unsigned)field->size;
 
 	return (struct number_field){ .offset = (uint32_t)field->offset,
-				      .size = size <= 8 && is_power_of_two(size) ? (uint8_t)size
-										 : 0,
+				      .size = is_integer_size(size) ? (uint8_t)size : 0,
 				      .is_signed = field->flags & TEP_FIELD_IS_SIGNED,
 				      .swapped = format->swapped };
 }

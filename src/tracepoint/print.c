@@ -124,7 +124,7 @@ static void check_foreign(struct tracepoint_record *record, const struct term *t
 	uint64_t size = tracepoint_number(record, term->right);
 
 	cursor_array(&array, tracepoint_number(record, term->left), size);
-	record->is_unsound |= array.failed || !is_power_of_two(size) || size > sizeof(uint64_t);
+	record->is_unsound |= array.failed || !is_integer_size(size);
 	record->needs_library = true;
 }
 
@@ -273,7 +273,7 @@ void tracepoint_print_field(struct tracepoint_record *record, const struct tep_f
 	} else if (field->flags & TEP_FIELD_IS_STRING && strstr(field->type, "char")) {
 		add_string(text, &step, bytes.at, cursor_left(&bytes));
 	} else if (field->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC) ||
-		   !is_power_of_two(size) || size > sizeof(uint64_t)) {
+		   !is_integer_size(size)) {
 		add_text(text, "ARRAY[");
 		for (const char *between = ""; cursor_left(&bytes); between = ", ")
 			buffer_printf(text, "%s%02x", between, cursor_u8(&bytes));
