@@ -33,6 +33,14 @@ def folder(monkeypatch):
     return path
 
 
+@pytest.fixture
+def no_proxies(monkeypatch):
+    """The environment's proxies and push credentials are unset."""
+    for name in list(os.environ):
+        if name.lower().endswith("_proxy") or name == "RINGTAP_PUSH_CREDENTIALS":
+            monkeypatch.delenv(name)
+
+
 @pytest.fixture(params=["chromium", "firefox"])
 def browser(request):
     """Each browser in turn. A script's error fails the test."""

@@ -14,7 +14,7 @@ from xml.etree import ElementTree
 
 import pytest
 from harness import NOBODY, REPOSITORY, WORKLOADS, run, start, wait_until, with_mounts, workload
-from test_push import decode, serve
+from pushing import decode, serve
 
 # What cannot run here: the suite that we are in, a cgroup of the machine's, and a service.
 LEFT_OUT = re.compile(r"^scripts/test| -G |ringtap-push|push\.conf")
