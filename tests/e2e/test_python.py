@@ -227,10 +227,13 @@ def test_an_installed_extension_is_not_the_programs_own():
     Path("site-packages").mkdir()
     Path("count.c").write_text("void count(void) { for (volatile int i = 0; i < 2e8; i++); }")
     run("gcc", "-g", "-shared", Path("count.c").absolute(), "-o", "site-packages/count.so")
-    Path("job.py").write_text(
-        "import ctypes\ndef load(): ctypes.CDLL('site-packages/count.so').count()\nload()\n"
+    # The imports are a package's, so that `<module> [job.py]` has no time and no row.
+    Path("job.py").write_text("def load(library): library.count()\n")
+    Path("site-packages/launch.py").write_text(
+        "import ctypes, job\njob.load(ctypes.CDLL('site-packages/count.so'))\n"
     )
-    report = record("--", python("3.10"), "job.py").read("report").stdout
+    command = (python("3.10"), "site-packages/launch.py")
+    report = record("--", *command, env={"PYTHONPATH": "."}).read("report").stdout
     own = re.search(r"Your function.*\n((?:.+\n)+)", report)[1]
     assert re.match(r" +[5-9]\d\.\d+% +load\n", own)
     assert "[" not in own
