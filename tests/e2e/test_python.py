@@ -1,5 +1,6 @@
 """Python's frames, in programs whose profile is known and in real ones."""
 
+import errno
 import re
 import shutil
 from pathlib import Path
@@ -250,6 +251,15 @@ def test_an_unknown_version_keeps_its_native_frames():
     recording = record("--", workload("future_python", "-rdynamic"))
     assert "only native frames: Python 3.99 is newer" in recording.result.stderr
     assert recording.stacks().share("main", "_PyEval_EvalFrameDefault") > 0.9
+
+
+def test_memory_that_may_not_be_read_gives_native_frames_and_the_cure():
+    """The kernel refuses with EPERM, as it does under Yama."""
+    under = (workload("forbid_perf", "-DFORBIDDEN=SYS_process_vm_readv"), errno.EPERM)
+    recording = record("--", python("debian"), ANSWERS, "pairs", under=under)
+    assert recording.result.stderr.count("its memory may not be read; record as root") == 1
+    assert "_PyEval_EvalFrameDefault" in recording.stacks().functions()
+    assert "pairs" not in recording.stacks().functions()
 
 
 def test_the_layouts_are_those_of_the_headers():
